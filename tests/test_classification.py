@@ -21,10 +21,10 @@ from generators import (
     random_cut,
 )
 from oneann import CutLanguage, Limits
-from oneann.backend.checker import InvalidProofError, check
-from oneann.backend.cut_quotients import find_cut_proof
-from oneann.backend.jumps import find_jump_proof
 from oneann.backend.refine import refine
+from oneann.certificates.checker import InvalidProofError, check
+from oneann.refutation.cut_quotients import find_cut_proof
+from oneann.refutation.jumps import find_jump_proof
 
 
 @pytest.mark.parametrize("case", cases("non-pisot.jsonl"), ids=lambda case: case["toml"].split()[2])

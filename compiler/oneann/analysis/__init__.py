@@ -1,1 +1,1 @@
-"""Equivalence, inclusion and classification."""
+"""Whether a language is regular, and its place in the Chomsky hierarchy."""

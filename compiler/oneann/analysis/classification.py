@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from oneann.analysis.conditions import conditions
+from oneann.analysis.regularity import minimal_dfa
 from oneann.automata.evaluate import is_plainly_regular
-from oneann.backend.proofs import CutProof, NotRegularError, Proof
-from oneann.backend.solver import minimal_dfa
-from oneann.model.cut_language import CutLanguage, ReversedCut
-from oneann.model.expressions import unwrapped
-from oneann.model.language import Language
-from oneann.model.network import Network
+from oneann.certificates.proofs import CutProof, NotRegularError, Proof
+from oneann.languages.cut_language import CutLanguage, ReversedCut
+from oneann.languages.language import Language, unwrapped
+from oneann.machines.network import Network
 from oneann.support.display import Displayable
 from oneann.support.errors import LimitError, UndecidedError, counted
 from oneann.support.limits import Limits

@@ -8,8 +8,8 @@ from frozendict import frozendict
 
 from oneann.expansions.expansions import Expansions
 from oneann.expansions.quasi_periodic import has_finite_orbits
+from oneann.machines.network import BIAS, Network
 from oneann.middle.theorem4 import check_applies
-from oneann.model.network import BIAS, Network
 from oneann.numbers.conjugates import BaseKind, base_kind
 from oneann.numbers.printing import Constants, show
 from oneann.numbers.real import ONE, ZERO, Real

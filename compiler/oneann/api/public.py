@@ -2,34 +2,29 @@
 
 from oneann.analysis.classification import Classification
 from oneann.analysis.conditions import Conditions
-from oneann.analysis.verdict import Verdict
-from oneann.api.compiling import compile, lower, run
-from oneann.api.questions import (
-    build,
-    classify,
-    conditions,
-    construct,
-    equivalent,
-    explain,
-    state_intervals,
-    subset,
-)
+from oneann.api.building import build, construct
+from oneann.api.classifying import classify
+from oneann.api.comparing import equivalent, subset
+from oneann.api.compiling import compile, lower
+from oneann.api.explaining import conditions, explain, state_intervals
+from oneann.api.running import run
 from oneann.api.showing import draw, latex
 from oneann.api.sources import dumps, load, loads, pattern, save
-from oneann.backend.proofs import NotRegularError
+from oneann.certificates.proofs import NotRegularError
 from oneann.expansions.expansions import Expansions, expand
 from oneann.expansions.spelling import expansion_value
-from oneann.model.cut_language import CutLanguage
-from oneann.model.dfa import Dfa
-from oneann.model.language import Language
-from oneann.model.network import Network
-from oneann.model.representation import Representation
+from oneann.languages.cut_language import CutLanguage
+from oneann.languages.dfa import Dfa
+from oneann.languages.language import Language
+from oneann.languages.representation import Representation
+from oneann.machines.network import Network
 from oneann.numbers.real import Real
 from oneann.numbers.syntax import number
 from oneann.render.notebook import describe
 from oneann.support.errors import InputError, LimitError, OneannError, UndecidedError
 from oneann.support.limits import Limits
 from oneann.support.progress import watching
+from oneann.verification.verdict import Verdict
 
 __all__ = [
     "Classification",

@@ -3,18 +3,18 @@
 from typing import Literal
 
 from oneann.analysis.conditions import Conditions
+from oneann.analysis.regularity import solve
 from oneann.api.compiling import compile, lower
 from oneann.api.sources import Source, load, load_analog_network, load_network
 from oneann.backend.regions import regions
-from oneann.backend.solver import solve
 from oneann.expansions.expansions import Expansions
 from oneann.frontend.files import format_of
 from oneann.frontend.storage import PathLike, write_bytes
-from oneann.model.dfa import Dfa
-from oneann.model.expressions import unwrapped
-from oneann.model.network import Network
-from oneann.model.representation import Representation
-from oneann.model.words import WordLike
+from oneann.languages.dfa import Dfa
+from oneann.languages.language import unwrapped
+from oneann.languages.representation import Representation
+from oneann.languages.words import WordLike
+from oneann.machines.network import Network
 from oneann.render.graphs import check_readable, dfa_picture, network_picture, remainder_picture
 from oneann.render.plots import intervals_picture, run_picture
 from oneann.support.errors import InputError, located, unknown

@@ -6,11 +6,10 @@ from typing import Any, TypeAlias
 from oneann.frontend.automata_lib import from_automata, is_from_automata_lib
 from oneann.frontend.files import parse, read_file, serialise, write_file
 from oneann.frontend.storage import PathLike
-from oneann.model.expressions import unwrapped
-from oneann.model.language import Language, common_alphabet
-from oneann.model.network import Network
-from oneann.model.representation import Representation
-from oneann.model.words import Alphabet, WordLike, make_alphabet
+from oneann.languages.language import Language, common_alphabet, unwrapped
+from oneann.languages.representation import Representation
+from oneann.languages.words import Alphabet, WordLike, make_alphabet
+from oneann.machines.network import Network
 from oneann.support.errors import InputError, located
 
 Source: TypeAlias = Any

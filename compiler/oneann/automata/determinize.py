@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from oneann.model.dfa import Dfa
-from oneann.model.nfa import EMPTY_MOVE, Nfa
+from oneann.languages.dfa import Dfa
+from oneann.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.support.kernels import DONE, FULL, PAUSED, SLICE, Buffer, Kernel, grown, mix
 from oneann.support.limits import Limits
 from oneann.support.progress import report

@@ -9,10 +9,16 @@ from oneann.automata.determinize import determinize
 from oneann.automata.minimize import minimize
 from oneann.automata.product import product
 from oneann.automata.thompson import is_rational, thompson
-from oneann.model.dfa import Dfa
-from oneann.model.expressions import Complement, Intersection, PrefixClosed, Reversal, unwrapped
-from oneann.model.language import Language
-from oneann.model.words import Alphabet
+from oneann.languages.dfa import Dfa
+from oneann.languages.language import (
+    Complement,
+    Intersection,
+    Language,
+    PrefixClosed,
+    Reversal,
+    unwrapped,
+)
+from oneann.languages.words import Alphabet
 from oneann.support.limits import Limits
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from oneann.automata.reachable import trimmed
 from oneann.automata.signatures import deepened
-from oneann.model.dfa import Dfa
+from oneann.languages.dfa import Dfa
 from oneann.support.kernels import DONE, PAUSED, SLICE, Array, Buffer, Kernel
 from oneann.support.progress import report
 

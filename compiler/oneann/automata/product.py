@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from oneann.automata.reachable import first_word
-from oneann.model.dfa import Dfa
+from oneann.languages.dfa import Dfa
 from oneann.support.kernels import DONE, FULL, Array, Buffer, Kernel, grown, mix
 from oneann.support.limits import Limits
 from oneann.support.progress import report

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from oneann.model.dfa import Dfa
-from oneann.model.words import Alphabet
+from oneann.languages.dfa import Dfa
+from oneann.languages.words import Alphabet
 from oneann.support.kernels import Array, Buffer, Kernel
 
 

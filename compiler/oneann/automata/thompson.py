@@ -4,11 +4,18 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from oneann.model.dfa import Dfa
-from oneann.model.expressions import Concatenation, Image, Letters, Repetition, Union, unwrapped
-from oneann.model.language import Language
-from oneann.model.nfa import EMPTY_MOVE, Nfa
-from oneann.model.words import Alphabet, positions
+from oneann.languages.dfa import Dfa
+from oneann.languages.language import (
+    Concatenation,
+    Image,
+    Language,
+    Letters,
+    Repetition,
+    Union,
+    unwrapped,
+)
+from oneann.languages.nfa import EMPTY_MOVE, Nfa
+from oneann.languages.words import Alphabet, positions
 from oneann.support.kernels import Array
 from oneann.support.limits import Limits
 

@@ -1,1 +1,1 @@
-"""The minimal DFA (Theorem 6), or the proof that there is none."""
+"""From a register automaton to its minimal DFA (Theorem 6)."""

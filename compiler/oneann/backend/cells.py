@@ -8,10 +8,10 @@ from oneann.automata.minimize import classes
 from oneann.automata.reachable import breadth_first, tagged_dfa
 from oneann.backend.sharpness import sharpened_labels
 from oneann.backend.solution import output_labels, quotient
-from oneann.expansions.orbit import Edge, Orbit
-from oneann.model.dfa import Dfa
-from oneann.model.intervals import BOTTOM, TOP, Interval
-from oneann.model.register import RegisterAutomaton
+from oneann.languages.dfa import Dfa
+from oneann.machines.register import RegisterAutomaton
+from oneann.numbers.intervals import BOTTOM, TOP, Interval
+from oneann.orbits.orbit import Edge, Orbit
 from oneann.support.kernels import Array, Buffer, Kernel
 from oneann.support.limits import Limits
 from oneann.support.numbering import Numbering

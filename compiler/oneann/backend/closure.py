@@ -14,15 +14,15 @@ from oneann.automata.determinize import determinize
 from oneann.automata.evaluate import is_plainly_regular
 from oneann.automata.reachable import trimmed
 from oneann.frontend.automata_lib import from_automata, nfa_to_automata
+from oneann.languages import language as node
+from oneann.languages.cut_language import CutLanguage, ReversedCut
+from oneann.languages.dfa import Dfa
+from oneann.languages.language import Language
+from oneann.languages.nfa import Nfa
+from oneann.languages.representation import Representation
+from oneann.languages.words import Alphabet
+from oneann.machines.network import Network
 from oneann.middle.theorem4 import represent
-from oneann.model import expressions as node
-from oneann.model.cut_language import CutLanguage, ReversedCut
-from oneann.model.dfa import Dfa
-from oneann.model.language import Language
-from oneann.model.network import Network
-from oneann.model.nfa import Nfa
-from oneann.model.representation import Representation
-from oneann.model.words import Alphabet
 from oneann.support.errors import InputError
 from oneann.support.limits import Budget, Limits
 from oneann.support.numbering import Numbering

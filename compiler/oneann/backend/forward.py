@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from oneann.backend.solution import Solution, minimal_dfa
-from oneann.expansions.orbit import Edge, Orbit
-from oneann.model.intervals import AT, UNIT, Cut, Interval, point, saturation_zones
-from oneann.model.register import RegisterAutomaton
+from oneann.machines.register import RegisterAutomaton
+from oneann.numbers.intervals import AT, UNIT, Cut, Interval, point, saturation_zones
 from oneann.numbers.real import ZERO
+from oneann.orbits.orbit import Edge, Orbit
 from oneann.support.limits import Limits
 
 _FIRST_ROUND = 2048

@@ -17,8 +17,8 @@ import numpy as np
 from oneann.backend.cells import Cells, Cuts
 from oneann.backend.solution import Solution
 from oneann.expansions.quasi_periodic import has_finite_orbits
+from oneann.machines.register import RegisterAutomaton
 from oneann.middle.simplify import without_idle_sides, without_values
-from oneann.model.register import RegisterAutomaton
 from oneann.support.limits import Limits
 
 _FIRST_CHECK = 128

@@ -4,9 +4,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from oneann.backend.solution import Solution
+from oneann.machines.register import RegisterAutomaton
 from oneann.middle.simplify import without_idle_sides
-from oneann.model.intervals import Interval, overlapping, union
-from oneann.model.register import RegisterAutomaton
+from oneann.numbers.intervals import Interval, overlapping, union
 from oneann.support.limits import Budget, Limits
 from oneann.support.numbering import Numbering
 

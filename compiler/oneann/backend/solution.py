@@ -7,9 +7,9 @@ import numpy as np
 
 from oneann.automata.minimize import classes, representatives
 from oneann.automata.reachable import tagged_dfa
-from oneann.model.dfa import Dfa
-from oneann.model.intervals import Interval
-from oneann.model.register import RegisterAutomaton
+from oneann.languages.dfa import Dfa
+from oneann.machines.register import RegisterAutomaton
+from oneann.numbers.intervals import Interval
 from oneann.support.kernels import Array
 
 

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from io import TextIOWrapper
 
+from oneann.cli.exit_codes import BAD_INPUT, INTERNAL, INTERRUPTED, PIPE_CLOSED, UNDECIDED
+from oneann.cli.group import dispatch
 from oneann.support.errors import NO_ROOM_ON_DISK, InputError, LimitError
-
-DONE, PROVEN_NO, BAD_INPUT, UNDECIDED, INTERNAL = range(5)
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -21,14 +20,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        from oneann.cli.commands import dispatch
-
         return dispatch(arguments)
     except KeyboardInterrupt:
-        code, message = _INTERRUPTED, "interrupted"
+        code, message = INTERRUPTED, "interrupted"
     except BrokenPipeError:
         _discard_output()
-        return _PIPE_CLOSED
+        return PIPE_CLOSED
     except InputError as error:
         code, message = BAD_INPUT, str(error)
     except LimitError as error:

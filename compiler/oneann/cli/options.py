@@ -10,11 +10,15 @@ from typing import Any, NamedTuple
 
 import click
 
-from oneann.cli.main import DONE
+from oneann.certificates.proofs import NotRegularError
+from oneann.cli.exit_codes import DONE, PROVEN_NO
 from oneann.cli.progress import status_line
 from oneann.frontend.files import format_of
 from oneann.support.errors import InputError, located
 from oneann.support.limits import Limits, option_name
+
+Reading = dict[str, Any]
+"""The keyword arguments of `load`."""
 
 _LIMIT_HELP = {
     "max_states": "Most states of a DFA.",
@@ -30,6 +34,11 @@ class Result(NamedTuple):
     data: Callable[[], dict[str, Any]]
     code: int = DONE
     message: str = ""
+
+
+def not_regular(error: NotRegularError) -> Result:
+    data = {"states": None, "regular": False, "error": str(error), "proof": error.proof.as_json()}
+    return Result(lambda: "not regular", lambda: data, PROVEN_NO, str(error))
 
 
 class Command(click.Command):

@@ -11,9 +11,9 @@ from oneann.expansions.escape import Numeration
 from oneann.expansions.omega import MAX_NODES, omega_expression
 from oneann.expansions.quasi_periodic import Divergence, FiniteGraph, covered_intervals, explore
 from oneann.expansions.spelling import Digits, Expansion, spelt
-from oneann.model.cut_language import CutLanguage, infinite_range, read_base
-from oneann.model.intervals import closed
+from oneann.languages.cut_language import CutLanguage, infinite_range, read_base
 from oneann.numbers.conjugates import BaseKind, base_kind
+from oneann.numbers.intervals import closed
 from oneann.numbers.printing import NO_CONSTANTS
 from oneann.numbers.real import Real, common_field
 from oneann.numbers.syntax import NumberLike, number, split_numbers

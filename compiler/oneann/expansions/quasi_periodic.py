@@ -10,11 +10,11 @@ import numpy as np
 
 from oneann.automata.reachable import first_word
 from oneann.expansions.escape import Escape, Numeration
-from oneann.expansions.orbit import Edge, Orbit
-from oneann.model.cut_language import infinite_range
-from oneann.model.intervals import AT, Cut, Interval, closed
+from oneann.languages.cut_language import infinite_range
 from oneann.numbers.conjugates import base_kind, generates
+from oneann.numbers.intervals import AT, Cut, Interval, closed
 from oneann.numbers.real import Real
+from oneann.orbits.orbit import Edge, Orbit
 from oneann.support.kernels import Array
 from oneann.support.limits import Limits
 

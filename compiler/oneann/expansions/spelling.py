@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from oneann.model.cut_language import read_base
+from oneann.languages.cut_language import read_base
 from oneann.numbers.printing import NO_CONSTANTS
 from oneann.numbers.real import ZERO, Real
 from oneann.numbers.syntax import NumberLike, number

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from oneann.model.nfa import EMPTY_MOVE, Nfa
-from oneann.model.words import as_name
+from oneann.languages.nfa import EMPTY_MOVE, Nfa
+from oneann.languages.words import as_name
 from oneann.support.errors import InputError
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from oneann.frontend.documents import Document, shaped
-from oneann.model.dfa import Dfa
+from oneann.languages.dfa import Dfa
 
 
 class Shape(Struct):

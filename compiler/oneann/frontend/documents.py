@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from oneann.model.words import check_distinct
+from oneann.languages.words import check_distinct
 from oneann.numbers.printing import Constants, show
 from oneann.numbers.real import ZERO, Real
 from oneann.numbers.syntax import read_decimal

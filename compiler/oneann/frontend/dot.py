@@ -17,9 +17,9 @@ from oneann.frontend.labels import (
     refuse_pattern,
 )
 from oneann.frontend.storage import decoded
-from oneann.model.dfa import Dfa
-from oneann.model.nfa import Nfa
-from oneann.model.words import Alphabet, make_alphabet
+from oneann.languages.dfa import Dfa
+from oneann.languages.nfa import Nfa
+from oneann.languages.words import Alphabet, make_alphabet
 from oneann.support.errors import InputError, located, printable, quoted
 
 _ENTITY = r"&#?\w+;"

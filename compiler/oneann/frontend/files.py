@@ -19,11 +19,11 @@ from oneann.frontend.documents import (
     write_toml,
 )
 from oneann.frontend.storage import PathLike, check_size, decoded, read_bytes, write_bytes
-from oneann.model.dfa import Dfa
-from oneann.model.language import Language
-from oneann.model.network import Network
-from oneann.model.representation import Representation
-from oneann.model.words import Alphabet
+from oneann.languages.dfa import Dfa
+from oneann.languages.language import Language
+from oneann.languages.representation import Representation
+from oneann.languages.words import Alphabet
+from oneann.machines.network import Network
 from oneann.support.errors import InputError, located, quoted, unknown
 
 DOCUMENT_FORMATS = ("toml", "json")

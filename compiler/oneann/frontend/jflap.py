@@ -18,9 +18,9 @@ from oneann.frontend.labels import (
     refuse_pattern,
 )
 from oneann.frontend.letter_sets import NAME, read_letter_set
-from oneann.model.dfa import Dfa
-from oneann.model.nfa import Nfa
-from oneann.model.words import Alphabet, check_distinct, make_alphabet
+from oneann.languages.dfa import Dfa
+from oneann.languages.nfa import Nfa
+from oneann.languages.words import Alphabet, check_distinct, make_alphabet
 from oneann.support.errors import InputError, located, quoted
 
 _OTHER_TYPES = {

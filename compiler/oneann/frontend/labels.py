@@ -3,8 +3,8 @@
 import re
 from collections.abc import Hashable, Iterable
 
-from oneann.model.nfa import Nfa
-from oneann.model.words import Alphabet, make_alphabet
+from oneann.languages.nfa import Nfa
+from oneann.languages.words import Alphabet, make_alphabet
 from oneann.support.errors import InputError, quoted
 
 EMPTY_LABELS = ("λ", "ε", "ϵ", "Λ")

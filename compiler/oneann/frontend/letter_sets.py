@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from oneann.model.words import Alphabet, is_letter, outside
+from oneann.languages.words import Alphabet, is_letter, outside
 from oneann.support.errors import InputError, quoted, too_large
 from oneann.support.limits import MAX_LETTERS
 

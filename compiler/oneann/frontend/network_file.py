@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from oneann.frontend.documents import Document, entries, shaped, written_constants, written_number
-from oneann.model.network import Network
+from oneann.machines.network import Network
 from oneann.numbers.printing import with_named_roots
 
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from frozendict import frozendict
 
 from oneann.frontend.letter_sets import ESCAPE, NAME, read_letter_set
-from oneann.model import expressions as node
-from oneann.model.cut_language import CutLanguage, ReversedCut
-from oneann.model.language import Language
-from oneann.model.words import EMPTY_WORD, Alphabet, make_alphabet
+from oneann.languages import language as node
+from oneann.languages.cut_language import CutLanguage, ReversedCut
+from oneann.languages.language import Language
+from oneann.languages.words import EMPTY_WORD, Alphabet, make_alphabet
 from oneann.support.errors import InputError, quoted, too_large, unknown
 from oneann.support.grammar import at_column, parse
 from oneann.support.limits import MAX_PATTERN_SIZE

@@ -8,13 +8,12 @@ from msgspec import Struct
 from oneann.automata.evaluate import evaluate
 from oneann.frontend.documents import Document, entries, shaped, written_constants, written_number
 from oneann.frontend.patterns import nonempty, parse_pattern, pattern_text
-from oneann.model.cut_language import read_base
-from oneann.model.expressions import unwrapped
-from oneann.model.intervals import ABOVE, BELOW, UNIT, Cut, Interval
-from oneann.model.language import Language
-from oneann.model.nfa import EMPTY_MOVE, Nfa
-from oneann.model.representation import Letter, Representation, partition
-from oneann.model.words import EMPTY_WORD, Alphabet, make_alphabet
+from oneann.languages.cut_language import read_base
+from oneann.languages.language import Language, unwrapped
+from oneann.languages.nfa import EMPTY_MOVE, Nfa
+from oneann.languages.representation import Letter, Representation, partition
+from oneann.languages.words import EMPTY_WORD, Alphabet, make_alphabet
+from oneann.numbers.intervals import ABOVE, BELOW, UNIT, Cut, Interval
 from oneann.numbers.printing import Constants, with_named_roots
 from oneann.numbers.syntax import number, resolve_constants, split_numbers
 from oneann.support.errors import InputError, located, quoted

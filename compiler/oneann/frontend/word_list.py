@@ -1,7 +1,7 @@
 """A file of words, one a line."""
 
 from oneann.frontend.storage import PathLike, decoded, read_bytes
-from oneann.model.language import Language
+from oneann.languages.language import Language
 from oneann.support.errors import InputError, located
 
 

@@ -7,10 +7,10 @@ from typing import TypeVar
 import numpy as np
 
 from oneann.automata.product import Connective
-from oneann.model.dfa import Dfa
-from oneann.model.intervals import UNIT, Interval
-from oneann.model.register import Piece, RegisterAutomaton, Step, coalesced, piece_at
-from oneann.model.words import Alphabet
+from oneann.languages.dfa import Dfa
+from oneann.languages.words import Alphabet
+from oneann.machines.register import Piece, RegisterAutomaton, Step, coalesced, piece_at
+from oneann.numbers.intervals import UNIT, Interval
 from oneann.numbers.real import ZERO, Real
 from oneann.support.limits import Limits
 from oneann.support.numbering import Numbering

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from oneann.languages.cut_language import CutLanguage
+from oneann.languages.dfa import Dfa
+from oneann.languages.representation import Letter, Representation
+from oneann.machines.register import RegisterAutomaton
 from oneann.middle.combine import Move, crawl
-from oneann.model.cut_language import CutLanguage
-from oneann.model.dfa import Dfa
-from oneann.model.intervals import BOTTOM, TOP, UNIT, Cut, Interval, saturate
-from oneann.model.register import RegisterAutomaton
-from oneann.model.representation import Letter, Representation
+from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Cut, Interval, saturate
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from oneann.model.intervals import BELOW, Cut, Interval, overlapping, point
-from oneann.model.register import Piece, RegisterAutomaton
-from oneann.model.representation import partition
+from oneann.languages.representation import partition
+from oneann.machines.register import Piece, RegisterAutomaton
+from oneann.numbers.intervals import BELOW, Cut, Interval, overlapping, point
 from oneann.numbers.real import Real, rational
 from oneann.support.limits import Budget
 

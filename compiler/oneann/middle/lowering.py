@@ -1,26 +1,121 @@
-"""From a network to its register automaton."""
+"""Which expressions have a form with one register, and that form."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from functools import reduce
+from operator import and_, or_
 
-from oneann.middle.simplify import merged
-from oneann.model.network import Network
-from oneann.model.register import RegisterAutomaton, Step
-from oneann.model.stepping import Stepper
+from oneann.automata.evaluate import evaluate, is_plainly_regular
+from oneann.languages.cut_language import CutLanguage, ReversedCut
+from oneann.languages.language import (
+    Complement,
+    Concatenation,
+    Image,
+    Intersection,
+    Language,
+    PrefixClosed,
+    Repetition,
+    Union,
+    unwrapped,
+)
+from oneann.languages.representation import Representation
+from oneann.languages.words import Alphabet
+from oneann.machines.network import Network
+from oneann.machines.register import RegisterAutomaton
+from oneann.middle.combine import attached, concatenated, mapped, with_dfa
+from oneann.middle.cut_registers import backwards, cut_automaton, formula_80, forwards
+from oneann.middle.network_lowering import lower_network
+from oneann.middle.pairing import paired
+from oneann.middle.simplify import merged, pruned
+from oneann.numbers.real import ONE
 from oneann.support.limits import Limits
-from oneann.support.progress import report
 
 
-def lower_network(network: Network, limits: Limits) -> RegisterAutomaton:
-    """Explores only reachable control states. With a register, merges those that step alike."""
-    stepper, letters = Stepper(network, limits), len(network.alphabet)
-    steps: list[Step] = []
-    while len(steps) < (total := len(stepper.states) * letters):
-        limits.check_control_states(len(stepper.states), letters)
-        batch = range(len(steps), min(total, len(steps) + stepper.batch_size))
-        steps += stepper.steps([divmod(case, letters) for case in batch])
-        report("finding control states", len(stepper.states))
-    rows = tuple(tuple(steps[s * letters : (s + 1) * letters]) for s in range(len(stepper.states)))
-    automaton = RegisterAutomaton(network.alphabet, network.slope, rows, network.accepts_empty)
-    if network.analog is None:
-        return automaton
-    return merged(replace(automaton, active=tuple(map(stepper.active, range(len(rows))))))
+def lower(language: Language, limits: Limits) -> RegisterAutomaton | None:
+    """None if the language is plainly regular, or has no evident form with one register."""
+    return _lower(language, language.alphabet, limits)
+
+
+def _lower(language: Language, alphabet: Alphabet, limits: Limits) -> RegisterAutomaton | None:
+    language = unwrapped(language)
+    automaton = None if is_plainly_regular(language) else _lower_node(language, limits)
+    return None if automaton is None else pruned(automaton).over(alphabet)
+
+
+def _lower_node(language: Language, limits: Limits) -> RegisterAutomaton | None:
+    match language:
+        case RegisterAutomaton():
+            return language
+        case Network():
+            return lower_network(language, limits)
+        case CutLanguage():
+            return cut_automaton(language, forwards(language))
+        case ReversedCut():
+            return cut_automaton(language.forwards, backwards(language.forwards))
+        case Representation():
+            return _lower_representation(language, limits)
+        case Union():
+            return _lower_boolean(language, or_, limits)
+        case Intersection():
+            return _lower_boolean(language, and_, limits)
+        case Concatenation():
+            first, *rest = language.parts
+            if all(map(is_plainly_regular, rest)) and (
+                head := _lower(first, language.alphabet, limits)
+            ):
+                tail = evaluate(Concatenation(language.alphabet, tuple(rest)), limits)
+                return concatenated(head, tail, limits)
+        case Complement() | PrefixClosed() | Image() | Repetition(least=0 | 1, most=1):
+            if inner := lower(language.inner, limits):
+                return _lower_unary(language, inner, limits)
+    return None
+
+
+def _lower_unary(
+    language: Language, inner: RegisterAutomaton, limits: Limits
+) -> RegisterAutomaton | None:
+    match language:
+        case Image():
+            return mapped(inner, language.preimages, limits)
+        case Complement():
+            return attached(
+                inner, 0, not inner.accepts_empty, lambda _, __, out: (0, not out), limits
+            )
+        case PrefixClosed():
+            return attached(inner, "new", True, _prefix_closed_step, limits)
+    empty = language.accepts_numbers(())
+    return attached(inner, 0, empty, lambda _, __, output: (0, output), limits)
+
+
+def _prefix_closed_step(phase: str, _: int, output: bool) -> tuple[str, bool]:
+    alive = phase == "new" or (phase == "alive" and output)
+    return "alive" if alive else "dead", alive
+
+
+def _lower_boolean(
+    language: Union | Intersection, connective: Callable[[bool, bool], bool], limits: Limits
+) -> RegisterAutomaton | None:
+    plain = tuple(filter(is_plainly_regular, language.parts))
+    lowered = [
+        _lower(p, language.alphabet, limits) for p in language.parts if not is_plainly_regular(p)
+    ]
+
+    def both(a: RegisterAutomaton | None, b: RegisterAutomaton | None) -> RegisterAutomaton | None:
+        if a is None or b is None:
+            return None
+        product, exact = paired(a, b, connective, ONE, limits)
+        return merged(product) if exact else None
+
+    combined = reduce(both, lowered)
+    if combined is None or not plain:
+        return combined
+    dfa = evaluate(type(language)(language.alphabet, plain), limits)
+    return with_dfa(combined, dfa, connective, limits)
+
+
+def _lower_representation(language: Representation, limits: Limits) -> RegisterAutomaton | None:
+    if not is_plainly_regular(language.regular):
+        return None
+    encodings = formula_80(language, evaluate(language.regular, limits), limits)
+    if isinstance(language.formula, Image):
+        return mapped(encodings, language.formula.preimages, limits)
+    return encodings

@@ -6,10 +6,10 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from oneann.automata.product import Connective
+from oneann.machines.register import Piece, RegisterAutomaton
 from oneann.middle.combine import Move, crawl
 from oneann.middle.grid import Grid
-from oneann.model.intervals import BOTTOM, TOP, UNIT, Interval, point, saturate, saturation_zones
-from oneann.model.register import Piece, RegisterAutomaton
+from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Interval, point, saturate, saturation_zones
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget, Limits
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from oneann.automata.minimize import classes
 from oneann.expansions.escape import Numeration
-from oneann.model.intervals import ABOVE, AT, BELOW, BOTTOM, TOP, UNIT, Cut, Interval
-from oneann.model.register import Piece, RegisterAutomaton, Step, coalesced
+from oneann.machines.register import Piece, RegisterAutomaton, Step, coalesced
 from oneann.numbers.conjugates import pole_product
+from oneann.numbers.intervals import ABOVE, AT, BELOW, BOTTOM, TOP, UNIT, Cut, Interval
 from oneann.numbers.real import ONE, ZERO
 from oneann.support.numbering import Numbering
 

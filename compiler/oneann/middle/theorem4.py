@@ -7,13 +7,13 @@ paper's vectors of bits, less the neurons that cannot matter.
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from oneann.languages.nfa import Nfa
+from oneann.languages.representation import Letter, Representation, partition
+from oneann.machines.network import Network
+from oneann.machines.register import Piece, RegisterAutomaton, piece_at
 from oneann.middle.grid import Grid
-from oneann.middle.lowering import lower_network
-from oneann.model.intervals import Interval, overlapping
-from oneann.model.network import Network
-from oneann.model.nfa import Nfa
-from oneann.model.register import Piece, RegisterAutomaton, piece_at
-from oneann.model.representation import Letter, Representation, partition
+from oneann.middle.network_lowering import lower_network
+from oneann.numbers.intervals import Interval, overlapping
 from oneann.support.errors import InputError, too_large
 from oneann.support.limits import MAX_LETTERS, Budget, Limits
 from oneann.support.numbering import Numbering

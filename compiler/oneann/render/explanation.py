@@ -5,8 +5,8 @@ from typing import Any
 
 from oneann.analysis.conditions import Conditions
 from oneann.frontend.representation_file import written_regular
-from oneann.model.intervals import ABOVE, BELOW, BOTTOM, TOP, Interval
-from oneann.model.representation import Representation
+from oneann.languages.representation import Representation
+from oneann.numbers.intervals import ABOVE, BELOW, BOTTOM, TOP, Interval
 from oneann.numbers.printing import Constants, show, show_with_decimal
 from oneann.numbers.real import Real
 from oneann.render.tables import table

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from oneann.expansions.expansions import Expansions
 from oneann.frontend.dot import dot_string
-from oneann.model.dfa import Dfa
-from oneann.model.network import BIAS, Network
+from oneann.languages.dfa import Dfa
+from oneann.machines.network import BIAS, Network
 from oneann.numbers.printing import decimal, show
 from oneann.render.layout import laid_out
 from oneann.support.errors import InputError

@@ -7,8 +7,8 @@ import sympy
 
 from oneann.analysis.conditions import Conditions
 from oneann.frontend.representation_file import written_regular
-from oneann.model.intervals import Interval
-from oneann.model.representation import Representation
+from oneann.languages.representation import Representation
+from oneann.numbers.intervals import Interval
 from oneann.numbers.printing import show, with_named_roots
 from oneann.numbers.real import Real
 from oneann.numbers.symbolic import to_sympy

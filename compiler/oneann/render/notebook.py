@@ -4,10 +4,10 @@ from html import escape
 from typing import Any
 
 from oneann.expansions.expansions import Expansions
-from oneann.model.dfa import Dfa
-from oneann.model.network import Network
-from oneann.model.representation import Representation
-from oneann.model.trace import Trace
+from oneann.languages.dfa import Dfa
+from oneann.languages.representation import Representation
+from oneann.machines.network import Network
+from oneann.machines.trace import Trace
 from oneann.render.expansions import expansions_text
 from oneann.render.explanation import explanation_text
 from oneann.render.graphs import dfa_picture, network_picture

@@ -6,10 +6,10 @@ from io import BytesIO
 from typing import TYPE_CHECKING
 
 from oneann.backend.regions import Region
-from oneann.model.dfa import Dfa
-from oneann.model.intervals import Interval
-from oneann.model.network import Network
-from oneann.model.words import Word
+from oneann.languages.dfa import Dfa
+from oneann.languages.words import Word
+from oneann.machines.network import Network
+from oneann.numbers.intervals import Interval
 from oneann.numbers.printing import decimal, show
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from oneann.model.dfa import Dfa
-from oneann.model.trace import Trace
-from oneann.model.words import show_word
+from oneann.languages.dfa import Dfa
+from oneann.languages.words import show_word
+from oneann.machines.trace import Trace
 from oneann.numbers.printing import show
 
 SHOWN_STATES = 64

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from oneann.model.expressions import Complement, Intersection
-from oneann.model.language import Language
-from oneann.model.network import BIAS
+from oneann.languages.language import Complement, Intersection, Language
+from oneann.machines.network import BIAS
 from oneann.synthesis.circuit import ANALOG, OUTPUT, Circuit, Plan, ready
 from oneann.synthesis.cuts import FIRST
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from oneann.model.intervals import BELOW, Cut
-from oneann.model.network import BIAS, Network
-from oneann.model.words import Alphabet
+from oneann.languages.words import Alphabet
+from oneann.machines.network import BIAS, Network
+from oneann.numbers.intervals import BELOW, Cut
 from oneann.numbers.printing import Constants
 from oneann.numbers.real import Real
 from oneann.support.errors import too_large

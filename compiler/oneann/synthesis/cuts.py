@@ -1,11 +1,10 @@
 """Networks for one cut language: Lemma 1, for any sign of base and digits, and read forwards."""
 
+from oneann.languages.cut_language import CutLanguage, ReversedCut
+from oneann.languages.language import Concatenation, Language, Letters, Union, unwrapped
+from oneann.machines.network import BIAS
 from oneann.middle.cut_registers import CutRegister, backwards, forwards
-from oneann.model.cut_language import CutLanguage, ReversedCut
-from oneann.model.expressions import Concatenation, Letters, Union, unwrapped
-from oneann.model.intervals import BELOW
-from oneann.model.language import Language
-from oneann.model.network import BIAS
+from oneann.numbers.intervals import BELOW
 from oneann.numbers.real import ZERO
 from oneann.synthesis.circuit import ANALOG, OUTPUT, Circuit, Plan, half_line, input_of, ready
 

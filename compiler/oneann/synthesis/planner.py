@@ -4,18 +4,17 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from oneann.analysis.regularity import minimal_dfa
 from oneann.automata.evaluate import is_plainly_regular
 from oneann.automata.thompson import is_rational, thompson
-from oneann.backend.proofs import NotRegularError
-from oneann.backend.solver import minimal_dfa
-from oneann.middle.registers import lower
-from oneann.model.cut_language import ReversedCut
-from oneann.model.dfa import Dfa
-from oneann.model.expressions import Complement, Intersection, Union, unwrapped
-from oneann.model.language import Language
-from oneann.model.network import Network
-from oneann.model.representation import Representation
-from oneann.model.words import Alphabet
+from oneann.certificates.proofs import NotRegularError
+from oneann.languages.cut_language import ReversedCut
+from oneann.languages.dfa import Dfa
+from oneann.languages.language import Complement, Intersection, Language, Union, unwrapped
+from oneann.languages.representation import Representation
+from oneann.languages.words import Alphabet
+from oneann.machines.network import Network
+from oneann.middle.lowering import lower
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError, LimitError, too_large, unknown
 from oneann.support.limits import MAX_NEURONS, Limits
@@ -23,8 +22,8 @@ from oneann.synthesis.boolean import by_gate
 from oneann.synthesis.circuit import ANALOG, Circuit, Plan, ready
 from oneann.synthesis.cuts import by_forward_cut, by_lemma_1
 from oneann.synthesis.methods import METHODS
+from oneann.synthesis.pieces import as_it_is, by_register
 from oneann.synthesis.positions import by_position, by_state_and_letter
-from oneann.synthesis.registers import as_it_is, by_register
 from oneann.synthesis.square_root import by_square_root
 from oneann.synthesis.theorem5 import by_theorem_5
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from oneann.model.dfa import Dfa
-from oneann.model.network import BIAS
-from oneann.model.nfa import EMPTY_MOVE, Nfa
+from oneann.languages.dfa import Dfa
+from oneann.languages.nfa import EMPTY_MOVE, Nfa
+from oneann.machines.network import BIAS
 from oneann.support.errors import too_large
 from oneann.support.limits import MAX_WEIGHTS
 from oneann.synthesis.circuit import OUTPUT, Circuit, Plan, input_of

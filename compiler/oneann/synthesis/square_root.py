@@ -17,8 +17,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from oneann.model.dfa import Dfa
-from oneann.model.network import BIAS
+from oneann.languages.dfa import Dfa
+from oneann.machines.network import BIAS
 from oneann.support.errors import too_large
 from oneann.support.kernels import Array
 from oneann.support.limits import MAX_WEIGHTS

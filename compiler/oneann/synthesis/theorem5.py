@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from oneann.model.network import BIAS
-from oneann.model.representation import Letter, Representation
+from oneann.languages.representation import Letter, Representation
+from oneann.machines.network import BIAS
 from oneann.synthesis.circuit import (
     ANALOG,
     OUTPUT,

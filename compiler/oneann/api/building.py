@@ -1,0 +1,19 @@
+"""From any source to a network."""
+
+from oneann.api.sources import Source, load
+from oneann.machines.network import Network
+from oneann.support.limits import DEFAULT_LIMITS, Limits
+from oneann.synthesis import planner
+from oneann.synthesis.planner import Built
+
+
+def build(source: Source, limits: Limits = DEFAULT_LIMITS, *, method: str | None = None) -> Network:
+    """A network with exactly that language. By default, the one with the fewest neurons."""
+    return construct(source, limits, method=method).network
+
+
+def construct(
+    source: Source, limits: Limits = DEFAULT_LIMITS, *, method: str | None = None
+) -> Built:
+    """The network that `build` gives, with the name of the method."""
+    return planner.construct(load(source), method, limits)

@@ -1,0 +1,1 @@
+"""Proofs as values, and their checker, which imports no search."""

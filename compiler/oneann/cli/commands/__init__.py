@@ -1,0 +1,1 @@
+"""One module a command. Each is imported only when it is run or listed."""

@@ -1,0 +1,31 @@
+"""`oneann classify`."""
+
+import click
+
+from oneann.api import classifying
+from oneann.api.sources import load
+from oneann.cli.exit_codes import DONE, UNDECIDED
+from oneann.cli.options import (
+    Command,
+    Reading,
+    Result,
+    with_limits,
+    with_reading,
+)
+from oneann.support.limits import Limits
+
+
+@click.command(cls=Command)
+@click.argument("source")
+@with_reading
+@with_limits
+def classify(source: str, reading: Reading, limits: Limits) -> Result:
+    """Place the language in the Chomsky hierarchy, with the reason.
+
+    \b
+    Example:
+      oneann classify fixtures/figure5.toml
+    """
+    found = classifying.classify(load(source, **reading), limits)
+    ending = (UNDECIDED, found.reason) if found.regular is None else (DONE, "")
+    return Result(found.__str__, found.as_json, *ending)

@@ -1,0 +1,48 @@
+"""`oneann draw`."""
+
+from typing import Any
+
+import click
+
+from oneann.api import showing
+from oneann.api.sources import load
+from oneann.certificates.proofs import NotRegularError
+from oneann.cli.options import (
+    Command,
+    Reading,
+    Result,
+    check_output,
+    not_regular,
+    output_option,
+    with_limits,
+    with_reading,
+)
+from oneann.support.limits import Limits
+
+
+@click.command(cls=Command)
+@click.argument("source")
+@output_option("the picture as .svg, .png or .pdf", required=True)
+@click.option(
+    "--view",
+    type=click.Choice(["network", "dfa", "intervals"]),
+    help="By default a network as itself, and anything else as its DFA.",
+)
+@click.option("--word", metavar="WORD", help="Plot the analog value along this word.")
+@with_reading
+@with_limits
+def draw(
+    source: str, output: str, view: Any, word: str | None, reading: Reading, limits: Limits
+) -> Result:
+    """Draw a network, a DFA, the intervals of its states, or a run.
+
+    \b
+    Example:
+      oneann draw fixtures/figure3.toml --view intervals -o states.svg
+    """
+    check_output(output, showing.PICTURE_FORMATS, source)
+    try:
+        showing.draw(load(source, **reading), output, limits, view=view, word=word)
+    except NotRegularError as error:
+        return not_regular(error)
+    return Result(lambda: f"written to {output}", lambda: {"output": output})

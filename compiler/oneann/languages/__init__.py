@@ -1,0 +1,1 @@
+"""Languages as immutable values: the operators, finite automata, cut languages."""

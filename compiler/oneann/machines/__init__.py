@@ -1,0 +1,1 @@
+"""Networks, step programs and register automata, and how each runs."""

@@ -1,0 +1,149 @@
+"""The hub: a finite control with one register y ∈ [0,1], which starts at 0.
+
+On each letter, the guard that holds y selects a piece: the next control state, the output, and
+an offset. Then y becomes σ(slope·y + offset). A word is accepted if its last output is 1.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from oneann.languages.acceptor import State
+from oneann.languages.language import Language
+from oneann.languages.words import Alphabet
+from oneann.numbers.intervals import AT, UNIT, Cut, Interval, saturate
+from oneann.numbers.real import ZERO, Real
+from oneann.support.numbering import Numbering
+
+if TYPE_CHECKING:
+    from oneann.machines.running import Runner
+
+
+class Piece(NamedTuple):
+    guard: Interval
+    target: int
+    output: bool
+    offset: Real
+
+
+Step = tuple[Piece, ...]
+"""What one letter does in one control state. The guards partition [0,1] in ascending order."""
+
+
+def piece_at(step: Step, value: Cut) -> Piece:
+    return next((piece for piece in step[:-1] if value < piece.guard.upper), step[-1])
+
+
+def coalesced(pieces: Iterable[Piece]) -> Step:
+    """Join neighbours that do the same."""
+    joined: list[Piece] = []
+    for piece in pieces:
+        if joined and joined[-1][1:] == piece[1:]:
+            piece = piece._replace(guard=Interval(joined.pop().guard.lower, piece.guard.upper))
+        joined.append(piece)
+    return tuple(joined)
+
+
+class Machine(Language):
+    """A register automaton whose steps may be found only when they are asked for."""
+
+    slope: Real
+    accepts_empty: bool
+
+    @abstractmethod
+    def step(self, state: int, letter: int) -> Step:
+        """Control state 0 is the start."""
+
+    @property
+    def contracts(self) -> bool:
+        """The paper's condition, 0 < |w| < 1."""
+        return bool(self.slope) and abs(self.slope) < 1
+
+    def initial_state(self) -> State:
+        return 0, ZERO, self.accepts_empty
+
+    def next_state(self, state: State, letter: str) -> State:
+        control, value, _ = state
+        piece = piece_at(self.step(control, self.letter_index[letter]), Cut(value, AT))
+        return piece.target, saturate(self.slope * value + piece.offset), piece.output
+
+    def is_accepting(self, state: State) -> bool:
+        return bool(state[2])
+
+    def accepts_numbers(self, letters: Sequence[int]) -> bool:
+        if self._runner is None:
+            return super().accepts_numbers(letters)
+        return self._runner.accepts(letters)
+
+    @cached_property
+    def _runner(self) -> "Runner | None":
+        from oneann.machines.running import Runner
+
+        return Runner(self) if Runner.suits(self.slope) else None
+
+
+@dataclass(frozen=True, repr=False)
+class RegisterAutomaton(Machine):
+    alphabet: Alphabet
+    slope: Real
+    steps: tuple[tuple[Step, ...], ...]
+    """By control state, then by letter."""
+    accepts_empty: bool
+    active: tuple[tuple[str, ...], ...] = field(default=(), compare=False)
+    """For a network with a register, the neurons that are on in each control state."""
+
+    def step(self, state: int, letter: int) -> Step:
+        return self.steps[state][letter]
+
+    def pieces(self) -> Iterator[tuple[int, int, Piece]]:
+        """Each piece, after its control state and its letter."""
+        for state, row in enumerate(self.steps):
+            for letter, step in enumerate(row):
+                for piece in step:
+                    yield state, letter, piece
+
+    @cached_property
+    def incoming(self) -> list[list[tuple[int, int, Piece]]]:
+        """The same, by target."""
+        found: list[list[tuple[int, int, Piece]]] = [[] for _ in self.steps]
+        for entry in self.pieces():
+            found[entry[2].target].append(entry)
+        return found
+
+    def leading_to(self, wanted: Callable[[Piece], bool]) -> Numbering[int]:
+        """The control states from which such a piece lies ahead, whatever the guards say."""
+        states = Numbering(*(state for state, _, piece in self.pieces() if wanted(piece)))
+        for state in states:
+            for source, _, _ in self.incoming[state]:
+                states(source)
+        return states
+
+    def ignores_register(self, state: int) -> bool:
+        """Whether no threshold lies ahead."""
+        return state not in self._before_thresholds
+
+    @cached_property
+    def _before_thresholds(self) -> Numbering[int]:
+        return self.leading_to(lambda piece: piece.guard != UNIT)
+
+    def over(self, alphabet: Alphabet) -> "RegisterAutomaton":
+        if super().over(alphabet) is self:
+            return self
+        steps = tuple(tuple(row[self.letter_index[x]] for x in alphabet) for row in self.steps)
+        return replace(self, alphabet=alphabet, steps=steps)
+
+    @cached_property
+    def thresholds(self) -> list[Cut]:
+        """The cuts between guards, in ascending order."""
+        return sorted({p.guard.lower for row in self.steps for step in row for p in step[1:]})
+
+    @cached_property
+    def digits(self) -> list[Real]:
+        """A step pulls a number r back to β·r − digit, where β = 1/slope."""
+        offsets = dict.fromkeys(piece.offset for _, _, piece in self.pieces())
+        return [offset / self.slope for offset in offsets]
+
+    def __repr__(self) -> str:
+        return f"<RegisterAutomaton: {len(self.steps):,} control states, slope {self.slope}>"

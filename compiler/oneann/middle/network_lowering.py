@@ -1,0 +1,26 @@
+"""From a network to its register automaton."""
+
+from dataclasses import replace
+
+from oneann.machines.network import Network
+from oneann.machines.register import RegisterAutomaton, Step
+from oneann.machines.stepping import Stepper
+from oneann.middle.simplify import merged
+from oneann.support.limits import Limits
+from oneann.support.progress import report
+
+
+def lower_network(network: Network, limits: Limits) -> RegisterAutomaton:
+    """Explores only reachable control states. With a register, merges those that step alike."""
+    stepper, letters = Stepper(network, limits), len(network.alphabet)
+    steps: list[Step] = []
+    while len(steps) < (total := len(stepper.states) * letters):
+        limits.check_control_states(len(stepper.states), letters)
+        batch = range(len(steps), min(total, len(steps) + stepper.batch_size))
+        steps += stepper.steps([divmod(case, letters) for case in batch])
+        report("finding control states", len(stepper.states))
+    rows = tuple(tuple(steps[s * letters : (s + 1) * letters]) for s in range(len(stepper.states)))
+    automaton = RegisterAutomaton(network.alphabet, network.slope, rows, network.accepts_empty)
+    if network.analog is None:
+        return automaton
+    return merged(replace(automaton, active=tuple(map(stepper.active, range(len(rows))))))

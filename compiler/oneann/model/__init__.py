@@ -1,1 +1,0 @@
-"""The immutable values, and how they run."""

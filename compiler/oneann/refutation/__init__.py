@@ -1,0 +1,1 @@
+"""The searches for a proof that a register automaton has no DFA."""

@@ -1,0 +1,1 @@
+"""Claims, equivalence and inclusion."""
