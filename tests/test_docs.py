@@ -53,7 +53,9 @@ def test_every_limit_is_in_the_table():
     page = (ROOT / "docs" / "limits.md").read_text()
     fixed = [v for k, v in vars(limits).items() if k.startswith("MAX_") and k != "MAX_FILE_BYTES"]
     assert [
-        value for value in [*fixed, *vars(oneann.Limits()).values()] if f" {value:,}" not in page
+        value
+        for value in [*fixed, *filter(None, vars(oneann.Limits()).values())]
+        if f" {value:,}" not in page
     ] == []
 
 

@@ -9,6 +9,7 @@ from oneann.machines.register import RegisterAutomaton
 from oneann.middle import lowering
 from oneann.support.errors import InputError, unknown
 from oneann.support.limits import DEFAULT_LIMITS, Limits
+from oneann.support.progress import time_limit
 
 ROUTES = ("refine", "proof")
 
@@ -23,12 +24,13 @@ def compile(
     language = load(source)
     if method not in ROUTES:
         raise unknown("method", method, ROUTES)
-    if method == "refine":
-        dfa = minimal_dfa(language, limits)
-    else:
-        from oneann.backend.closure import by_closure
+    with time_limit(limits.timeout):
+        if method == "refine":
+            dfa = minimal_dfa(language, limits)
+        else:
+            from oneann.backend.closure import by_closure  # it loads automata-lib
 
-        dfa = by_closure(language, limits)
+            dfa = by_closure(language, limits)
     limits.check_states(len(dfa))
     return dfa
 

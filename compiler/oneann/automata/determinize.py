@@ -4,7 +4,7 @@ import numpy as np
 
 from oneann.languages.dfa import Dfa
 from oneann.languages.nfa import EMPTY_MOVE, Nfa
-from oneann.support.kernels import DONE, FULL, PAUSED, SLICE, Buffer, Kernel, grown, mix
+from oneann.support.kernels import DONE, FULL, PAUSED, SLICE, Buffer, grown, kernel, mix
 from oneann.support.limits import Limits
 from oneann.support.progress import report
 from oneann.support.slots import NUMBER_MASK, capacity, home, more_slots, new_slots
@@ -37,9 +37,7 @@ def determinize(nfa: Nfa, limits: Limits) -> Dfa:
     while True:
         space = min(len(final), capacity(slots))
         given = width, first, letters, targets, roles, marks, stack, cursors
-        status = _subsets(
-            quota // 2, *given, counters, space, quota, pool, ends, table, final, slots
-        )
+        status = _subsets(*given, counters, space, quota, pool, ends, table, final, slots)
         count = int(counters[1])
         if status == DONE:
             return Dfa.trusted(nfa.alphabet, table[: count * width], final[:count])
@@ -60,7 +58,7 @@ def determinize(nfa: Nfa, limits: Limits) -> Dfa:
             pool = grown(pool, 2 * len(pool))
 
 
-@Kernel
+@kernel(cost=lambda *arguments: arguments[10] // 2)
 def _subsets(
     width: int,
     first: Buffer,

@@ -5,7 +5,7 @@ import numpy as np
 from oneann.automata.reachable import trimmed
 from oneann.automata.signatures import deepened
 from oneann.languages.dfa import Dfa
-from oneann.support.kernels import DONE, PAUSED, SLICE, Array, Buffer, Kernel
+from oneann.support.kernels import DONE, PAUSED, SLICE, Array, Buffer, kernel
 from oneann.support.progress import report
 
 _WORTH_HASHING = 4096
@@ -68,17 +68,17 @@ def _hopcroft(table: Array, elements: Array, starts: Array) -> Array | None:
     states[elements, 0] = np.repeat(np.arange(count, dtype=np.int32), np.diff(starts, append=size))
     states[elements, 1] = np.arange(size, dtype=np.int32)
     first, sources = np.zeros(table.size + 2, np.int32), np.empty(table.size, np.int32)
-    _invert(table.size // 2, table.ravel(), width, states.ravel(), blocks.ravel(), first, sources)
+    _invert(table.ravel(), width, states.ravel(), blocks.ravel(), first, sources)
     waiting, found, touched = np.empty((3, size), np.int32)
     waiting[:count] = np.arange(count)
     counters = np.array([count, count], np.int64)
     buffers = elements, states.ravel(), blocks.ravel(), first, sources, waiting, found, touched
-    while _split(3 * min(table.size, SLICE), width, counters, *buffers) != DONE:
+    while _split(width, counters, *buffers) != DONE:
         report("minimising", int(counters[0]))
     return None if counters[0] == size else states[:, 0].copy()
 
 
-@Kernel
+@kernel(cost=lambda table, *_: len(table) // 2)
 def _invert(
     table: Buffer, width: int, states: Buffer, blocks: Buffer, first: Buffer, sources: Buffer
 ) -> None:
@@ -97,7 +97,7 @@ def _invert(
                 first[at] += first[at - 1]
 
 
-@Kernel
+@kernel(cost=lambda width, _, elements, *__: 3 * min(width * len(elements), SLICE))
 def _split(
     width: int,
     counters: Buffer,

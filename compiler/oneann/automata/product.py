@@ -6,7 +6,7 @@ import numpy as np
 
 from oneann.automata.reachable import first_word
 from oneann.languages.dfa import Dfa
-from oneann.support.kernels import DONE, FULL, Array, Buffer, Kernel, grown, mix
+from oneann.support.kernels import DONE, FULL, Array, Buffer, grown, kernel, mix
 from oneann.support.limits import Limits
 from oneann.support.progress import report
 from oneann.support.slots import NUMBER_MASK, capacity, home, more_slots, new_slots
@@ -41,9 +41,20 @@ def _explore(
     given = [a.flatten() for d in (left, right) for a in (d.transitions, d.is_final)]
     while True:
         space = min(rows, capacity(slots))
-        cost = int(space - counters[1]) * width
         status = _pairs(
-            cost, width, *given, truth, stop, counters, space, pairs, table, final, slots
+            width,
+            given[0],
+            given[1],
+            given[2],
+            given[3],
+            truth,
+            stop,
+            counters,
+            space,
+            pairs,
+            table,
+            final,
+            slots,
         )
         count = int(counters[1])
         if status == DONE:
@@ -58,7 +69,7 @@ def _explore(
             slots = more_slots(slots)
 
 
-@Kernel
+@kernel(cost=lambda width, *rest: int(rest[7] - rest[6][1]) * width)
 def _pairs(
     width: int,
     left: Buffer,
@@ -113,7 +124,7 @@ def first_difference(left: Dfa, right: Dfa) -> list[int] | None:
     final = np.concatenate([left.is_final, right.is_final])
     queue = np.zeros((size + 1, 3), np.int32)
     queue[0] = left.start, len(left) + right.start, -1
-    at = _unite(len(table) // 2, width, table, final, np.full(size, -1, np.int32), queue.ravel())
+    at = _unite(width, table, final, np.full(size, -1, np.int32), queue.ravel())
     if at < 0:
         return None
     word = []
@@ -123,7 +134,7 @@ def first_difference(left: Dfa, right: Dfa) -> list[int] | None:
     return word[::-1]
 
 
-@Kernel
+@kernel(cost=lambda _, table, *__: len(table) // 2)
 def _unite(width: int, table: Buffer, final: Buffer, parents: Buffer, queue: Buffer) -> int:
     """`queue` holds two states and the move that led to them. A root holds minus its size."""
     if final[queue[0]] != final[queue[1]]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from oneann.languages.dfa import Dfa
 from oneann.languages.words import Alphabet
-from oneann.support.kernels import Array, Buffer, Kernel
+from oneann.support.kernels import Array, Buffer, kernel
 
 
 def breadth_first(table: Array, start: int, tag_bits: int = 0) -> tuple[Array, Array]:
@@ -16,9 +16,7 @@ def breadth_first(table: Array, start: int, tag_bits: int = 0) -> tuple[Array, A
     size = rows << tag_bits
     order, renumbered = np.empty(size + 1, np.int32), np.empty(size * width, np.int32)
     numbers = np.zeros(size, np.int32)
-    count = _search(
-        table.size // 3, table.ravel(), width, tag_bits, start, numbers, order, renumbered
-    )
+    count = _search(table.ravel(), width, tag_bits, start, numbers, order, renumbered)
     return order[:count], renumbered[: count * width].reshape(count, width)
 
 
@@ -48,7 +46,7 @@ def first_word(table: Array, state: int) -> list[int]:
     return word[::-1]
 
 
-@Kernel
+@kernel(cost=lambda table, *_: len(table) // 3)
 def _search(
     table: Buffer,
     width: int,

@@ -5,19 +5,19 @@ Equivalent states always get equal signatures, so a collision costs time and nev
 
 import numpy as np
 
-from oneann.support.kernels import HASH_MASK, Array, Buffer, Kernel, mix
+from oneann.support.kernels import HASH_MASK, Array, Buffer, kernel, mix
 
 
 def deepened(table: Array, signatures: Array, rounds: int) -> Array:
     """Signatures that look that many letters further. The argument is used as scratch space."""
     spare = np.empty_like(signatures)
     for _ in range(rounds):
-        _round(table.size // 3, table.ravel(), table.shape[1], signatures, spare)
+        _round(table.ravel(), table.shape[1], signatures, spare)
         signatures, spare = spare, signatures
     return signatures
 
 
-@Kernel
+@kernel(cost=lambda table, *_: len(table) // 3)
 def _round(table: Buffer, width: int, before: Buffer, after: Buffer) -> None:
     for state in range(len(before)):
         value = before[state]

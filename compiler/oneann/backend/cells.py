@@ -12,7 +12,7 @@ from oneann.languages.dfa import Dfa
 from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import BOTTOM, TOP, Interval
 from oneann.orbits.orbit import Edge, Orbit
-from oneann.support.kernels import Array, Buffer, Kernel
+from oneann.support.kernels import Array, Buffer, kernel
 from oneann.support.limits import Limits
 from oneann.support.numbering import Numbering
 from oneann.support.progress import report
@@ -27,7 +27,7 @@ class Cuts:
         self.seeds = seeds = Numbering(*((state, BOTTOM) for state in range(len(automaton.steps))))
         edges, pieces = [], []
         for target, incoming in enumerate(automaton.incoming):
-            for state, letter, (guard, _, output, offset) in incoming:
+            for state, letter, (guard, _, output, (_, offset)) in incoming:
                 edges.append(
                     Edge(target, guard.image(slope, offset), letter, state, -offset * base)
                 )
@@ -112,9 +112,7 @@ def _table(cuts: Cuts, order: Array, guards: Array, is_coarse: Array | None) -> 
     ends = np.where(upper < 0, state_starts[state + 1], rank[upper])
     runs = np.column_stack([rank[lower], ends, letter, first_image, output]).ravel()
     moves = np.empty((len(order), letters), np.int32)
-    _sweep(
-        moves.size // 3, runs, order, orbit.links.ravel(), letters, direction, coarse, moves.ravel()
-    )
+    _sweep(runs, order, orbit.links.ravel(), letters, direction, coarse, moves.ravel())
     return moves
 
 
@@ -138,11 +136,11 @@ def _restricted(moves: Array, reached: Array) -> Array:
         return moves
     ranks = np.cumsum(reached, dtype=np.int32)
     kept = np.empty((int(ranks[-1]), moves.shape[1]), np.int32)
-    _compact(moves.size // 4, moves.ravel(), moves.shape[1], reached, ranks, kept.ravel())
+    _compact(moves.ravel(), moves.shape[1], reached, ranks, kept.ravel())
     return kept
 
 
-@Kernel
+@kernel(cost=lambda moves, *_: len(moves) // 4)
 def _compact(moves: Buffer, letters: int, reached: Buffer, ranks: Buffer, kept: Buffer) -> None:
     for cell in range(len(reached)):
         if reached[cell]:
@@ -151,7 +149,7 @@ def _compact(moves: Buffer, letters: int, reached: Buffer, ranks: Buffer, kept: 
                 kept[(ranks[cell] - 1) * letters + letter] = 2 * ranks[move >> 1] - 2 + (move & 1)
 
 
-@Kernel
+@kernel(cost=lambda *arguments: len(arguments[-1]) // 3)
 def _sweep(
     runs: Buffer,
     order: Buffer,

@@ -32,7 +32,7 @@ def forward(automaton: RegisterAutomaton, limits: Limits) -> Iterator[Solution |
             offset if value is None else value,
             value is not None,
         )
-        for state, letter, (guard, target, output, offset) in automaton.pieces()
+        for state, letter, (guard, target, output, (_, offset)) in automaton.pieces()
         for zone, value in saturation_zones(automaton.slope, offset)
         if not (part := zone.meet(guard)).is_empty
         for last in (0, 1)

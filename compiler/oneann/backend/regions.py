@@ -31,9 +31,9 @@ def regions(automaton: RegisterAutomaton, solution: Solution, limits: Limits) ->
         budget.spend()
         found[state, control].append(cell := cells[control][index])
         for letter, step in enumerate(automaton.steps[control]):
-            for guard, target, _, offset in step:
+            for guard, target, _, update in step:
                 if not (part := guard.meet(cell)).is_empty:
-                    for i in overlapping(cells[target], part.image(automaton.slope, offset)):
+                    for i in overlapping(cells[target], part.image(*update)):
                         reached((dfa.transitions.item(state, letter), target, i))
     listed: list[list[Region]] = [[] for _ in range(len(dfa))]
     for (state, control), intervals in sorted(found.items()):

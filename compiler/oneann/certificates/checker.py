@@ -105,8 +105,8 @@ def _check_jump(automaton: RegisterAutomaton, proof: JumpProof) -> None:
     for side in BELOW, ABOVE:
         state, y, output = proof.state, beside(value, side), None
         for letter in automaton.letter_numbers(proof.word):
-            _, state, output, offset = piece_at(automaton.step(state, letter), y)
-            y = sorted([Cut(ZERO, AT), y.mapped(automaton.slope, offset), Cut(ONE, AT)])[1]
+            _, state, output, update = piece_at(automaton.step(state, letter), y)
+            y = sorted([Cut(ZERO, AT), y.mapped(*update), Cut(ONE, AT)])[1]
         outputs.add(output)
     _require(outputs == {False, True}, "the word does not tell the two sides apart")
 
@@ -151,9 +151,9 @@ def _outputs(
     automaton: RegisterAutomaton, state: int, values: Interval, word: list[int]
 ) -> set[bool]:
     outputs = set()
-    for guard, target, output, offset in automaton.step(state, word[0]):
+    for guard, target, output, update in automaton.step(state, word[0]):
         if not (part := guard.meet(values)).is_empty:
-            image = part.image(automaton.slope, offset)
+            image = part.image(*update)
             outputs |= _outputs(automaton, target, image, word[1:]) if word[1:] else {output}
     return outputs
 

@@ -83,10 +83,13 @@ class Command(click.Command):
 def with_limits(command: Callable[..., Result]) -> Callable[..., Result]:
     @wraps(command)
     def wrapper(**options: Any) -> Result:
-        limits = Limits(**{name: options.pop(name) for name in _LIMIT_HELP})
+        limits = Limits(**{name: options.pop(name) for name in (*_LIMIT_HELP, "timeout")})
         return command(limits=limits, **options)
 
-    for field in fields(Limits)[::-1]:
+    click.option("--timeout", type=float, metavar="SECONDS", help="Give up after this long.")(
+        wrapper
+    )
+    for field in fields(Limits)[-2::-1]:
         flag = option_name(field.name)
         help_ = f"{_LIMIT_HELP[field.name]} [default: {field.default:,}]"
         click.option(flag, type=int, metavar="N", default=field.default, help=help_)(wrapper)

@@ -107,7 +107,7 @@ class Network(Machine):
         return (*self.inputs.values(), self.output, *hidden, *filter(None, [self.analog]))
 
     @property
-    def slope(self) -> Real:  # type: ignore[override]
+    def slope(self) -> Real:
         """The self-loop weight w of the analog neuron."""
         return ZERO if self.analog is None else self.weights[self.analog].get(self.analog, ZERO)
 

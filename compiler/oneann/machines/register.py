@@ -1,7 +1,7 @@
 """The hub: a finite control with one register y ∈ [0,1], which starts at 0.
 
-On each letter, the guard that holds y selects a piece: the next control state, the output, and
-an offset. Then y becomes σ(slope·y + offset). A word is accepted if its last output is 1.
+On each letter, the guard that holds y selects a piece: the next control state, the output, and an
+affine update. Then y becomes σ(update(y)). A word is accepted if its last output is 1.
 """
 
 from abc import abstractmethod
@@ -10,22 +10,54 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from oneann.languages.acceptor import State
 from oneann.languages.language import Language
 from oneann.languages.words import Alphabet
-from oneann.numbers.intervals import AT, UNIT, Cut, Interval, saturate
+from oneann.numbers.intervals import AT, BOTTOM, TOP, UNIT, Cut, Interval, saturate
 from oneann.numbers.real import ZERO, Real
+from oneann.support.errors import InputError, listed
 from oneann.support.numbering import Numbering
 
 if TYPE_CHECKING:
     from oneann.machines.running import Runner
 
 
+class Affine(NamedTuple):
+    """y ↦ slope·y + offset"""
+
+    slope: Real
+    offset: Real
+
+
 class Piece(NamedTuple):
+    """What a letter does to the values of y in one guard."""
+
     guard: Interval
     target: int
     output: bool
-    offset: Real
+    update: Affine
+
+    @property
+    def offset(self) -> Real:
+        return self.update.offset
+
+    def apply(self, value: Real) -> Real:
+        return saturate(self.update.slope * value + self.update.offset)
+
+    def image(self, values: Interval) -> Interval:
+        """Where the piece sends these values, which are some of its guard."""
+        return values.image(*self.update)
+
+    def pull_back(self, values: Interval) -> Interval:
+        """The values in the guard that the piece sends into these."""
+        return self.guard.meet(values.preimage(*self.update))
+
+
+class Configuration(NamedTuple):
+    """All that a register automaton remembers of a word."""
+
+    control: int
+    value: Real
+    accepted: bool
 
 
 Step = tuple[Piece, ...]
@@ -49,8 +81,11 @@ def coalesced(pieces: Iterable[Piece]) -> Step:
 class Machine(Language):
     """A register automaton whose steps may be found only when they are asked for."""
 
-    slope: Real
     accepts_empty: bool
+
+    @property
+    @abstractmethod
+    def slope(self) -> Real: ...
 
     @abstractmethod
     def step(self, state: int, letter: int) -> Step:
@@ -61,16 +96,16 @@ class Machine(Language):
         """The paper's condition, 0 < |w| < 1."""
         return bool(self.slope) and abs(self.slope) < 1
 
-    def initial_state(self) -> State:
-        return 0, ZERO, self.accepts_empty
+    def initial_state(self) -> Configuration:
+        return Configuration(0, ZERO, self.accepts_empty)
 
-    def next_state(self, state: State, letter: str) -> State:
+    def next_state(self, state: Configuration, letter: str) -> Configuration:
         control, value, _ = state
         piece = piece_at(self.step(control, self.letter_index[letter]), Cut(value, AT))
-        return piece.target, saturate(self.slope * value + piece.offset), piece.output
+        return Configuration(piece.target, piece.apply(value), piece.output)
 
-    def is_accepting(self, state: State) -> bool:
-        return bool(state[2])
+    def is_accepting(self, state: Configuration) -> bool:
+        return state.accepted
 
     def accepts_numbers(self, letters: Sequence[int]) -> bool:
         if self._runner is None:
@@ -87,12 +122,29 @@ class Machine(Language):
 @dataclass(frozen=True, repr=False)
 class RegisterAutomaton(Machine):
     alphabet: Alphabet
-    slope: Real
     steps: tuple[tuple[Step, ...], ...]
     """By control state, then by letter."""
     accepts_empty: bool
     active: tuple[tuple[str, ...], ...] = field(default=(), compare=False)
     """For a network with a register, the neurons that are on in each control state."""
+
+    def __post_init__(self) -> None:
+        if not self.steps or any(len(row) != len(self.alphabet) for row in self.steps):
+            raise ValueError("a register automaton needs a step for each control state and letter")
+        for row in self.steps:
+            for step in row:
+                _check_step(step, len(self.steps))
+
+    @cached_property
+    def slopes(self) -> frozenset[Real]:
+        return frozenset(piece.update.slope for row in self.steps for s in row for piece in s)
+
+    @property
+    def slope(self) -> Real:
+        """The paper's w. Theorem 4, cut refinement and the proofs need all pieces to share it."""
+        if len(self.slopes) > 1:
+            raise InputError(f"this needs one slope, and there are {listed(sorted(self.slopes))}")
+        return next(iter(self.slopes), ZERO)
 
     def step(self, state: int, letter: int) -> Step:
         return self.steps[state][letter]
@@ -146,4 +198,17 @@ class RegisterAutomaton(Machine):
         return [offset / self.slope for offset in offsets]
 
     def __repr__(self) -> str:
-        return f"<RegisterAutomaton: {len(self.steps):,} control states, slope {self.slope}>"
+        slopes = ", ".join(map(str, sorted(self.slopes)))
+        return f"<RegisterAutomaton: {len(self.steps):,} control states, slope {slopes}>"
+
+
+def _check_step(step: Step, states: int) -> None:
+    reached = BOTTOM
+    for guard, target, _, _ in step:
+        if guard.lower != reached or (guard is not UNIT and guard.is_empty):
+            raise ValueError("the guards of a step must partition [0,1] in ascending order")
+        if not 0 <= target < states:
+            raise ValueError(f"there is no control state {target}")
+        reached = guard.upper
+    if reached != TOP:
+        raise ValueError("the guards of a step must reach 1")

@@ -15,10 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.machines.network import BIAS, Network
-from oneann.machines.register import Piece, Step, coalesced
+from oneann.machines.register import Affine, Piece, Step, coalesced
 from oneann.numbers.intervals import ABOVE, BELOW, BOTTOM, NOTHING, TOP, UNIT, Cut, Interval
 from oneann.numbers.real import ZERO, Real
-from oneann.support.kernels import Array, Buffer, Kernel
+from oneann.support.kernels import Array, Buffer, kernel
 from oneann.support.limits import Limits
 from oneann.support.numbering import Numbering
 
@@ -36,7 +36,7 @@ class Stepper:
     """Numbers control states as it meets them, and finds their steps."""
 
     def __init__(self, network: Network, limits: Limits) -> None:
-        self._limits = limits
+        self._limits, self._slope = limits, network.slope
         self._letters = len(network.alphabet)
         matter = _neurons_that_matter(network)
         names = [*network.inputs.values(), *(n for n in network.weights if n in matter)]
@@ -81,7 +81,9 @@ class Stepper:
         for i, (origin, branch, output) in enumerate(rows):
             guard, offset = self._branches.keys[branch]
             target = self.states(keys[i * size : (i + 1) * size])
-            found[origin].append(Piece(guard, target, output == 1, offset or ZERO))
+            found[origin].append(
+                Piece(guard, target, output == 1, Affine(self._slope, offset or ZERO))
+            )
         return list(map(coalesced, found))
 
     def active(self, state: int) -> tuple[str, ...]:
@@ -216,14 +218,18 @@ class _IntegerSums:
         biases = [row.get(BIAS, 0) for row in rows.values()]
         parts = list(edges), starts, flat, biases, [columns[name] for name in rows], biases
         self._arrays = [np.array(part, np.int64) for part in parts]
-        self._cost = 1 + (len(rows) + len(edges) + len(flat) // 16) // 6 if rows else 0
+        self._has_rows = bool(rows)
 
     def apply(self, bits: Array) -> None:
-        if self._cost:
-            _fire(self._cost * len(bits), bits.reshape(-1), bits.shape[1], *self._arrays)
+        if self._has_rows:
+            _fire(bits.reshape(-1), bits.shape[1], *self._arrays)
 
 
-@Kernel
+@kernel(
+    cost=lambda bits, width, sources, _, edges, biases, *__: (
+        len(bits) // width * (1 + (len(biases) + len(sources) + len(edges) // 16) // 6)
+    )
+)
 def _fire(
     bits: Buffer,
     width: int,

@@ -9,21 +9,20 @@ import numpy as np
 from oneann.automata.product import Connective
 from oneann.languages.dfa import Dfa
 from oneann.languages.words import Alphabet
-from oneann.machines.register import Piece, RegisterAutomaton, Step, coalesced, piece_at
+from oneann.machines.register import Affine, Piece, RegisterAutomaton, Step, coalesced, piece_at
 from oneann.numbers.intervals import UNIT, Interval
-from oneann.numbers.real import ZERO, Real
+from oneann.numbers.real import ZERO
 from oneann.support.limits import Limits
 from oneann.support.numbering import Numbering
 from oneann.support.progress import report
 
 Key = TypeVar("Key", bound=Hashable)
-Move = tuple[Interval, Key, bool, Real]
+Move = tuple[Interval, Key, bool, Affine]
 """A piece whose target has no number yet."""
 
 
 def crawl(
     alphabet: Alphabet,
-    slope: Real,
     start: Key,
     accepts_empty: bool,
     moves: Callable[[Key, int], Iterable[Move[Key]]],
@@ -37,11 +36,11 @@ def crawl(
         row = []
         for letter in range(len(alphabet)):
             found = sorted((m for m in moves(key, letter) if not m[0].is_empty), key=lambda m: m[0])
-            row.append(coalesced(Piece(g, states(t), out, offset) for g, t, out, offset in found))
+            row.append(coalesced(Piece(g, states(t), out, update) for g, t, out, update in found))
         rows.append(tuple(row))
         if len(rows) % 1024 == 0:
             report("finding control states", len(states))
-    return RegisterAutomaton(alphabet, slope, tuple(rows), accepts_empty)
+    return RegisterAutomaton(alphabet, tuple(rows), accepts_empty)
 
 
 def attached(
@@ -56,9 +55,9 @@ def attached(
     def moves(key: tuple[int, Key], letter: int) -> Iterator[Move[tuple[int, Key]]]:
         for piece in automaton.step(key[0], letter):
             control, output = follow(key[1], letter, piece.output)
-            yield piece.guard, (piece.target, control), output, piece.offset
+            yield piece.guard, (piece.target, control), output, piece.update
 
-    return crawl(automaton.alphabet, automaton.slope, (0, start), accepts_empty, moves, limits)
+    return crawl(automaton.alphabet, (0, start), accepts_empty, moves, limits)
 
 
 def with_dfa(
@@ -106,11 +105,16 @@ def mapped(
             if len(offsets) > 1 and not (len(images) == 1 and images.pop().is_point):
                 raise _TwoRegistersError
             targets = frozenset(piece.target for piece in going_on)
-            yield guard, targets, any(piece.output for piece in pieces), min(offsets)
+            yield (
+                guard,
+                targets,
+                any(piece.output for piece in pieces),
+                Affine(automaton.slope, min(offsets)),
+            )
 
     start, empty = frozenset([0]), automaton.accepts_empty
     try:
-        return crawl(tuple(preimages), automaton.slope, start, empty, moves, limits)
+        return crawl(tuple(preimages), start, empty, moves, limits)
     except _TwoRegistersError:
         return None
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from oneann.languages.cut_language import CutLanguage
 from oneann.languages.dfa import Dfa
 from oneann.languages.representation import Letter, Representation
-from oneann.machines.register import RegisterAutomaton
+from oneann.machines.register import Affine, RegisterAutomaton
 from oneann.middle.combine import Move, crawl
 from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Cut, Interval, saturate
 from oneann.numbers.real import ONE, ZERO, Real, rational
@@ -66,11 +66,11 @@ def cut_automaton(language: CutLanguage, register: CutRegister) -> RegisterAutom
                     values.preimage(slope, offset),
                     (False, phase),
                     is_above == above_accepts,
-                    offset,
+                    Affine(slope, offset),
                 )
 
     empty = language.admits(ZERO)
-    return crawl(language.alphabet, slope, (bool(start), 0), empty, moves, DEFAULT_LIMITS)
+    return crawl(language.alphabet, (bool(start), 0), empty, moves, DEFAULT_LIMITS)
 
 
 def formula_80(language: Representation, regular: Dfa, limits: Limits) -> RegisterAutomaton:
@@ -84,15 +84,15 @@ def formula_80(language: Representation, regular: Dfa, limits: Limits) -> Regist
         state = regular.transitions.item(state, index)
         phase, guard = _block_step(language, phase, letter)
         if phase == "dead" or dead_ends[state]:
-            yield UNIT, dead, False, _RESET
+            yield UNIT, dead, False, Affine(slope, _RESET)
             return
         offset = slope * letter.digit if phase == "inside" else _RESET
-        yield Interval(BOTTOM, guard.lower), dead, False, _RESET
-        yield guard, (phase, state), regular.is_accepting(state), offset
-        yield Interval(guard.upper, TOP), dead, False, _RESET
+        yield Interval(BOTTOM, guard.lower), dead, False, Affine(slope, _RESET)
+        yield guard, (phase, state), regular.is_accepting(state), Affine(slope, offset)
+        yield Interval(guard.upper, TOP), dead, False, Affine(slope, _RESET)
 
     empty = regular.is_accepting(regular.start)
-    return crawl(language.gamma, slope, ("between", regular.start), empty, moves, limits)
+    return crawl(language.gamma, ("between", regular.start), empty, moves, limits)
 
 
 def _block_step(language: Representation, phase: str, letter: Letter) -> tuple[str, Interval]:

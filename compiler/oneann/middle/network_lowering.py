@@ -20,7 +20,7 @@ def lower_network(network: Network, limits: Limits) -> RegisterAutomaton:
         steps += stepper.steps([divmod(case, letters) for case in batch])
         report("finding control states", len(stepper.states))
     rows = tuple(tuple(steps[s * letters : (s + 1) * letters]) for s in range(len(stepper.states)))
-    automaton = RegisterAutomaton(network.alphabet, network.slope, rows, network.accepts_empty)
+    automaton = RegisterAutomaton(network.alphabet, rows, network.accepts_empty)
     if network.analog is None:
         return automaton
     return merged(replace(automaton, active=tuple(map(stepper.active, range(len(rows))))))

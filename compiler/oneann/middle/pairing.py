@@ -6,7 +6,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from oneann.automata.product import Connective
-from oneann.machines.register import Piece, RegisterAutomaton
+from oneann.machines.register import Affine, Piece, RegisterAutomaton
 from oneann.middle.combine import Move, crawl
 from oneann.middle.grid import Grid
 from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Interval, point, saturate, saturation_zones
@@ -44,7 +44,7 @@ def paired(
     pairing = _Pairing(first, second, connective, ratio, limits)
     empty = connective(first.accepts_empty, second.accepts_empty)
     start: _Pair | None = _Pair(0, 0, ZERO, is_start=True)
-    return crawl(first.alphabet, first.slope, start, empty, pairing.moves, limits), pairing.exact
+    return crawl(first.alphabet, start, empty, pairing.moves, limits), pairing.exact
 
 
 class _Pairing:
@@ -67,7 +67,7 @@ class _Pairing:
     def moves(self, pair: _Pair | None, letter: int) -> Iterator[Move[_Pair | None]]:
         if pair is None:
             self.exact = False
-            yield UNIT, None, True, ZERO
+            yield UNIT, None, True, Affine(self.first.slope, ZERO)
             return
         ratio = ONE if self.second.ignores_register(pair.second) else self.ratio
         domain = point(ZERO) if pair.is_start else self.ranges[0][pair.first]
@@ -80,11 +80,13 @@ class _Pairing:
                 shift, offset = self._after(guard, left, right, ratio, pair.shift)
                 target = self._admitted(left.piece, right.piece, shift)
                 output = target is None or self.connective(left.piece.output, right.piece.output)
-                found.append((guard, target, output, offset))
+                found.append((guard, target, output, Affine(self.first.slope, offset)))
         found.sort(key=lambda move: move[0])
         # The outer guards stretch over the values that the relation rules out.
         guards = pairwise([BOTTOM, *(move[0].lower for move in found[1:]), TOP])
-        for ends, move in zip(guards, found or [(UNIT, pair, False, ZERO)], strict=True):
+        for ends, move in zip(
+            guards, found or [(UNIT, pair, False, Affine(self.first.slope, ZERO))], strict=True
+        ):
             yield Interval(*ends), *move[1:]
 
     def _after(

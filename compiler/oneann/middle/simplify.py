@@ -8,7 +8,7 @@ import numpy as np
 
 from oneann.automata.minimize import classes
 from oneann.expansions.escape import Numeration
-from oneann.machines.register import Piece, RegisterAutomaton, Step, coalesced
+from oneann.machines.register import Affine, Piece, RegisterAutomaton, Step, coalesced
 from oneann.numbers.conjugates import pole_product
 from oneann.numbers.intervals import ABOVE, AT, BELOW, BOTTOM, TOP, UNIT, Cut, Interval
 from oneann.numbers.real import ONE, ZERO
@@ -22,7 +22,7 @@ def merged(automaton: RegisterAutomaton) -> RegisterAutomaton:
     while len(automaton.steps) > 1:
         shapes: Numbering[Hashable] = Numbering()
         labels = [
-            shapes(tuple((p.guard.upper, p.output, p.offset) for step in row for p in step))
+            shapes(tuple((p.guard.upper, p.output, p.update) for step in row for p in step))
             for row in automaton.steps
         ]
         targets = [[piece.target for step in row for piece in step] for row in automaton.steps]
@@ -65,7 +65,7 @@ def without_values(
     automaton: RegisterAutomaton, gaps: list[tuple[int, Interval]]
 ) -> RegisterAutomaton:
     """Send values that never occur to a new sink, so that no cut is pulled back into them."""
-    sink = Piece(UNIT, len(automaton.steps), False, ZERO)
+    sink = Piece(UNIT, len(automaton.steps), False, Affine(automaton.slope, ZERO))
     steps = [*automaton.steps, ((sink,),) * len(automaton.alphabet)]
     for state, gap in gaps:
 
@@ -111,7 +111,10 @@ def _without_idle_offsets(automaton: RegisterAutomaton) -> RegisterAutomaton:
     ]
 
     def without_offsets(states: Callable[[int], bool]) -> Callable[[Step], Step]:
-        return lambda step: tuple(p._replace(offset=ZERO) if states(p.target) else p for p in step)
+        return lambda step: tuple(
+            p._replace(update=p.update._replace(offset=ZERO)) if states(p.target) else p
+            for p in step
+        )
 
     into_sinks = without_offsets(lambda state: state in sinks.values())
     automaton = _rewritten(automaton, lambda step: into_sinks(_redirected(step, same)))

@@ -156,7 +156,7 @@ class Orbit:
         count, width = len(self), self._lattice.width
         keys, precision = np.empty(count, np.int64), 61 - self._places.bit_length()
         rows = self._nodes.rows
-        while (error := sort_keys(count, rows, width, *self._gauge, precision, keys)) > _COARSEST:
+        while (error := sort_keys(rows, width, *self._gauge, precision, keys)) > _COARSEST:
             self._widen()
             rows = self._nodes.rows
         order = np.argsort(keys).astype(np.int32)
@@ -166,7 +166,7 @@ class Orbit:
         del keys
         if len(doubtful):
             runs = np.empty((len(doubtful), 2), np.int64)
-            found = doubtful_neighbours(len(doubtful), rows, width, order, doubtful, runs.ravel())
+            found = doubtful_neighbours(rows, width, order, doubtful, runs.ravel())
             for start, end in runs[:found].tolist():
                 order[start:end] = self._sorted_exactly(order[start:end].tolist())
         return order
@@ -183,11 +183,10 @@ class Orbit:
         safe = (lattice.safe_scale, lattice.safe_coordinate)
         before = int(counters[HEAD])
         status: int = expand(
-            min(steps, min(size, space) - len(self)) * (degree + 2) * lattice.width // 2,
             *self._frame,
             *self._options,
             lattice.divisor,
-            *((1 << self._bits,) * 2 if self._wide else safe),
+            *((1 << self._bits, 1 << self._bits) if self._wide else safe),
             self._gauge.basis,
             self._gauge.slack,
             self._bound_estimates,

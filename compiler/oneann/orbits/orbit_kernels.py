@@ -12,8 +12,8 @@ from oneann.support.kernels import (
     TIE,
     Array,
     Buffer,
-    Kernel,
     helper,
+    kernel,
     mix,
 )
 from oneann.support.slots import NUMBER_MASK, home
@@ -128,7 +128,14 @@ def _node_of(rows: Buffer, at: int, width: int, fingerprint: int, slots: Buffer,
     return count
 
 
-@Kernel
+def _expansion_cost(first_edges: Buffer, edges: Buffer, *rest: Any) -> int:
+    basis, (counters, space, goal, steps) = rest[10], rest[-4:]
+    degree = max(1, len(edges) // 3 // (len(first_edges) - 1))
+    nodes = min(steps, min(goal, space) - counters[NODES])
+    return int(nodes * (degree + 2) * (COORDINATES + len(basis)) // 2)
+
+
+@kernel(cost=_expansion_cost)
 def expand(
     first_edges: Buffer,
     edges: Buffer,
@@ -246,7 +253,7 @@ def expand(
     return status
 
 
-@Kernel
+@kernel(cost=lambda *arguments: len(arguments[-1]))
 def sort_keys(
     rows: Buffer, width: int, basis: Buffer, slack: Buffer, one: float, precision: int, keys: Buffer
 ) -> float:
@@ -262,7 +269,7 @@ def sort_keys(
     return worst
 
 
-@Kernel
+@kernel(cost=lambda *arguments: len(arguments[-1]) // 2)
 def doubtful_neighbours(
     rows: Buffer, width: int, order: Buffer, close: Buffer, runs: Buffer
 ) -> int:

@@ -10,7 +10,7 @@ Compiled integers wrap and interpreted ones do not, so a kernel masks or guards 
 import sys
 from collections.abc import Callable
 from time import perf_counter_ns
-from typing import Any, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -27,6 +27,8 @@ SLICE = 1 << 20
 HASH_MASK = (1 << 62) - 1
 
 _IMPORT_COST, _LOAD_COST = 150_000, 2_000
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _unregistered: list[Callable[..., Any]] = []
 
@@ -44,25 +46,25 @@ def mix(value: int) -> int:
     return value ^ (value >> 31)
 
 
-class Kernel:
-    """Decorates a loop. Call it with its likely microseconds if interpreted, then its arguments."""
+class Kernel(Generic[_Arguments, _Result]):
+    """A loop that is called with its own signature, and picks its engine at each call."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        self._compiled: Callable[..., Any] | None = None
+    def __init__(self, function: Callable[_Arguments, _Result], cost: Callable[..., int]) -> None:
+        self._function, self._cost = function, cost
+        self._compiled: Callable[..., _Result] | None = None
         self._spent = 0
 
-    def __call__(self, cost: int, *arguments: Any) -> Any:
-        unbounded = any(isinstance(a, np.ndarray) and a.dtype.hasobject for a in arguments)
-        if unbounded or not self._worth_compiling(cost):
+    def __call__(self, *arguments: _Arguments.args, **_: _Arguments.kwargs) -> _Result:
+        unbounded = _holds_objects(arguments)
+        if unbounded or not self._worth_compiling(self._cost(*arguments)):
             started = perf_counter_ns()
-            result = self._function(*map(_viewed, arguments))
+            result = self._function(*_converted(arguments, viewed), **_)
             self._spent += 0 if unbounded else (perf_counter_ns() - started) // 1000
             return result
-        arguments = tuple(map(_writable, arguments))
+        given = _converted(arguments, _writable)
         if self._compiled is None:
-            self._compiled = _compile(self._function, arguments)
-        return self._compiled(*arguments)
+            self._compiled = _compile(self._function, given)
+        return self._compiled(*given)
 
     def _worth_compiling(self, cost: int) -> bool:
         if self._compiled is not None:
@@ -70,16 +72,45 @@ class Kernel:
         return self._spent + cost > (_LOAD_COST if "numba" in sys.modules else _IMPORT_COST)
 
 
-def _viewed(argument: Any) -> Any:
-    if isinstance(argument, np.ndarray) and not argument.dtype.hasobject:
-        return argument.data
-    return argument
+def kernel(
+    cost: Callable[..., int],
+) -> Callable[[Callable[_Arguments, _Result]], Kernel[_Arguments, _Result]]:
+    """Decorate a loop. From its arguments, `cost` guesses its microseconds if interpreted.
+
+    An argument is a number, a flat array, or a named tuple of these.
+    """
+    return lambda function: Kernel(function, cost)
 
 
-def _writable(argument: Any) -> Any:
+def _holds_objects(arguments: tuple[Any, ...]) -> bool:
+    return any(
+        a.dtype.hasobject
+        if isinstance(a, np.ndarray)
+        else isinstance(a, tuple) and _holds_objects(a)
+        for a in arguments
+    )
+
+
+def _converted(arguments: tuple[Any, ...], convert: Callable[[Array], Any]) -> Any:
+    """With each array converted, in named tuples too."""
+    items = [
+        convert(a)
+        if isinstance(a, np.ndarray)
+        else _converted(a, convert)
+        if isinstance(a, tuple)
+        else a
+        for a in arguments
+    ]
+    return tuple.__new__(type(arguments), items)
+
+
+def viewed(array: Array) -> Buffer:
+    return array if array.dtype.hasobject else array.data
+
+
+def _writable(array: Array) -> Array:
     """Numba would compile a kernel again for a read-only array."""
-    frozen = isinstance(argument, np.ndarray) and not argument.flags.writeable
-    return argument.copy() if frozen else argument
+    return array if array.flags.writeable else array.copy()
 
 
 def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:

@@ -1,6 +1,6 @@
 """Every limit. The constants bound what is read; `Limits` bounds the searches."""
 
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass
 
 from oneann.support.errors import InputError, LimitError
 from oneann.support.progress import report
@@ -20,7 +20,10 @@ MAX_DRAWN_EDGES = 500
 MAX_DRAWN_LETTERS = 2_000
 MAX_LAYOUT_SECONDS = 20
 
+COUNTED_LIMITS = ("max_states", "max_control_states", "max_steps")
+
 _TRANSITIONS_A_STATE = 16
+"""A table may have this many entries for each allowed state: 640 MB at the default limit."""
 
 
 def option_name(limit: str) -> str:
@@ -37,15 +40,22 @@ class Limits:
     """Reachable states of the binary neurons, and of products of automata with a register."""
     max_steps: int = 1_000_000
     """Steps of a search that runs on unbounded numbers. A long number counts as several."""
+    timeout: float | None = None
+    """Seconds for one whole question. Without it, an answer does not depend on the machine."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
+        for name in COUNTED_LIMITS:
+            value = getattr(self, name)
             if not isinstance(value, int) or isinstance(value, bool) or value < 1:
-                raise InputError(f"{field.name} must be a positive whole number")
+                raise InputError(f"{name} must be a positive whole number")
+        if self.timeout is not None and not (
+            isinstance(self.timeout, int | float) and self.timeout > 0
+        ):
+            raise InputError("timeout must be a positive number of seconds")
 
     def within(self, other: "Limits") -> "Limits":
-        return Limits(*map(min, astuple(self), astuple(other)))
+        """The lesser of each count, for a part of the work."""
+        return Limits(*(min(getattr(self, name), getattr(other, name)) for name in COUNTED_LIMITS))
 
     def reached(self, name: str, cause: str) -> LimitError:
         return LimitError(f"{cause}; raise {option_name(name)} (now {getattr(self, name):,})")

@@ -6,7 +6,7 @@ bits of the hash pick the slot, so growing the table reads and writes memory in 
 
 import numpy as np
 
-from oneann.support.kernels import Array, Buffer, Kernel, helper
+from oneann.support.kernels import Array, Buffer, helper, kernel
 
 NUMBER_MASK = (1 << 31) - 1
 
@@ -14,6 +14,29 @@ NUMBER_MASK = (1 << 31) - 1
 @helper
 def home(slots: Buffer, fingerprint: int) -> int:
     return (fingerprint * len(slots)) >> 31
+
+
+@helper
+def probe(slots: Buffer, fingerprint: int, slot: int) -> int:
+    """The first slot from this one on that is free or has the fingerprint (linear probing).
+
+    A lookup probes from `home`, and again from the slot after each `occupant` that is another row.
+    """
+    slot &= len(slots) - 1
+    while slots[slot] != 0 and slots[slot] >> 31 != fingerprint:
+        slot = (slot + 1) & (len(slots) - 1)
+    return slot
+
+
+@helper
+def occupant(slots: Buffer, slot: int) -> int:
+    """The number of the row in the slot, or −1 if it is free."""
+    return int(slots[slot] & NUMBER_MASK) - 1
+
+
+@helper
+def occupy(slots: Buffer, slot: int, fingerprint: int, row: int) -> None:
+    slots[slot] = fingerprint << 31 | (row + 1)
 
 
 def capacity(slots: Array) -> int:
@@ -26,11 +49,11 @@ def new_slots(rows: int) -> Array:
 
 def more_slots(slots: Array) -> Array:
     larger = np.zeros(len(slots) * (8 if len(slots) < 1 << 18 else 2), np.int64)
-    _rehash(len(slots) // 4, slots, larger)
+    _rehash(slots, larger)
     return larger
 
 
-@Kernel
+@kernel(cost=lambda old, _: len(old) // 4)
 def _rehash(old: Buffer, new: Buffer) -> None:
     for entry in old:
         if entry != 0:
