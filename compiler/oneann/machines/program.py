@@ -1,0 +1,187 @@
+"""A step program: what one letter does, as straight-line code over exact numbers.
+
+Models and networks with any number of analog neurons are step programs. Each node is one value,
+computed from earlier nodes, which it names by position. A bit is the number 0 or 1, so "not" is a
+sum, "and" is `Least` and "or" is `Greatest`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from oneann.numbers.printing import Constants
+from oneann.numbers.real import ONE, ZERO, Real
+
+
+class Range(NamedTuple):
+    """Any real number from `low` to `high`, both included."""
+
+    low: Real
+    high: Real
+
+
+class Input(NamedTuple):
+    name: str
+    domain: tuple[str, ...] | Range
+    """Its levels as they are typed, or the range of a real input."""
+
+
+Letter: TypeAlias = tuple[int | Real, ...]
+"""For each input, the position of its level, or its value if it is real."""
+
+
+class Variable(NamedTuple):
+    """State. A constant with a range is a variable that starts in a range and never changes."""
+
+    name: str
+    start: Real | Range
+    after: int
+    """The node that holds its next value."""
+
+
+@dataclass(frozen=True, slots=True)
+class Before:
+    """A variable's value before the step."""
+
+    variable: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """The value of a real input."""
+
+    input: int
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Lookup:
+    """A number for each level of an input, by position. It is 0 for those that are left out."""
+
+    input: int
+    table: Mapping[int, Real]
+
+
+@dataclass(frozen=True, slots=True)
+class Sum:
+    """constant + Σ weight·operand. With no operands it is a constant."""
+
+    operands: tuple[int, ...]
+    weights: tuple[Real, ...]
+    constant: Real
+
+
+@dataclass(frozen=True, slots=True)
+class Test:
+    """Whether the operand is at least 0, or above 0 if `strict`."""
+
+    operands: tuple[int]
+    strict: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """The second operand if the first, a bit, is 1; else the third."""
+
+    operands: tuple[int, int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Least:
+    operands: tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Greatest:
+    operands: tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Product:
+    operands: tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Inverse:
+    """1/operand, or 0 if that is 0, which can happen only in a branch that is not taken."""
+
+    operands: tuple[int]
+
+
+Leaf: TypeAlias = Before | Reading | Lookup
+Operation: TypeAlias = Sum | Test | Choice | Least | Greatest | Product | Inverse
+Node: TypeAlias = Leaf | Operation
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """Make one with `ProgramBuilder`."""
+
+    inputs: tuple[Input, ...]
+    variables: tuple[Variable, ...]
+    nodes: tuple[Node, ...]
+    signals: Mapping[str, int]
+    """The node that holds each name's value after a step. Claims and traces speak of these."""
+    constants: Constants
+    """Those with one value. They are folded into the nodes, and kept here for claims."""
+    output: int | None
+    """The bit that says whether the word so far is accepted."""
+    accepts_empty: bool
+
+    def step(self, before: Sequence[Real], letter: Letter) -> list[Real]:
+        """The exact value of every node, from those of the variables."""
+        values: list[Real] = []
+        for node in self.nodes:
+            if isinstance(node, Before):
+                value = before[node.variable]
+            elif isinstance(node, Reading | Lookup):
+                value = input_value(node, letter)
+            else:
+                value = computed(node, [values[operand] for operand in node.operands])
+            values.append(value)
+        return values
+
+    def after(self, values: Sequence[Real]) -> tuple[Real, ...]:
+        """The variables after a step, from the values of its nodes."""
+        return tuple(values[variable.after] for variable in self.variables)
+
+    def spelt(self, letter: Letter) -> str:
+        """A letter as it is typed."""
+        return ":".join(
+            str(choice) if isinstance(choice, Real) else str(each.domain[choice])
+            for each, choice in zip(self.inputs, letter, strict=True)
+        )
+
+
+def operands(node: Node) -> tuple[int, ...]:
+    return () if isinstance(node, Leaf) else node.operands
+
+
+def input_value(node: Reading | Lookup, letter: Letter) -> Real:
+    choice = letter[node.input]
+    if isinstance(choice, Real):
+        return choice
+    assert isinstance(node, Lookup), "a real input has no levels"
+    return node.table.get(choice, ZERO)
+
+
+def computed(node: Operation, values: Sequence[Real]) -> Real:
+    """The exact value of an operation, from those of its operands."""
+    match node:
+        case Sum():
+            total = node.constant
+            for weight, value in zip(node.weights, values, strict=True):
+                if value:
+                    total += weight if value is ONE else weight * value
+            return total
+        case Test():
+            return ONE if values[0].sign() >= node.strict else ZERO
+        case Choice():
+            return values[1] if values[0] else values[2]
+        case Least():
+            return min(values)
+        case Greatest():
+            return max(values)
+        case Product():
+            return values[0] * values[1]
+        case Inverse():
+            return values[0].inverse() if values[0] else ZERO
