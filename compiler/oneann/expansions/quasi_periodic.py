@@ -2,14 +2,14 @@
 are finitely many (Section 3.2)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from oneann.automata.reachable import first_word
-from oneann.expansions.escape import Escape, Numeration
+from oneann.expansions.divergence import Divergence as Divergence
+from oneann.expansions.escape import Numeration
 from oneann.languages.cut_language import infinite_range
 from oneann.numbers.conjugates import base_kind, generates
 from oneann.numbers.intervals import AT, Cut, Interval, closed
@@ -28,21 +28,6 @@ class FiniteGraph(NamedTuple):
     successors: Array
     """By node and digit; −1 where the remainder has no infinite expansion."""
     live: Array
-
-
-@dataclass(frozen=True)
-class Divergence:
-    """A proof that a number is not quasi-periodic."""
-
-    prefix: tuple[Real, ...]
-    """The digits that lead to the escaping remainder."""
-    escape: Escape
-    covered: Interval
-    """It holds that remainder, and its own images under the digits cover it."""
-
-    def as_json(self) -> dict[str, Any]:
-        prefix = list(map(str, self.prefix))
-        return {"prefix": prefix, "escape": self.escape.as_json(), "covered": str(self.covered)}
 
 
 def has_finite_orbits(base: Real, numbers: Sequence[Real]) -> bool:

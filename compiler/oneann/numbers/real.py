@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import lru_cache, reduce
-from math import nan
+from math import isfinite, nan
+from numbers import Integral
 from operator import add, mul, sub
 from sys import hash_info
 from typing import Any, TypeAlias
@@ -254,3 +255,12 @@ def _mean_traces(field: Field) -> list[fmpq]:
 
 ZERO = rational(0)
 ONE = rational(1)
+
+
+def binary_value(value: Any) -> Real:
+    """The exact value of an integer, or of a float of any width: 0.1 is 3602879701896397/2^55."""
+    if isinstance(value, Integral):
+        return rational(int(value))
+    if not isfinite(value):
+        raise InputError(f"{value} is not a finite number")
+    return rational(*value.as_integer_ratio())

@@ -1,0 +1,23 @@
+"""The proof that a number is not quasi-periodic, as a value. It imports no search."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from oneann.expansions.escape import Escape
+from oneann.numbers.intervals import Interval
+from oneann.numbers.real import Real
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """A proof that a number is not quasi-periodic."""
+
+    prefix: tuple[Real, ...]
+    """The digits that lead to the escaping remainder."""
+    escape: Escape
+    covered: Interval
+    """It holds that remainder, and its own images under the digits cover it."""
+
+    def as_json(self) -> dict[str, Any]:
+        prefix = list(map(str, self.prefix))
+        return {"prefix": prefix, "escape": self.escape.as_json(), "covered": str(self.covered)}
