@@ -8,7 +8,7 @@ import numpy as np
 from oneann.automata.determinize import determinize
 from oneann.automata.minimize import minimize
 from oneann.automata.product import product
-from oneann.automata.thompson import is_rational, thompson
+from oneann.automata.thompson import has_thompson_rule, thompson
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import (
     Complement,
@@ -26,7 +26,7 @@ def is_plainly_regular(language: Language) -> bool:
     """Whether it is made of letters and finite automata alone."""
     if language.operands:
         return all(map(is_plainly_regular, language.operands))
-    return isinstance(language, Dfa) or is_rational(language)
+    return isinstance(language, Dfa) or has_thompson_rule(language)
 
 
 def evaluate(
@@ -43,7 +43,7 @@ def evaluate(
     def build(part: Language, alphabet: Alphabet) -> Dfa:
         if isinstance(known := part if isinstance(part, Dfa) else shortcut(part), Dfa):
             return known.over(alphabet)
-        if is_rational(part):
+        if has_thompson_rule(part):
             return determinize(thompson(part, alphabet, solve, limits), limits)
         dfa, *others = (solve(operand, alphabet) for operand in part.operands)
         match part:

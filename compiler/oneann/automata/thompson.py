@@ -23,8 +23,12 @@ Solver = Callable[[Language, Alphabet], Dfa]
 """Gives the DFA of any other part, over an alphabet that holds the part's own."""
 
 
-def is_rational(language: Language) -> bool:
+def has_thompson_rule(language: Language) -> bool:
+    """Whether the construction takes this node apart. It leaves any other to the solver."""
     return isinstance(language, Letters | Union | Concatenation | Repetition | Image | Nfa)
+
+
+is_rational = has_thompson_rule
 
 
 def thompson(language: Language, alphabet: Alphabet, solve: Solver, limits: Limits) -> Nfa:

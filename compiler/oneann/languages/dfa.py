@@ -63,6 +63,10 @@ class Dfa(Language):
         self.transitions.flags.writeable = self.is_final.flags.writeable = False
 
     @property
+    def description(self) -> str:
+        return "the DFA"
+
+    @property
     def accepting(self) -> tuple[int, ...]:
         return tuple(np.flatnonzero(self.is_final).tolist())
 

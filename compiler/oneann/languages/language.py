@@ -24,6 +24,11 @@ class Language(Acceptor, Displayable):
     """
 
     @property
+    def description(self) -> str:
+        """What a message calls it: "the pattern", "the DFA", "the network"."""
+        return "the language"
+
+    @property
     def operands(self) -> tuple["Language", ...]:
         return ()
 
@@ -115,6 +120,11 @@ class Expression(Language):
                 "the size of the expression, with repeats written out,", MAX_PATTERN_SIZE
             )
 
+    @property
+    def description(self) -> str:
+        is_pattern = all(each.description == "the pattern" for each in self.operands)
+        return "the pattern" if is_pattern else "the expression"
+
     @cached_property
     def depth(self) -> int:
         return 1 + max((getattr(each, "depth", 0) for each in self.operands), default=-1)
@@ -181,6 +191,10 @@ class Relettered(Unary):
     """The same words over a reordered alphabet, or over a wider one if `inner` can widen."""
 
     provisional: bool = False
+
+    @property
+    def description(self) -> str:
+        return self.inner.description
 
     @property
     def can_widen(self) -> bool:

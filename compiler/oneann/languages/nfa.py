@@ -61,6 +61,10 @@ class Nfa(Language):
         return f"<Nfa: {self.states:,} states, {len(self.alphabet)} letters>"
 
     @property
+    def description(self) -> str:
+        return "the NFA"
+
+    @property
     def _key(self) -> Hashable:
         return self.alphabet, self.starts, self.accepting, self.edges.tobytes()
 
