@@ -5,12 +5,15 @@ value that does not fit. It never imports Numba. A kernel is compiled once inter
 cost about as much as loading it would. Arrays of Python objects are always interpreted.
 
 Compiled integers wrap and interpreted ones do not, so a kernel masks or guards every product.
+A kernel allocates nothing: its caller gives it every buffer. Any number of threads may call one,
+and a compiled one releases the GIL.
 """
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from time import perf_counter_ns
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 import numpy as np
 
@@ -22,26 +25,39 @@ DONE, PAUSED, FULL, OVERFLOW, TIE = range(5)
 """What a resumable kernel returns."""
 
 SLICE = 1 << 20
-"""Items that a resumable kernel handles before it lets progress and Ctrl-C through."""
+"""Items that a resumable kernel handles before it lets progress and Ctrl-C through: some tens of
+milliseconds, if each misses the cache."""
 
 HASH_MASK = (1 << 62) - 1
+"""Hashes stay positive in a signed 64-bit integer, so that both engines shift them alike."""
 
-_IMPORT_COST, _LOAD_COST = 150_000, 2_000
+_IMPORT_COST = 150_000
+"""Microseconds that a kernel is interpreted before Numba is imported for it. The import takes
+about 0.4 s, and a job that needs one kernel compiled needs two or three."""
+_LOAD_COST = 2_000
+"""The same once Numba is imported: about what reading a kernel from its cache takes."""
+
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_unregistered: list[Callable[..., Any]] = []
 
 
-def helper(function: _Function) -> _Function:
-    """Mark a function that kernels call."""
-    _unregistered.append(function)
+@overload
+def helper(function: _Function, /) -> _Function: ...
+@overload
+def helper(*, inline: bool) -> Callable[[_Function], _Function]: ...
+def helper(function: Any = None, /, *, inline: bool = True) -> Any:
+    """Mark a function that kernels call. A large one that they call from several places compiles
+    sooner with `inline=False`."""
+    if function is None:
+        return partial(helper, inline=inline)
+    function.inline_in_kernels = inline
     return function
 
 
 @helper
 def mix(value: int) -> int:
-    """Scramble 62 bits, alike in both engines."""
+    """Scramble 62 bits, alike in both engines. The multiplier is that of xorshift64*."""
     value = (value * 0x2545F4914F6CDD1D) & HASH_MASK
     return value ^ (value >> 31)
 
@@ -53,23 +69,41 @@ class Kernel(Generic[_Arguments, _Result]):
         self._function, self._cost = function, cost
         self._compiled: Callable[..., _Result] | None = None
         self._spent = 0
+        """Microseconds so far in the interpreter. Threads may lose an update, which is harmless."""
+        self._has_met_objects = False
 
     def __call__(self, *arguments: _Arguments.args, **_: _Arguments.kwargs) -> _Result:
-        unbounded = _holds_objects(arguments)
-        if unbounded or not self._worth_compiling(self._cost(*arguments)):
+        # Looking through the arguments takes longer than a short compiled call, so a compiled
+        # kernel leaves it to Numba to refuse the first array of objects.
+        if (self._has_met_objects or self._compiled is None) and _holds_objects(arguments):
+            self._has_met_objects = True
+            return self._interpreted(*arguments)
+        if not self._worth_compiling(arguments):
             started = perf_counter_ns()
-            result = self._function(*_converted(arguments, viewed), **_)
-            self._spent += 0 if unbounded else (perf_counter_ns() - started) // 1000
+            result = self._interpreted(*arguments)
+            self._spent += (perf_counter_ns() - started) // 1000
             return result
-        given = _converted(arguments, _writable)
         if self._compiled is None:
-            self._compiled = _compile(self._function, given)
-        return self._compiled(*given)
+            from oneann.support.jit import compiled  # it loads Numba
 
-    def _worth_compiling(self, cost: int) -> bool:
+            self._compiled = compiled(self._function) or self._interpreted
+        try:
+            return self._compiled(*arguments)
+        except Exception:
+            if not _holds_objects(arguments):
+                raise
+        self._has_met_objects = True
+        return self._interpreted(*arguments)
+
+    def _interpreted(self, *arguments: Any) -> _Result:
+        function: Callable[..., _Result] = self._function
+        return function(*_views(arguments))
+
+    def _worth_compiling(self, arguments: tuple[Any, ...]) -> bool:
         if self._compiled is not None:
             return True
-        return self._spent + cost > (_LOAD_COST if "numba" in sys.modules else _IMPORT_COST)
+        threshold = _LOAD_COST if "numba" in sys.modules else _IMPORT_COST
+        return self._spent + self._cost(*arguments) > threshold
 
 
 def kernel(
@@ -77,28 +111,25 @@ def kernel(
 ) -> Callable[[Callable[_Arguments, _Result]], Kernel[_Arguments, _Result]]:
     """Decorate a loop. From its arguments, `cost` guesses its microseconds if interpreted.
 
-    An argument is a number, a flat array, or a named tuple of these.
+    An argument is positional, and is a number, a flat array, or a named tuple of these.
     """
     return lambda function: Kernel(function, cost)
 
 
 def _holds_objects(arguments: tuple[Any, ...]) -> bool:
-    return any(
-        a.dtype.hasobject
-        if isinstance(a, np.ndarray)
-        else isinstance(a, tuple) and _holds_objects(a)
-        for a in arguments
-    )
+    for argument in arguments:
+        if isinstance(argument, np.ndarray):
+            if argument.dtype.hasobject:
+                return True
+        elif isinstance(argument, tuple) and _holds_objects(argument):
+            return True
+    return False
 
 
-def _converted(arguments: tuple[Any, ...], convert: Callable[[Array], Any]) -> Any:
-    """With each array converted, in named tuples too."""
+def _views(arguments: tuple[Any, ...]) -> Any:
+    """With each array viewed, in named tuples too."""
     items = [
-        convert(a)
-        if isinstance(a, np.ndarray)
-        else _converted(a, convert)
-        if isinstance(a, tuple)
-        else a
+        viewed(a) if isinstance(a, np.ndarray) else _views(a) if isinstance(a, tuple) else a
         for a in arguments
     ]
     return tuple.__new__(type(arguments), items)
@@ -106,26 +137,6 @@ def _converted(arguments: tuple[Any, ...], convert: Callable[[Array], Any]) -> A
 
 def viewed(array: Array) -> Buffer:
     return array if array.dtype.hasobject else array.data
-
-
-def _writable(array: Array) -> Array:
-    """Numba would compile a kernel again for a read-only array."""
-    return array if array.flags.writeable else array.copy()
-
-
-def _compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    import numba
-    from numba.extending import register_jitable
-
-    while _unregistered:
-        register_jitable(forceinline=True, error_model="numpy")(_unregistered.pop())
-    signature = tuple(map(numba.typeof, arguments))
-    try:
-        compiled = numba.njit(function, cache=True, error_model="numpy")
-        compiled.compile(signature)
-    except (OSError, RuntimeError):  # the cache has no writable folder, or the disk is full
-        compiled = numba.njit(function, error_model="numpy")
-    return compiled
 
 
 def grown(buffer: Array, size: int) -> Array:
