@@ -7,6 +7,7 @@ import oneann
 import reference
 from generators import random_pattern
 from oneann import InputError, pattern
+from oneann.frontend.condition_patterns import parse_condition_pattern
 
 WORDS = ["".join(word) for word in reference.words("abc", 4)]
 
@@ -69,6 +70,15 @@ def test_added_operators_agree_with_their_definitions(seed):
         (r"\+\x41[]\-]", r"<+>A(\]|-)"),
         ("(ab*)^R", "b*a"),
         ("[<tick><tock>]", "<tick>|<tock>"),
+        ("^on$|^off$", "on|off"),
+        (r"(^a|\Ab)(c$|d\Z)|^$", "[ab][cd]|ε"),
+        ("a|^R", "[aR]"),
+        ("(?P<first>ab)(?<second>c)*", "abc*"),
+        ("abc*de {2}", "a b (c*) d e e"),
+        ("(0∪1)∗·1 ∩ (ϵ∪0∪ɛ)1", "0?1"),
+        ("[+−0]", r"\+|−|0"),
+        ("[a, b]", "a|b"),
+        ("[a - c]", "a|b|c"),
     ],
 )
 def test_equal_patterns(text, same):
@@ -81,6 +91,76 @@ def test_complement_binds_between_postfix_and_concatenation():
 
 def test_textbook_plus():
     assert oneann.equivalent(pattern("a*+b(a+λ)", textbook=True), "re:a*|ba?")
+    assert oneann.equivalent(pattern("a(b+!)", textbook=True), "re:ab?")
+
+
+def test_a_symbol_of_books_is_a_letter_if_the_alphabet_has_it():
+    assert pattern("Σ∪²!", "Σ∪²!", textbook=True).accepts("Σ∪²!")
+    assert oneann.equivalent(pattern("Σ∗1", "01"), "re:(0|1)*1")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"[_-z]",
+        r"[_-~]",
+        r"[^_-9]",
+        r"[+−0]",
+        r"\w",
+        r"\W",
+        r"\d",
+        r"\D",
+        r"\S",
+        r"[\Wa]",
+        r"[^\Wa]",
+        r"[^,]",
+        r"[^<>]",
+        r"[^\n]",
+        r"[^\s\d]",
+        r"[^']",
+        r"[\t-9]",
+    ],
+)
+def test_letter_sets_agree_with_re(text):
+    text, letters = text.replace("_", " "), "!+−-./09Aaz~é٣_"
+    language = pattern(text, list(letters))
+    assert [x for x in letters if x in language] == re.findall(text, letters)
+
+
+@pytest.mark.parametrize("text", ["[40-63]", "63{15}", "1 263", "[7-64]", "(1|10)*"])
+def test_bare_text_that_spells_a_long_letter_is_refused(text):
+    with pytest.raises(InputError, match=r"write <\d\d>"):
+        pattern(text, "0..63")
+
+
+def test_long_letters_and_their_ranges():
+    def members(text, alphabet):
+        language = pattern(text, alphabet)
+        return [x for x in language.alphabet if language.accepts([x])]
+
+    assert members("[<40>-<63>]", "0..63") == [str(n) for n in range(40, 64)]
+    assert members("[^<2>-<62>]", "0..63") == ["0", "1", "63"]
+    assert members("[0-1]", "-1..1") == ["0", "1"]
+    assert members("[<−1>-0]", "-1..1") == ["-1", "0"]
+    assert pattern("6 3{15}<63>", "0..63").accepts("6,3{15},63")
+    with pytest.raises(InputError, match=r"write <0\.5>"):
+        pattern("0.5", "0,0.5,5")
+    with pytest.raises(InputError, match="comes after"):
+        pattern("[<63>-<40>]", "0..63")
+
+
+def test_patterns_of_conditions():
+    claim = parse_condition_pattern("^[not on] [max(v, 1) > 2]{1,N} . [not on]")
+    assert claim.conditions == (("not on", 2), ("max(v, 1) > 2", 11))
+    assert (claim.anchored, claim.is_monotone, claim.count_names) == (True, True, {"N"})
+    language = claim.language(tuple("abc"), {"not on": "a", "max(v, 1) > 2": "bc"}, {"N": 3}.get)
+    assert oneann.equivalent(language, "re:a[bc]{1,3}.a")
+    for text in "[a] & [b]", "~[a]", "[a]^Pref":
+        claim = parse_condition_pattern(text)
+        assert not claim.anchored and not claim.is_monotone
+    for text, message in ("^[a]|[b]", "only one side"), ("[a] alarm", "column 5.*brackets"):
+        with pytest.raises(InputError, match=message):
+            parse_condition_pattern(text)
 
 
 @pytest.mark.parametrize(
@@ -121,6 +201,16 @@ def test_none_of_200_letters_is_lost():
         ("[z-a]", "not a range"),
         ("a,b", "cannot be a letter"),
         (".", "needs an alphabet"),
+        ("a(^b)", "column 3.*start of the word"),
+        ("(a$)*", "column 3.*end of the word"),
+        ("a²", r"column 2.*a\{2\}"),
+        ("Σ*", "--alphabet"),
+        ("a|λ", "write ε"),
+        ("[<1>-<20>]", "needs an alphabet"),
+        (r"a\s", "whitespace"),
+        ("[,]", "cannot be a letter"),
+        ("ab" * 950_000, "limit"),
+        ("(a|b)" * 390_000, "limit"),
         ("a~b", "column 2.*needs an alphabet"),
         ("a{999999999}", "limit"),
         ("((a{1000}){1000}){1000}", "limit"),

@@ -1,57 +1,33 @@
 """Patterns: Python's regular expressions, with intersection, complement, reversal and Pref."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from frozendict import frozendict
 
-from oneann.frontend.letter_sets import ESCAPE, NAME, read_letter_set
+from oneann.frontend.letter_sets import CLASS, ESCAPE, NAME, read_letter_set
+from oneann.frontend.pattern_notation import (
+    NUMBERS,
+    PLAIN,
+    check_letter_count,
+    in_plain_notation,
+    is_notation,
+    refuse_bare_long_letters,
+)
+from oneann.frontend.pattern_syntax import BOUNDS, Builder, grammar, parse_operators
 from oneann.languages import language as node
 from oneann.languages.cut_language import CutLanguage, ReversedCut
 from oneann.languages.language import Language
 from oneann.languages.words import EMPTY_WORD, Alphabet, make_alphabet
-from oneann.support.errors import InputError, quoted, too_large, unknown
-from oneann.support.grammar import at_column, parse
-from oneann.support.limits import MAX_PATTERN_SIZE
+from oneann.support.errors import InputError, quoted, unknown
+from oneann.support.grammar import at_column
 
 if TYPE_CHECKING:
-    from lark import Token, Tree
+    from lark import Token
 
-_COUNT = r"\{\s*([0-9]+\s*|[0-9]*\s*,\s*[0-9]*\s*)\}"
-_CLASS = rf"\[\^?+\]?+({ESCAPE}|<[^<>\s]+>|[^\]\\])*+\]"
-_PLAIN = r"[^\s|&~*+?(){\[\\<>^$ε∅]"
-
-
-def _grammar(textbook: bool) -> str:
-    quantifier = f"([*?]|{_COUNT})" if textbook else f"([*+?]|{_COUNT})"
-    possessive = "" if textbook else rf"POSSESSIVE.2: /{quantifier}\s*\+/"
-    return rf"""
-        start: union "$"?
-        ?union: branch (("|" {'| "+"' if textbook else ""}) branch)*
-        ?branch: intersection | -> concatenation
-        ?intersection: concatenation ("&" concatenation)*
-        ?concatenation: factor+
-        ?factor: NOT* atom (QUANTIFIER | REVERSE | PREF {"| POSSESSIVE" if possessive else ""})*
-        ?atom: LETTERS -> letters | SPECIAL -> special | ("(" | "(?:" | EXTENSION) union ")"
-        NOT: "~"
-        QUANTIFIER: /{quantifier}(\s*\?)?/
-        {possessive}
-        REVERSE: /\^\s*R/
-        PREF: /\^\s*Pref/
-        EXTENSION.2: /\(\?(?!:)/
-        SPECIAL: /[ε∅]/
-        LETTERS: /{ESCAPE}|{NAME}|{_CLASS}|{_PLAIN}/
-        %ignore /\s+/
-    """
-
-
-_REFUSALS = {
-    "POSSESSIVE": 'possessive quantifiers are not supported (for "+" as union, use --textbook)',
-    "EXTENSION": 'lookarounds, flags and named groups are not supported; only "(?:" is',
-}
-_BOUNDS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
+_UNION, _INTERSECTION, _ROW, _COMPLEMENT, _POSTFIX, _ATOM = range(6)
+"""How tightly each form binds."""
 
 
 def nonempty(text: str) -> str:
@@ -70,103 +46,58 @@ def parse_pattern(
     also: Iterable[str] = (),
 ) -> Language:
     """With no alphabet, it is the letters that the pattern names and those in `also`, sorted."""
-    text = re.sub(r"^(\s*)\^", r"\1 ", text)
-    tree = parse(_grammar(textbook), text, _REFUSALS)
     if clash := named.keys() & (alphabet or ()):
         raise InputError(f"{quoted(min(clash))} names both a letter and a language")
+    check_letter_count(text)
+    text = in_plain_notation(text, alphabet, textbook)
     if alphabet is not None:
-        return _Builder(text, alphabet, textbook, named).build(tree)
-    tokens = list(tree.scan_values(lambda _: True))
-    letters = {*also, *(x for token in tokens for x in _named(text, token, textbook))}
-    body = _Builder(text, make_alphabet(sorted(letters)), textbook, named).build(tree)
-    if any(token.type == "PREF" for token in tokens):  # its language depends on the alphabet
+        refuse_bare_long_letters(text, alphabet)
+    syntax = grammar(f"{ESCAPE}|{NAME}|{CLASS}|{PLAIN}", NUMBERS, plain=PLAIN, textbook=textbook)
+    tree, tokens = parse_operators(syntax, text)
+    letters = alphabet
+    if letters is None:
+        letters = make_alphabet(sorted({*also, *_named_letters(text, tokens)}))
+        refuse_bare_long_letters(text, letters)
+    atom = cache(partial(_atom, letters, frozenset(letters), named))
+    body = Builder(text, letters, atom).build(tree)
+    # The language of S^Pref depends on the alphabet, which therefore must not widen later.
+    if alphabet is not None or any(token.type == "PREF" for token in tokens):
         return body
-    return node.Relettered(body.alphabet, body, provisional=True)
+    return node.Relettered(letters, body, provisional=True)
 
 
-@contextmanager
-def _at(text: str, token: "Token") -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise at_column(text, token.start_pos, error) from None
+def _named_letters(text: str, tokens: list["Token"]) -> Iterator[str]:
+    seen = set()
+    for token in tokens:
+        if token.type in ("ATOM", "RUN", "NOT"):
+            atoms = token if token.type == "RUN" else [str(token)]
+            for position, atom in enumerate(atoms, token.start_pos or 0):
+                if atom not in seen:
+                    seen.add(atom)
+                    try:
+                        yield from _letters_of(atom)
+                    except InputError as error:
+                        raise at_column(text, position, error) from None
 
 
-def _named(text: str, token: "Token", textbook: bool) -> Iterable[str]:
-    with _at(text, token):
-        letters = read_letter_set(str(token)) if token.type == "LETTERS" else None
-        if token.type == "NOT" or (letters and letters.negated):
-            raise InputError(f"{quoted(token)} needs an alphabet: give one with --alphabet")
-        return letters.named() if letters and not (textbook and token == "λ") else ()
+def _letters_of(atom: str) -> Iterable[str]:
+    if atom == "~" or (letters := read_letter_set(atom)).needs_alphabet:
+        raise InputError(f"{quoted(atom)} needs an alphabet: give one with --alphabet")
+    return letters.named()
 
 
-class _Builder:
-    def __init__(
-        self, text: str, alphabet: Alphabet, textbook: bool, named: Mapping[str, Language]
-    ) -> None:
-        self.text, self.alphabet, self.named = text, alphabet, named
-        self.known = frozenset(alphabet)
-        empty_word = node.Concatenation(alphabet, ())
-        self.atoms: dict[str, Language] = {EMPTY_WORD: empty_word, "∅": node.letters(alphabet, ())}
-        self.atoms |= {f"<{name}>": language for name, language in named.items()}
-        if textbook and "λ" not in self.known:
-            self.atoms["λ"] = empty_word
-
-    def build(self, tree: "Tree[Any]") -> Language:
-        built: dict[int, Any] = {}
-        for branch in tree.iter_subtrees():
-            built[id(branch)] = self.combine(
-                branch.data, [built.pop(id(c), c) for c in branch.children]
-            )
-        language: Language = built[id(tree)]
-        return language
-
-    def combine(self, rule: str, parts: list[Any]) -> Any:
-        match rule:
-            case "letters" | "special":
-                return self.atom(parts[0])
-            case "union":
-                return node.Union.of(parts)
-            case "intersection":
-                return node.Intersection.of(parts)
-            case "concatenation":
-                return node.Concatenation.of(parts) if parts else self.atoms[EMPTY_WORD]
-        at = next(i for i, part in enumerate(parts) if isinstance(part, Language))
-        language = parts[at]
-        for token in parts[at + 1 :] + parts[:at]:
-            with _at(self.text, token):
-                language = _applied(token, language)
-        return language
-
-    def atom(self, token: "Token") -> Language:
-        text = f"<{token[1:-1].strip()}>" if token.startswith("<") else str(token)
-        if text not in self.atoms:
-            with _at(self.text, token):
-                letters = read_letter_set(text)
-                if self.named and text.startswith("<") and letters.spelt[0] not in self.known:
-                    raise unknown(
-                        "language or letter", letters.spelt[0], [*self.named, *self.alphabet]
-                    )
-                self.atoms[text] = node.Letters(
-                    self.alphabet, letters.within(self.alphabet, self.known)
-                )
-        return self.atoms[text]
+def _atom(
+    alphabet: Alphabet, known: frozenset[str], named: Mapping[str, Language], text: str
+) -> Language:
+    if named and text.startswith("<") and (name := text[1:-1].strip()) not in known:
+        if name not in named:
+            raise unknown("language or letter", name, [*named, *alphabet])
+        return named[name]
+    return node.Letters(alphabet, read_letter_set(text, known).within(alphabet, known))
 
 
-def _applied(token: "Token", language: Language) -> Language:
-    match token.type:
-        case "NOT":
-            return ~language
-        case "REVERSE":
-            return language.reverse()
-        case "PREF":
-            return language.prefix_closed()
-    if token[0] in _BOUNDS:
-        return language.repeat(*_BOUNDS[token[0]])
-    least, comma, most = (part.strip() for part in token[1 : token.index("}")].partition(","))
-    if max(len(least), len(most)) > 30:
-        raise too_large("the number of repeats", MAX_PATTERN_SIZE)
-    return language.repeat(int(least or 0), int(most) if most else None if comma else int(least))
+def _can_be_bare(letter: str) -> bool:
+    return len(letter) == 1 and letter.isalnum() and not is_notation(letter)
 
 
 def pattern_text(language: Language, name_of: Callable[[CutLanguage], str] | None = None) -> str:
@@ -180,33 +111,31 @@ def pattern_text(language: Language, name_of: Callable[[CutLanguage], str] | Non
     def spelt(part: Language) -> tuple[int, str]:
         match part:
             case node.Letters(members=members):
-                names = [
-                    x if len(x) == 1 and x.isalnum() else f"<{x}>" for x in alphabet if x in members
-                ]
+                names = [x if _can_be_bare(x) else f"<{x}>" for x in alphabet if x in members]
                 if len(names) > 1:
-                    return (5, ".") if len(names) == len(alphabet) else (0, "|".join(names))
-                return 5, "".join(names) or "∅"
+                    return (
+                        (_ATOM, ".") if len(names) == len(alphabet) else (_UNION, "|".join(names))
+                    )
+                return _ATOM, "".join(names) or "∅"
             case node.Union(parts=parts):
-                return 0, "|".join(text(each, 0) for each in parts)
+                return _UNION, "|".join(text(each, _UNION) for each in parts)
             case node.Intersection(parts=parts):
-                return 1, " & ".join(text(each, 1) for each in parts)
+                return _INTERSECTION, " & ".join(text(each, _INTERSECTION) for each in parts)
             case node.Concatenation(parts=parts):
-                return 2, " ".join(text(each, 2) for each in parts) or EMPTY_WORD
+                return _ROW, " ".join(text(each, _ROW) for each in parts) or EMPTY_WORD
             case node.Complement(inner=inner):
-                return 3, "~" + text(inner, 3)
+                return _COMPLEMENT, "~" + text(inner, _COMPLEMENT)
             case node.Repetition(inner=inner, least=least, most=most):
                 counted = f"{{{least},{'' if most is None else most}}}"
-                return 4, text(inner, 5) + next(
-                    (s for s, b in _BOUNDS.items() if b == (least, most)), counted
+                return _POSTFIX, text(inner, _ATOM) + next(
+                    (s for s, b in BOUNDS.items() if b == (least, most)), counted
                 )
             case node.PrefixClosed(inner=inner):
-                return 4, text(inner, 5) + "^Pref"
+                return _POSTFIX, text(inner, _ATOM) + "^Pref"
             case node.Reversal(inner=inner) | ReversedCut(forwards=inner):
-                return 4, text(inner, 5) + "^R"
+                return _POSTFIX, text(inner, _ATOM) + "^R"
             case CutLanguage() if name_of:
-                return 5, f"<{name_of(part)}>"
-        raise InputError(
-            f"a pattern cannot hold a {type(part).__name__}: compile or build it first"
-        )
+                return _ATOM, f"<{name_of(part)}>"
+        raise InputError("a part of it cannot be written as a pattern: compile or build it first")
 
-    return text(language, 0)
+    return text(language, _UNION)

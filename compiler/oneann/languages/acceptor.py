@@ -6,7 +6,7 @@ from dataclasses import fields
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
-from oneann.languages.words import Alphabet, WordLike, encode, positions
+from oneann.languages.words import Alphabet, WordLike, encode, has_long_letters, positions
 
 State: TypeAlias = Any
 """Anything hashable. None is the state from which nothing is accepted."""
@@ -30,13 +30,13 @@ class Acceptor(ABC):
 
     @cached_property
     def _has_long_letters(self) -> bool:
-        return any(len(letter) > 1 for letter in self.alphabet)
+        return has_long_letters(self.alphabet)
 
     def letter_numbers(self, word: WordLike) -> list[int]:
         return encode(word, self.letter_index, self._has_long_letters)
 
     def accepts(self, word: WordLike) -> bool:
-        """Exact membership. A word is `"0110"`, `"tick,tock"` or a sequence of letters."""
+        """Exact membership. A word is `"0110"`, `"tick,tock"`, `"1{46}0"` or a list of letters."""
         return self.accepts_numbers(self.letter_numbers(word))
 
     def accepts_numbers(self, letters: Sequence[int]) -> bool:

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
+from oneann.languages.run_lengths import BRACKETS, expanded, has_repeats, shortened
 from oneann.support.errors import InputError, listed, quoted, too_large
 from oneann.support.limits import MAX_LETTERS
 
@@ -15,6 +16,11 @@ WordLike: TypeAlias = str | Iterable[str | int]
 EMPTY_WORD = "ε"
 _RESERVED = re.compile(r"[,\s<>ε]")
 _SEPARATOR = re.compile(r"\s*,\s*|\s+")
+_IN_BRACKETS = re.compile(r"\{[^{},]++(,[^{},]++)++\}|\[[^][,]++(,[^][,]++)++\]")
+_INTEGERS = re.compile(r"(-?[0-9]{1,9})\.\.(-?[0-9]{1,9})")
+
+LONGEST_PLAIN_WORD = 60
+"""A word of this many characters still fits on a line, after "accepted"."""
 
 
 def is_letter(text: object) -> bool:
@@ -33,9 +39,9 @@ def as_name(letter: object) -> str:
 
 
 def make_alphabet(letters: WordLike) -> Alphabet:
-    """From letters, from `"a,b"`, or from `"01"`."""
+    """From letters, or from text such as `"01"`, `"tick,tock"` and `"0..63"`."""
     if isinstance(letters, str):
-        letters = _SEPARATOR.split(letters.strip()) if "," in letters else letters
+        letters = _typed_letters(letters.strip())
     alphabet = tuple(map(as_name, letters))
     if len(alphabet) > MAX_LETTERS:
         raise too_large("the number of letters", MAX_LETTERS)
@@ -47,6 +53,25 @@ def make_alphabet(letters: WordLike) -> Alphabet:
             )
     check_distinct(alphabet, "letter")
     return alphabet
+
+
+def _typed_letters(text: str) -> Sequence[str]:
+    """Commas or spaces separate letters. Without any, each character is one."""
+    if ends := _INTEGERS.fullmatch(text):
+        integers = range(int(ends[1]), int(ends[2]) + 1)
+        if not integers:
+            raise InputError(f"the range {quoted(text)} is empty")
+        return list(map(str, integers[: MAX_LETTERS + 1]))
+    if _IN_BRACKETS.fullmatch(text):
+        text = text[1:-1].strip()
+    if _SEPARATOR.search(text):
+        return _SEPARATOR.split(text.removesuffix(",").strip())
+    if re.search(r"[^\W_][-–][^\W_]", text):
+        raise InputError(
+            f"{quoted(text)} looks like a range: list the letters with commas, or write whole "
+            "numbers as 0..9"
+        )
+    return text
 
 
 def check_distinct(names: Sequence[str], what: str) -> None:
@@ -62,27 +87,59 @@ def positions(alphabet: Alphabet) -> dict[str, int]:
     return {letter: position for position, letter in enumerate(alphabet)}
 
 
+def has_long_letters(alphabet: Alphabet) -> bool:
+    return any(len(letter) > 1 for letter in alphabet)
+
+
+def split_word(text: str, long_letters: bool = True) -> list[str]:
+    """The letters of a typed word, with its repeats written out. It needs no alphabet."""
+    if has_repeats(text):
+        return expanded(text, long_letters)
+    return list(_split_plainly(text, long_letters))
+
+
+def _split_plainly(text: str, long_letters: bool) -> Sequence[str]:
+    if (text := text.strip()) in ("", EMPTY_WORD):
+        return ()
+    return _SEPARATOR.split(text) if long_letters or "," in text else "".join(text.split())
+
+
 def encode(word: WordLike, index: Mapping[str, int], long_letters: bool) -> list[int]:
-    """The position of each letter. Text is `0110`, or has commas between its letters."""
-    letters: Sequence[str]
-    if not isinstance(word, str):
-        letters = list(map(as_name, word))
-    elif (text := word.strip()) in ("", EMPTY_WORD):
-        return []
-    else:
-        letters = _SEPARATOR.split(text) if long_letters or "," in text else "".join(text.split())
+    """The position of each letter. Text is `0110`, `tick,tock` or `1{46}0{9}`.
+
+    Text that is a word letter for letter is that word, even if `{` is one of the letters.
+    """
+    letters = _split_plainly(word, long_letters) if isinstance(word, str) else [*map(as_name, word)]
     try:
         return [index[letter] for letter in letters]
     except KeyError:
-        plain = [x if x in index else x.replace("−", "-") for x in letters]
-        if plain != list(letters):
-            return encode(plain, index, long_letters)
-        error = outside(set(letters) - index.keys(), index)
+        pass
+    if isinstance(word, str) and has_repeats(word):
+        if "<" not in word and any(x in index for x in BRACKETS if x in word):
+            error = outside(set(letters) - index.keys(), index)
+            raise InputError(f"{error}; as brackets are letters here, write a repeat as <a>{{3}}")
+        letters = expanded(word, long_letters)
+    spelling = {x: plainly_spelt(x, index) for x in set(letters)}
+    if strangers := [x for x, plain in spelling.items() if plain not in index]:
+        error = outside(strangers, index)
         if long_letters and isinstance(word, str) and "," not in word:
-            raise InputError(f"{error}; put commas between the letters") from None
-        raise error from None
+            raise InputError(f"{error}; put commas between the letters")
+        raise error
+    return [index[spelling[letter]] for letter in letters]
 
 
-def show_word(word: Sequence[str], alphabet: Alphabet) -> str:
-    separator = "," if any(len(letter) > 1 for letter in alphabet) else ""
-    return separator.join(word) or EMPTY_WORD
+def plainly_spelt(letter: str, known: Container[str]) -> str:
+    """A typeset minus stands for the plain one, unless the alphabet has the letter as it is."""
+    return letter if letter in known else letter.replace("−", "-")
+
+
+def show_word(word: Sequence[str], alphabet: Alphabet | None = None) -> str:
+    """Text that reads back as the word. A long one is in run-length form, if that is shorter."""
+    separator = "," if alphabet is None or has_long_letters(alphabet) else ""
+    plain = separator.join(word) or EMPTY_WORD
+    if len(word) <= LONGEST_PLAIN_WORD:
+        return plain
+    in_angles = not BRACKETS.isdisjoint("".join(set(word) if alphabet is None else alphabet))
+    short = shortened(word, separator, in_angles)
+    # A few repeats scattered over an irregular word would only make it harder to read.
+    return short if 3 * len(short) <= 2 * len(plain) else plain

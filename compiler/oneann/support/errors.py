@@ -23,6 +23,10 @@ class UndecidedError(OneannError):
     """An undecided verdict was used as a truth value."""
 
 
+class InputWarning(UserWarning):
+    """The input was read, but the tool that it comes from reads it differently."""
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Put a file name or a key before the message of any InputError."""

@@ -10,6 +10,9 @@ from oneann.support.limits import MAX_NESTING, MAX_PATTERN_SIZE
 if TYPE_CHECKING:
     from lark import Lark, Tree
 
+MAX_TEXT_LENGTH = 10 * MAX_PATTERN_SIZE
+"""Room for the largest pattern, written with long letters."""
+
 
 @cache
 def _parser(grammar: str) -> "Lark":
@@ -18,19 +21,23 @@ def _parser(grammar: str) -> "Lark":
     return Lark(grammar, parser="lalr", maybe_placeholders=False)
 
 
+def check_length(text: str) -> None:
+    if len(text) > MAX_TEXT_LENGTH:
+        raise too_large("the length of the text", MAX_TEXT_LENGTH)
+
+
 def parse(grammar: str, text: str, refusals: Mapping[str, str] | None = None) -> "Tree[Any]":
     """`refusals` gives the message for each kind of token that is known but not supported."""
     from lark import UnexpectedInput, UnexpectedToken
 
-    if len(text) > 10 * MAX_PATTERN_SIZE:
-        raise too_large("the length of the text", 10 * MAX_PATTERN_SIZE)
+    check_length(text)
     try:
         parser = _parser(grammar).parse_interactive(text)
         depth = 0
         for token in parser.iter_parse():
             if refusals and token.type in refusals:
                 raise at_column(text, token.start_pos, refusals[token.type])
-            depth += (token in ("(", "(?:")) - (token == ")")
+            depth += token.startswith("(") - (token == ")")
             if depth > MAX_NESTING:
                 raise at_column(text, token.start_pos, too_large("the nesting", MAX_NESTING))
         tree: Tree[Any] = parser.feed_eof()  # type: ignore[no-untyped-call]
@@ -44,6 +51,7 @@ def parse(grammar: str, text: str, refusals: Mapping[str, str] | None = None) ->
 
 
 def at_column(text: str, position: int | None, cause: object) -> InputError:
+    """The error with its column, over an excerpt of the text that fits a terminal's line."""
     position = position or 0
     start = max(0, position - 40)
     excerpt = "".join(c if c.isprintable() else " " for c in text[start : position + 30])
