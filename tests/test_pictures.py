@@ -1,9 +1,20 @@
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import warnings
 from xml.etree import ElementTree
 
+import psutil
 import pytest
 
 import oneann
-from generators import fixture
+from generators import FIXTURES, fixture
+from oneann.render import layout
+from oneann.render.tex import formula
 
 MAGIC = {"svg": b"<?xml", "png": b"\x89PNG", "pdf": b"%PDF"}
 AWKWARD = ['a"b', "<b>x</b>", "50%$x^$", "back\\slash\\N", "[red]&amp;"]
@@ -23,6 +34,14 @@ def texts(path):
     return [
         element.text for element in ElementTree.parse(path).iter() if element.tag.endswith("}text")
     ]
+
+
+def figure_3_with(weight):
+    return oneann.loads((FIXTURES / "figure3.toml").read_text().replace("2/3", weight))
+
+
+def command(*arguments, **options):
+    return subprocess.Popen([sys.executable, "-m", "oneann", *map(str, arguments)], **options)
 
 
 @pytest.mark.parametrize("format_", MAGIC)
@@ -70,3 +89,131 @@ def test_values_display_themselves():
         (oneann.compile(fixture("large-7k")), "too large"),
     ]:
         assert text in value._repr_mimebundle_()["text/html"]
+
+
+def test_without_a_path_the_picture_shows_inline(tmp_path):
+    picture = oneann.draw(fixture("figure3"), view="intervals")
+    picture.save(path := tmp_path / "states.svg")
+    assert picture._repr_mimebundle_()["image/svg+xml"] == path.read_text()
+    assert {"1/2", "thresholds of the next letter"} <= set(texts(path))
+    with pytest.raises(oneann.InputError, match=r"save it as \.pdf"):
+        picture.save(tmp_path / "states.tex")
+
+
+@pytest.mark.parametrize("source", [FIXTURES / "figure3.toml", "re:a{60}"])
+def test_a_dfa_fits_a_slide_and_stays_legible(source):
+    svg = oneann.draw(source, view="dfa").render().decode()
+    width, height = map(int, re.search(r'width="(\d+)pt" height="(\d+)pt"', svg).groups())
+    assert width <= 960 and height <= 540
+    assert float(re.search(r"scale\(([\d.]+)", svg)[1]) > 0.7
+
+
+@pytest.mark.parametrize("source", [FIXTURES / "figure3.toml", "re:(ab){20}"])
+def test_tikz_has_the_dfa_s_own_edges(source):
+    dfa = oneann.compile(source)
+    tikz = oneann.draw(dfa).render("tex").decode()
+    drawn = re.findall(r"\\draw\[link\] \(n(\d+)\) .* \(n(\d+)\);\n.*\\texttt\{(.*)\}\};", tikz)
+    assert {(int(s), x, int(t)) for s, t, label in drawn for x in label.split(r",\ ")} == {
+        (state, letter, target)
+        for state, row in enumerate(dfa.transitions.tolist())
+        for letter, target in zip(dfa.alphabet, row, strict=True)
+    }
+    ringed = re.findall(r"ringed.*\(n(\d+)\) at", tikz)
+    assert list(map(int, ringed)) == [s for s in range(len(dfa)) if dfa.is_accepting(s)]
+
+
+@pytest.mark.parametrize(
+    ("shown", "typeset"),
+    [
+        ("2*rho^12/3 - w1", r"2\,\rho^{12}/3 - w_{1}"),
+        ("cbrt(2/3)*leak", r"\sqrt[3]{2/3}\,\mathit{leak}"),
+        ("≈ 1.0000e-5000", r"{\approx} 1.0000\cdot 10^{-5000}"),
+    ],
+)
+def test_numbers_are_typeset(shown, typeset):
+    assert formula(shown) == typeset
+
+
+def test_latex_keeps_huge_and_tiny_weights_exact():
+    assert r"\frac{1}{10^{5000}}" in oneann.latex(oneann.explain(figure_3_with("10^-5000")))
+    latex = oneann.latex(oneann.explain(figure_3_with("3^-10000")))
+    spelt = ["".join(re.findall(r"\\texttt\{(.*?)\}", part)) for part in latex.split("$ =\n")[1:]]
+    assert oneann.number("3^-10000") == oneann.number(spelt[0])
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="TeX is not installed")
+def test_tex_compiles_and_names_stay_text(tmp_path):
+    graphs = [
+        awkward_network(),
+        figure_3_with("10^-5000"),
+        oneann.compile(fixture("figure3")),
+        oneann.Dfa([r"\input{x}", "é", "α", "日", "!`", "#_^~"], [[0] * 6], [0]),
+        oneann.expand(1, "root(x^3-x^2-x-1)", [0, 1]),
+    ]
+    parts = [oneann.draw(graph).render("tex").decode() for graph in graphs]
+    for network in awkward_network(), *map(figure_3_with, ["10^5000", "3^-10000", "sqrt(2/3)"]):
+        parts.append(oneann.latex(oneann.explain(network)))
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{amsmath,tikz}\begin{document}"
+        + "\n\n".join(parts)
+        + "\n"
+        + r"\end{document}",
+        encoding="utf-8",
+    )
+    tex = ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex"]
+    done = subprocess.run(tex, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+    if shutil.which("pdftotext"):
+        page = subprocess.check_output(["pdftotext", tmp_path / "paper.pdf", "-"], text=True)
+        for name in "<b>x</b>", "[red]&amp;", r"back\slash\N", r"\input{x}", "U+65E5":
+            assert name in page
+
+
+def test_a_plot_ignores_the_user_s_matplotlib_settings(tmp_path):
+    (tmp_path / "matplotlibrc").write_text(
+        "text.usetex: True\naxes.formatter.use_mathtext: True\nfont.size: 40\nsavefig.bbox: tight\n"
+    )
+    environment = {**os.environ, "MPLBACKEND": "one_that_is_not_installed"}
+    arguments = "draw", FIXTURES / "figure3.toml", "--word", "110", "-o", "run.svg"
+    assert command(*arguments, cwd=tmp_path, env=environment).wait() == 0
+    assert (tmp_path / "run.svg").read_bytes() == oneann.draw(arguments[1], word="110").render()
+
+
+def test_sigterm_leaves_no_file_and_no_process(tmp_path):
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    process = command("draw", "re:[01]*1[01]{6}", "-o", "dfa.svg", cwd=tmp_path, env=environment)
+    while not (
+        layouts := [
+            child
+            for child in psutil.Process(process.pid).children()
+            if child.cpu_times().user > 0.02  # well under way
+        ]
+    ):
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.terminate()
+    assert process.wait() == 128 + signal.SIGTERM
+    assert not layouts[0].is_running()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_layout_that_does_not_end_is_stopped(monkeypatch):
+    monkeypatch.setattr(layout, "MAX_LAYOUT_SECONDS", 0.001)
+    with pytest.raises(oneann.InputError, match="did not end"):
+        oneann.draw("re:[01]*1[01]{5}").render()
+
+
+def test_a_warning_is_one_plain_line(cli, monkeypatch):
+    monkeypatch.setattr("oneann.cli.main.dispatch", lambda _: warnings.warn("a\n b", stacklevel=1))
+    assert cli("run").err == "warning: a b\n"
+
+
+@pytest.mark.parametrize("name", ["compile", "run", "check"])
+def test_out_of_memory_advises_only_an_option_that_exists(name, cli, monkeypatch):
+    def exhaust(_):
+        raise MemoryError
+
+    has_option = "--max-states" in cli(name, "--help").out
+    monkeypatch.setattr("oneann.cli.main.dispatch", exhaust)
+    outcome = cli(name)
+    assert (outcome.code, "--max-states" in outcome.err) == (3, has_option)

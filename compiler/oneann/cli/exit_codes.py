@@ -2,5 +2,6 @@
 
 DONE, PROVEN_NO, BAD_INPUT, UNDECIDED, INTERNAL = range(5)
 
-# As shells report the signals: 128 plus the signal's number.
+# As shells report a signal: 128 plus its number.
+SIGNALLED = 128
 INTERRUPTED, PIPE_CLOSED = 130, 141

@@ -3,14 +3,34 @@
 import errno
 import json
 import os
+import signal
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from io import TextIOWrapper
+from typing import Any
 
-from oneann.cli.exit_codes import BAD_INPUT, INTERNAL, INTERRUPTED, PIPE_CLOSED, UNDECIDED
-from oneann.cli.group import dispatch
+import click
+
+from oneann.cli.exit_codes import (
+    BAD_INPUT,
+    INTERNAL,
+    INTERRUPTED,
+    PIPE_CLOSED,
+    SIGNALLED,
+    UNDECIDED,
+)
+from oneann.cli.group import dispatch, oneann
 from oneann.support.errors import NO_ROOM_ON_DISK, InputError, LimitError
+
+
+class _Terminated(BaseException):
+    """SIGTERM or SIGHUP, raised like Ctrl-C so that drafts and child processes are cleaned up."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -20,9 +40,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        return dispatch(arguments)
+        with _signals_raised(), _plain_warnings():
+            return dispatch(arguments)
     except KeyboardInterrupt:
         code, message = INTERRUPTED, "interrupted"
+    except _Terminated as ending:
+        code, message = SIGNALLED + ending.number, "terminated"
     except BrokenPipeError:
         _discard_output()
         return PIPE_CLOSED
@@ -31,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except LimitError as error:
         code, message = UNDECIDED, str(error)
     except MemoryError:
-        code, message = UNDECIDED, "out of memory; allow the process more, or lower --max-states"
+        code, message = UNDECIDED, _out_of_memory(arguments)
     except Exception as error:
         code, message = _unexpected(error)
     with suppress(OSError):
@@ -45,6 +68,45 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError:
         _discard_output()
     return code
+
+
+@contextmanager
+def _signals_raised() -> Iterator[None]:
+    def terminate(number: int, _: Any) -> None:
+        raise _Terminated(number)
+
+    numbers = [
+        number
+        for number in signal.Signals
+        if number.name in ("SIGTERM", "SIGHUP")
+        and signal.getsignal(number) == signal.SIG_DFL  # under nohup, SIGHUP stays ignored
+        and threading.current_thread() is threading.main_thread()
+    ]
+    for number in numbers:
+        signal.signal(number, terminate)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    """One line for each, without the place in our source that Python would add."""
+
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        print("warning:", *str(message).split(), file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield
+
+
+def _out_of_memory(arguments: Sequence[str]) -> str:
+    command = oneann.get_command(click.Context(oneann), arguments[0]) if arguments else None
+    can_lower = command and any("--max-states" in option.opts for option in command.params)
+    return "out of memory; allow the process more" + ", or lower --max-states" * bool(can_lower)
 
 
 def _unexpected(error: Exception) -> tuple[int, str]:

@@ -9,6 +9,7 @@ from typing import Any
 from oneann.support.progress import watching
 
 _QUIET_SECONDS = 0.5
+"""A quicker command shows no status line, and so never loads the library that draws one."""
 
 
 @contextmanager

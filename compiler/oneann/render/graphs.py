@@ -1,21 +1,24 @@
-"""Pictures of networks, DFAs and remainder graphs, laid out by Graphviz."""
+"""Networks, DFAs and remainder graphs as diagrams."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import groupby
 
 from oneann.expansions.expansions import Expansions
-from oneann.frontend.dot import dot_string
 from oneann.languages.dfa import Dfa
 from oneann.machines.network import BIAS, Network
-from oneann.numbers.printing import decimal, show
+from oneann.render.diagram import Diagram, Edge, Formula, Line, Name, Node
+from oneann.render.labels import short_name, short_number
 from oneann.render.layout import laid_out
+from oneann.render.picture import Picture
+from oneann.render.tikz import tikz
 from oneann.support.errors import InputError
 from oneann.support.limits import MAX_DRAWN_EDGES, MAX_DRAWN_NODES
 
-_ANALOG_COLOUR, _START_COLOUR = "#ffe2b3", "#d5e8f7"
-_BAND = 'style="filled,rounded"; color=gray96; fontcolor=gray40; fontsize=10; labeljust=l;'
-_UNSEEN = "shape=point, style=invis, width=0"
-_LONGEST_LABEL = 40
-_BEST_EFFORT_EDGES = 320
+_ANALOG_COLOUR, _START_COLOUR, _NEGATIVE_COLOUR = "FFE2B3", "D5E8F7", "B2182B"
+_MOST_LISTED = 6
+"""Letters, or runs of them, on one edge. More would be wider than a slide can spare."""
 
 
 def check_readable(what: str, edges: int = 0, **nodes: int) -> None:
@@ -28,113 +31,135 @@ def check_readable(what: str, edges: int = 0, **nodes: int) -> None:
             )
 
 
-def _label(*lines: str) -> str:
-    cut = (
-        line if len(line) <= _LONGEST_LABEL else line[: _LONGEST_LABEL - 1] + "…" for line in lines
-    )
-    return 'label="' + "\\n".join(dot_string(line)[1:-1] for line in cut) + '"'
-
-
-def _rendered(statements: Iterable[str], format_: str) -> bytes:
-    lines = list(statements)
-    hurry = "nslimit=1; nslimit1=1; mclimit=0.1;" * (
-        sum("->" in line for line in lines) > _BEST_EFFORT_EDGES
-    )
-    font = 'fontname="Helvetica,Arial,DejaVu Sans,sans-serif"'
-    header = f"graph [{font}, pad=0.2]; node [{font}]; edge [{font}];"
-    size = 'dpi=144; size="40,40";' * (format_ == "png")
-    return laid_out("\n".join(["digraph picture {", header, hurry, size, *lines, "}"]), format_)
+def graph_picture(value: Network | Dfa | Expansions) -> Picture:
+    match value:
+        case Network():
+            subject, diagram = "a network", _network_diagram(value)
+        case Dfa():
+            subject, diagram = "a DFA", _dfa_diagram(value)
+        case Expansions():
+            subject, diagram = "a remainder graph", _remainder_diagram(value)
+    return Picture(subject, partial(_rendered, diagram))
 
 
 def network_picture(network: Network, format_: str) -> bytes:
-    """Inputs at the bottom, then one layer a step. Shaded neurons start at 1."""
-    ids = {name: f"n{i}" for i, name in enumerate(network.neurons)}
-    edges = [
-        (s, t, w) for t, row in network.weights.items() for s, w in row.items() if w and s != BIAS
-    ]
-    check_readable("the network", len(edges), neurons=len(ids))
-    layer = dict.fromkeys(network.inputs.values(), 0)
-    for step, names in enumerate(network.schedule, 1):
-        layer |= {name: step for name in names if name not in layer}
-    letters = {neuron: letter for letter, neuron in network.inputs.items()}
-
-    def node(name: str) -> str:
-        if name in letters:
-            label = _label(name, f"letter {letters[name]}")
-            return f"{ids[name]} [shape=box, style=rounded, {label}];"
-        bias = network.weights[name].get(BIAS)
-        steps = [str(step) for step, names in enumerate(network.schedule, 1) if name in names]
-        lines = [name, *([f"bias {show(bias, network.constants)}"] if bias else [])]
-        lines += [f"steps {', '.join(steps)}"] * (len(steps) > 1)
-        look = "shape=ellipse" + ", peripheries=2" * (name == network.output)
-        look += f', style=filled, fillcolor="{_START_COLOUR}"' * (name in network.active)
-        if name == network.analog:
-            look, lines = (
-                f'shape=box, style="filled,bold", fillcolor="{_ANALOG_COLOUR}"',
-                [*lines, "analog"],
-            )
-        return f"{ids[name]} [{look}, {_label(*lines)}];"
-
-    def statements() -> Iterator[str]:
-        yield "rankdir=BT; nodesep=0.35; ranksep=0.15; newrank=true; edge [fontsize=12];"
-        steps = sorted(set(layer.values()))
-        for rank, step in enumerate(steps):
-            members = [name for name in ids if layer[name] == step]
-            title = _label(f"step {step}" if step else "inputs")
-            yield f"subgraph cluster{step} {{ {title}; {_BAND}"
-            yield from map(node, members)
-            yield "}"
-            # An unseen point between two layers keeps all of one below all of the next.
-            if rank:
-                yield f"below{rank} [{_UNSEEN}];"
-                yield from (
-                    f"below{rank} -> {ids[name]} [style=invis, weight=0];" for name in members
-                )
-            if rank + 1 < len(steps):
-                yield from (
-                    f"{ids[name]} -> below{rank + 1} [style=invis, weight=0];" for name in members
-                )
-        for source, target, weight in edges:
-            colour = ', color="#b2182b", fontcolor="#b2182b"' * (weight < 0)
-            label = _label(f" {show(weight, network.constants)} ")
-            if layer[source] > layer[target]:
-                yield f"{ids[target]} -> {ids[source]} [dir=back, {label}{colour}];"
-            else:
-                yield f"{ids[source]} -> {ids[target]} [{label}{colour}];"
-
-    return _rendered(statements(), format_)
-
-
-def _automaton(
-    nodes: Iterable[str], start: int, edges: dict[tuple[int, int], list[str]]
-) -> Iterator[str]:
-    yield f"rankdir=LR; start [shape=point, style=invis]; start -> {start};"
-    yield from nodes
-    yield from (f"{s} -> {t} [{_label(', '.join(labels))}];" for (s, t), labels in edges.items())
+    return graph_picture(network).render(format_)
 
 
 def dfa_picture(dfa: Dfa, format_: str) -> bytes:
+    return graph_picture(dfa).render(format_)
+
+
+def _rendered(diagram: Diagram, format_: str) -> bytes:
+    return tikz(diagram).encode() if format_ == "tex" else laid_out(diagram, format_)
+
+
+def _network_diagram(network: Network) -> Diagram:
+    """The inputs, then one band for each step that is the first to update some neuron."""
+    numbers = {name: i for i, name in enumerate(network.neurons)}
+    links = [
+        (numbers[source], numbers[target], weight)
+        for target, row in network.weights.items()
+        for source, weight in row.items()
+        if weight and source != BIAS
+    ]
+    check_readable("the network", len(links), neurons=len(numbers))
+    steps = defaultdict(list)
+    for step, names in enumerate(network.schedule, 1):
+        for name in names:
+            steps[name].append(step)
+    banded = [0, *sorted({own[0] for own in steps.values()})]
+    letters = {neuron: letter for letter, neuron in network.inputs.items()}
+
+    def node(name: str) -> Node:
+        lines: list[Line] = [(Name(short_name(name)),)]
+        if name in letters:
+            return Node((*lines, ("letter", Name(short_name(letters[name])))), "box", 0)
+        if bias := network.weights[name].get(BIAS):
+            lines.append(("bias", Formula(short_number(bias, network.constants))))
+        if len(steps[name]) > 1:
+            lines.append(("steps", short_name(", ".join(map(str, steps[name])))))
+        layer = banded.index(steps[name][0])
+        if name == network.analog:
+            return Node((*lines, ("analog",)), "box", layer, fill=_ANALOG_COLOUR)
+        fill = _START_COLOUR if name in network.active else None
+        return Node(tuple(lines), "rounded", layer, name == network.output, fill)
+
+    edges = (
+        Edge(
+            source,
+            target,
+            (Formula(short_number(weight, network.constants)),),
+            _NEGATIVE_COLOUR if weight < 0 else None,
+        )
+        for source, target, weight in links
+    )
+    bands = tuple(f"step {step}" if step else "inputs" for step in banded)
+    return Diagram(tuple(map(node, numbers)), tuple(edges), bands=bands)
+
+
+def _dfa_diagram(dfa: Dfa) -> Diagram:
     check_readable("the DFA", states=len(dfa))
-    edges: dict[tuple[int, int], list[str]] = {}
-    for state, row in enumerate(dfa.transitions.tolist()):
-        for letter, target in zip(dfa.alphabet, row, strict=True):
-            edges.setdefault((state, target), []).append(letter)
-    check_readable("the DFA", len(edges))
-    nodes = (f"{s} [shape={'double' * dfa.is_accepting(s)}circle];" for s in range(len(dfa)))
-    return _rendered(_automaton(nodes, dfa.start, edges), format_)
+    moves = (
+        (state, target, letter)
+        for state, row in enumerate(dfa.transitions.tolist())
+        for letter, target in enumerate(row)
+    )
+    edges = _joined("the DFA", moves, lambda letters: Name(_listed(letters, dfa.alphabet)))
+    nodes = (
+        Node(((str(state),),), "circle", layer, dfa.is_accepting(state))
+        for state, layer in enumerate(_layers(len(dfa), edges, dfa.start))
+    )
+    return Diagram(tuple(nodes), edges, dfa.start)
 
 
-def remainder_picture(expansions: Expansions, format_: str) -> bytes:
-    count = expansions.remainders
-    if not count:
+def _remainder_diagram(expansions: Expansions) -> Diagram:
+    if not (count := expansions.remainders):
         raise InputError(f"there is no finite remainder graph to draw: {expansions.reason}")
     check_readable("the remainder graph", remainders=count)
     graph = expansions.graph()
-    ids = {value: i for i, value in enumerate(graph)}
-    edges: dict[tuple[int, int], list[str]] = {}
-    for source, target, digit in graph.edges(keys=True):
-        edges.setdefault((ids[source], ids[target]), []).append(str(digit))
-    check_readable("the remainder graph", len(edges))
-    labels = (str(value) if len(str(value)) <= 24 else f"≈ {decimal(value, 5)}" for value in ids)
-    nodes = (f"{i} [shape=box, style=rounded, {_label(label)}];" for i, label in enumerate(labels))
-    return _rendered(_automaton(nodes, ids[expansions.number], edges), format_)
+    numbers = {value: i for i, value in enumerate(graph)}
+    digits = {digit: i for i, digit in enumerate(sorted(expansions.digits))}
+    texts = list(map(short_number, digits))
+    moves = ((numbers[s], numbers[t], digits[digit]) for s, t, digit in graph.edges(keys=True))
+    edges = _joined("the remainder graph", moves, lambda used: Formula(_listed(used, texts)))
+    start = numbers[expansions.number]
+    nodes = (
+        Node(((Formula(short_number(value)),),), "rounded", layer)
+        for value, layer in zip(numbers, _layers(len(numbers), edges, start), strict=True)
+    )
+    return Diagram(tuple(nodes), edges, start)
+
+
+def _joined(
+    what: str, moves: Iterable[tuple[int, int, int]], label: Callable[[Sequence[int]], str]
+) -> tuple[Edge, ...]:
+    """One edge for all the letters that lead from one node to another."""
+    letters: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for source, target, letter in moves:
+        letters[source, target].append(letter)
+    check_readable(what, len(letters))
+    return tuple(Edge(*ends, (label(sorted(used)),)) for ends, used in letters.items())
+
+
+def _listed(letters: Sequence[int], alphabet: Sequence[str]) -> str:
+    """In a long list, neighbours in the alphabet are written `first … last`."""
+    items = []
+    for _, neighbours in groupby(enumerate(letters), lambda pair: pair[1] - pair[0]):
+        run = [short_name(alphabet[letter]) for _, letter in neighbours]
+        items += [f"{run[0]} … {run[-1]}"] if len(run) > 2 and len(letters) > _MOST_LISTED else run
+    if len(items) > _MOST_LISTED:
+        return f"{', '.join(items[: _MOST_LISTED - 1])}, … ({len(letters)} in all)"
+    return ", ".join(items)
+
+
+def _layers(count: int, edges: Sequence[Edge], start: int) -> list[int]:
+    """Each node's distance from the start. What cannot be reached stands beside the start."""
+    layers = [0] * count
+    seen, frontier, distance = {start}, {start}, 0
+    while frontier := {edge.target for edge in edges if edge.source in frontier} - seen:
+        distance += 1
+        seen |= frontier
+        for node in frontier:
+            layers[node] = distance
+    return layers

@@ -2,46 +2,51 @@
 
 import re
 from collections.abc import Iterator, Sequence
-
-import sympy
+from textwrap import wrap
 
 from oneann.analysis.conditions import Conditions
 from oneann.frontend.representation_file import written_regular
 from oneann.languages.representation import Representation
 from oneann.numbers.intervals import Interval
-from oneann.numbers.printing import show, with_named_roots
+from oneann.numbers.printing import Constants, show, with_named_roots
 from oneann.numbers.real import Real
-from oneann.numbers.symbolic import to_sympy
 from oneann.render.explanation import ANSWERS, bounds, regular_rows
+from oneann.render.tex import formula, symbol, text
 
-_SPECIAL = {
-    **{c: "\\" + c for c in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "→": r"$\to$",
-    "ε": r"$\varepsilon$",
-    "∅": r"$\emptyset$",
-}
-
-
-def text(words: str) -> str:
-    return r"\texttt{" + "".join(_SPECIAL.get(c, c) for c in words) + "}"
+_LONGEST_INLINE = 60
+"""Characters of a number within a formula. A line holds about as many, and TeX cannot break one."""
+_DIGITS_A_LINE = 8
+_PRODUCT = r"(?:[\w^*]|\([^()]*\))+"
 
 
 class _Numbers:
+    """Typesets numbers. One too long for a formula gets a name, and is spelt out at the end."""
+
     def __init__(self, representation: Representation) -> None:
         self.constants = with_named_roots(representation.numbers, representation.constants)
-        self.symbols = {sympy.Symbol(name): self.symbol(name) for name in self.constants}
+        self.long: dict[str, str] = {}
 
-    @staticmethod
-    def symbol(name: str) -> str:
-        if re.fullmatch("[A-Za-z]+[0-9]*", name):
-            return str(sympy.latex(sympy.Symbol(name)))
-        return rf"\text{{{text(name)}}}"
+    def __call__(self, number: Real, constants: Constants | None = None) -> str:
+        exact = show(number, self.constants if constants is None else constants)
+        exact = re.sub(r"(?<![\w.])([0-9]*[1-9])(0{10,})(?![\w.])", _times_power_of_ten, exact)
+        if len(exact) > _LONGEST_INLINE:
+            return self.long.setdefault(exact, rf"\mathcal{{N}}_{{{len(self.long) + 1}}}")
+        # The fractions are found first, and the pieces between them come out at every third place.
+        parts = re.split(f"({_PRODUCT})/({_PRODUCT})", exact)
+        if any(part.count("(") != part.count(")") for part in parts):  # one is under a root
+            return formula(exact)
+        forms = "{}", r"\frac{{{}}}", "{{{}}}"
+        return "".join(
+            forms[i % 3].format(formula(re.sub(r"^\((.*)\)$", r"\1", part)))
+            for i, part in enumerate(parts)
+        )
 
-    def __call__(self, number: Real) -> str:
-        return str(sympy.latex(to_sympy(number, self.constants), symbol_names=self.symbols))
+    def spelt_out(self) -> Iterator[str]:
+        for exact, name in self.long.items():
+            yield f"\n${name}$ ="
+            pieces = wrap(exact, 10, drop_whitespace=False)  # a line may break after each
+            yield from (text(piece) + r"\hfil\allowbreak\hfilneg%" for piece in pieces)
+            yield ""
 
     def interval(self, interval: Interval) -> str:
         left, right = interval.brackets
@@ -56,6 +61,10 @@ class _Numbers:
         )
 
 
+def _times_power_of_ten(match: re.Match[str]) -> str:
+    return f"{match[1]}*".removeprefix("1*") + f"10^{len(match[2])}"
+
+
 def explanation_latex(representation: Representation, met: Conditions | None) -> str:
     return "\n".join(_lines(representation, met, _Numbers(representation)))
 
@@ -64,18 +73,19 @@ def _lines(
     representation: Representation, met: Conditions | None, number: _Numbers
 ) -> Iterator[str]:
     count = len(representation.intervals)
-    formula = r"(\mathcal{L} \cap R_0)^* \cdot \mathcal{L} \cap R"
+    digits = list(map(number, representation.digits))
+    listed = r", \\ &\qquad ".join(
+        ", ".join(digits[i : i + _DIGITS_A_LINE]) for i in range(0, len(digits), _DIGITS_A_LINE)
+    )
+    language = r"(\mathcal{L} \cap R_0)^* \cdot \mathcal{L} \cap R"
     rows = [
-        "L &= " + (rf"h\bigl({formula}\bigr)" if representation.morphism else formula),
+        "L &= " + (rf"h\bigl({language}\bigr)" if representation.morphism else language),
         rf"\mathcal{{L}} &= \Bigl(\bigcup_{{r=1}}^{{{count}}} L_r^R \cdot \Gamma_r\Bigr)"
         r"^{\mathit{Pref}}",
         r"R_0 &= \Gamma'' \cdot \Gamma_\lambda^* \cdot \Gamma_\sigma \cup \Gamma_\sigma",
-        *(
-            rf"{number.symbol(name)} &= \text{{{text(show(value))}}}"
-            for name, value in number.constants.items()
-        ),
+        *(f"{symbol(name)} &= {number(value, {})}" for name, value in number.constants.items()),
         rf"\beta &= {number(representation.base)}",
-        rf"A &= \left\{{{', '.join(map(number, representation.digits))}\right\}}",
+        rf"A &= \Bigl\{{{listed}\Bigr\}}",
         *(
             rf"I_{{{r}}} &= {number.interval(interval)}, "
             rf"\quad L_{{{r}}} = {number.cut_language(interval)}"
@@ -109,6 +119,7 @@ def _lines(
         )
         yield f"\nTheorem~6 applies: {ANSWERS[met.theorem_6]}."
         yield f"Corollary~1 applies: {ANSWERS[met.corollary_1]}."
+    yield from number.spelt_out()
 
 
 def _tabular(header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> Iterator[str]:

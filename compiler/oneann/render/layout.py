@@ -1,57 +1,135 @@
-"""Runs Graphviz's layout in a process of its own, where it can neither hang nor abort ours."""
+"""Graphviz lays a diagram out, in a process of its own, where it can neither hang nor abort ours.
 
+Nothing goes through a temporary file, so nothing is left behind however either process ends.
+"""
+
+import json
 import os
 import subprocess
 import sys
-from html import escape
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from time import monotonic
 
+from oneann.frontend.dot import dot_string
+from oneann.render.diagram import Diagram, Edge, Line, Node
 from oneann.support.errors import InputError
 from oneann.support.limits import MAX_LAYOUT_SECONDS
 
-_SCRIPT = """
-import sys, pygraphviz
-graph = pygraphviz.AGraph(filename=sys.argv[1])
-sys.stdout.buffer.write(graph.draw(format=sys.argv[2], prog="dot"))
-"""
-_FONT_SETTINGS = """<fontconfig>
-<include ignore_missing="yes">/etc/fonts/fonts.conf</include>
-<dir>{}</dir>
-<cachedir prefix="xdg">fontconfig</cachedir>
-</fontconfig>"""
+FONT_POINTS = 14
+_SLIDE_POINTS = 960, 540
+_LARGEST_PNG_INCHES = 40
+_BEST_EFFORT_EDGES = 320
+"""With more edges, Graphviz is told to hurry, or it may not end within the time limit."""
+_FOLDS = 2, 3, 5, 8
+"""Into how many rows a long automaton may be folded. Eight rows hold the longest that is drawn."""
+
+_FONT = f'fontname="Helvetica,Arial,DejaVu Sans,sans-serif", fontsize={FONT_POINTS}'
+_BAND = 'style="filled,rounded"; color=gray96; fontcolor=gray40; fontsize=10; labeljust=l;'
+_UNSEEN = "shape=point, style=invis, width=0"
 
 
-def laid_out(dot: str, format_: str) -> bytes:
-    with TemporaryDirectory() as folder:
-        source = Path(folder, "picture.dot")
-        source.write_text(dot, encoding="utf-8")
-        command = [sys.executable, "-P", "-c", _SCRIPT, str(source), format_]
-        environment = {**_fonts(Path(folder)), **os.environ}
-        try:
-            return subprocess.run(
-                command,
-                env=environment,
-                capture_output=True,
-                check=True,
-                timeout=MAX_LAYOUT_SECONDS,
-            ).stdout
-        except subprocess.TimeoutExpired:
-            raise InputError("the picture is too tangled to read: its layout did not end") from None
-        except subprocess.CalledProcessError as error:
-            cause = error.stderr.decode(errors="replace").strip().splitlines()[-1:]
-            raise InputError(
-                " ".join(["Graphviz could not lay out this picture.", *cause])
-            ) from None
+def laid_out(diagram: Diagram, format_: str) -> bytes:
+    """In any format of Graphviz's. Node i is named `i`, edge i has the id `i`."""
+    header = f"graph [{_FONT}, pad=0.2]; node [{_FONT}]; edge [{_FONT}, arrowsize=0.75];"
+    if format_ == "png":
+        header += f"dpi=144; size={_LARGEST_PNG_INCHES};"
+    if len(diagram.edges) > _BEST_EFFORT_EDGES:
+        header += "nslimit=1; nslimit1=1; mclimit=0.1;"
+    bodies = [_in_bands(diagram)] if diagram.bands else _arrangements(diagram)
+    return _graphviz(
+        ["\n".join(["digraph picture {", header, *body, "}"]) for body in bodies], format_
+    )
 
 
-def _fonts(folder: Path) -> dict[str, str]:
-    """Graphviz's wheel has no fonts and the system may have none, so offer it matplotlib's."""
+def _in_bands(diagram: Diagram) -> Iterator[str]:
+    yield "rankdir=BT; nodesep=0.35; ranksep=0.15; newrank=true;"
+    for layer, title in enumerate(diagram.bands):
+        members = [i for i, node in enumerate(diagram.nodes) if node.layer == layer]
+        yield f"subgraph cluster{layer} {{ {_label((title,))}; {_BAND}"
+        yield from (_node(i, diagram.nodes[i]) for i in members)
+        yield "}"
+        # An unseen point between two layers keeps all of one below all of the next.
+        if layer:
+            yield f"below{layer} [{_UNSEEN}];"
+            yield from (f"below{layer} -> {i} [style=invis, weight=0];" for i in members)
+        if layer + 1 < len(diagram.bands):
+            yield from (f"{i} -> below{layer + 1} [style=invis, weight=0];" for i in members)
+    for i, edge in enumerate(diagram.edges):
+        yield _edge(i, edge, diagram.nodes[edge.source].layer > diagram.nodes[edge.target].layer)
+
+
+def _arrangements(diagram: Diagram) -> Iterator[Iterator[str]]:
+    """From the clearest to the most compact. The first that fits a slide is taken."""
+    layers = [node.layer for node in diagram.nodes]
+    yield _in_columns(diagram, layers, strict=False)
+    yield _in_columns(diagram, layers, strict=True)
+    for rows in _FOLDS:
+        if (width := -(-(max(layers) + 1) // rows)) >= 4:  # narrower ones only grow tall
+            # The layers wind to and fro, so that neighbours stay neighbours.
+            places = (divmod(layer, width) for layer in layers)
+            columns = [width - 1 - column if row % 2 else column for row, column in places]
+            yield _in_columns(diagram, columns, strict=True)
+
+
+def _in_columns(diagram: Diagram, columns: list[int], strict: bool) -> Iterator[str]:
+    """Unless strict, Graphviz moves nodes to the right until no edge stays within a column."""
+    yield "rankdir=LR; ranksep=0.25; nodesep=0.2;"
+    yield from (_node(i, node) for i, node in enumerate(diagram.nodes))
+    yield f"start [{_UNSEEN}]; start -> {diagram.start} [id=start, weight=8];"
+    for i, edge in enumerate(diagram.edges):
+        gap = columns[edge.target] - columns[edge.source]
+        onwards = diagram.nodes[edge.target].layer > diagram.nodes[edge.source].layer
+        # Heavy edges are kept straight, which shows the shortest paths from the start.
+        placing = f", weight={4 if onwards else 1}" + f", minlen={abs(gap)}" * strict
+        yield _edge(i, edge, (gap, edge.target) < (0, edge.source), placing)
+
+
+def _node(number: int, node: Node) -> str:
+    shape = "circle, width=0.4, margin=0.02" if node.shape == "circle" else "box, height=0.4"
+    style = ",".join(["rounded"] * (node.shape == "rounded") + ["filled"] * bool(node.fill))
+    look = f', fillcolor="#{node.fill}"' * bool(node.fill) + ", peripheries=2" * node.ringed
+    return f'{number} [shape={shape}, style="{style}"{look}, {_label(*node.lines)}];'
+
+
+def _edge(number: int, edge: Edge, backwards: bool, placing: str = "") -> str:
+    """Graphviz ranks by the direction written, so an edge that leads back is written reversed."""
+    colour = f', color="#{edge.colour}", fontcolor="#{edge.colour}"' * bool(edge.colour)
+    attributes = f"id={number}, {_label(('', *edge.label, ''))}{colour}{placing}"
+    if backwards:
+        return f"{edge.target} -> {edge.source} [dir=back, {attributes}];"
+    return f"{edge.source} -> {edge.target} [{attributes}];"
+
+
+def _label(*lines: Line) -> str:
+    return 'label="' + "\\n".join(dot_string(" ".join(line))[1:-1] for line in lines) + '"'
+
+
+def _graphviz(candidates: list[str], format_: str) -> bytes:
+    job = {"candidates": candidates, "format": format_, "page": _SLIDE_POINTS}
+    script = Path(__file__).with_name("layout_process.py")
+    started = monotonic()
+    process = subprocess.run(
+        [sys.executable, "-P", str(script), str(MAX_LAYOUT_SECONDS)],
+        input=json.dumps(job).encode(),
+        env={**os.environ, **_fonts()},
+        capture_output=True,
+    )
+    if not process.returncode:
+        return process.stdout
+    if monotonic() - started >= MAX_LAYOUT_SECONDS:
+        raise InputError("the picture is too tangled to read: its layout did not end")
+    cause = process.stderr.decode(errors="replace").strip().splitlines()[-1:]
+    raise InputError(" ".join(["Graphviz could not lay out this picture.", *cause]))
+
+
+def _fonts() -> dict[str, str]:
+    """Graphviz's wheel has no fonts and the system may have none, so offer it matplotlib's.
+
+    Fontconfig searches $XDG_DATA_HOME/fonts, even when it has no settings.
+    """
     spec = find_spec("matplotlib")
     if spec is None or spec.origin is None:
         return {}
-    fonts = Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf"
-    settings = folder / "fonts.conf"
-    settings.write_text(_FONT_SETTINGS.format(escape(str(fonts))), encoding="utf-8")
-    return {"FONTCONFIG_FILE": str(settings)}
+    return {"XDG_DATA_HOME": str(Path(spec.origin).with_name("mpl-data"))}

@@ -22,13 +22,13 @@ from oneann.support.limits import Limits
 
 @click.command(cls=Command)
 @click.argument("source")
-@output_option("the picture as .svg, .png or .pdf", required=True)
+@output_option("the picture as .svg, .png, .pdf or, for a graph, TikZ (.tex)", required=True)
 @click.option(
     "--view",
-    type=click.Choice(["network", "dfa", "intervals"]),
+    type=click.Choice(showing.VIEWS),
     help="By default a network as itself, and anything else as its DFA.",
 )
-@click.option("--word", metavar="WORD", help="Plot the analog value along this word.")
+@click.option("--word", metavar="WORD", help="Plot every variable along this word.")
 @with_reading
 @with_limits
 def draw(

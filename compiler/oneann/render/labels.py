@@ -1,0 +1,17 @@
+"""Names and numbers that are short enough to stand in a picture."""
+
+from oneann.numbers.printing import NO_CONSTANTS, Constants, decimal, show
+from oneann.numbers.real import Real
+
+_LONGEST_NAME = 40
+_LONGEST_NUMBER = 24
+
+
+def short_name(text: str) -> str:
+    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"
+
+
+def short_number(value: Real, constants: Constants = NO_CONSTANTS) -> str:
+    """Exact if that is short, and otherwise marked as rounded."""
+    text = show(value, constants)
+    return text if len(text) <= _LONGEST_NUMBER else f"≈ {decimal(value, 5)}"
