@@ -1,4 +1,8 @@
-"""Operations on register automata that leave one register."""
+"""Operations on register automata that leave one register. The pieces may have any slopes.
+
+Each is a product or subset construction on the control states alone, written as one function that
+says where a state's guards lead. `crawl` does the rest, in time linear in the result.
+"""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -17,30 +21,53 @@ from oneann.support.numbering import Numbering
 from oneann.support.progress import report
 
 Key = TypeVar("Key", bound=Hashable)
-Move = tuple[Interval, Key, bool, Affine]
-"""A piece whose target has no number yet."""
+Branch = tuple[Interval, Key, bool, Affine]
+"""A piece whose target has no number yet: the guard, the target, the output and the update."""
+Move = Branch
+
+_STEPS_A_REPORT = 256
+"""A step takes 10 µs or more, so reports cost nothing and still come many times a second."""
 
 
 def crawl(
     alphabet: Alphabet,
     start: Key,
     accepts_empty: bool,
-    moves: Callable[[Key, int], Iterable[Move[Key]]],
+    branches: Callable[[Key, int], Iterable[Branch[Key]]],
     limits: Limits,
 ) -> RegisterAutomaton:
-    """The automaton of all that `moves` reaches. Its guards may come in any order, or be empty."""
+    """The automaton of all that `branches` reaches. Guards may come in any order, or be empty."""
+    return crawl_with_keys(alphabet, start, accepts_empty, branches, limits)[0]
+
+
+def crawl_with_keys(
+    alphabet: Alphabet,
+    start: Key,
+    accepts_empty: bool,
+    branches: Callable[[Key, int], Iterable[Branch[Key]]],
+    limits: Limits,
+) -> tuple[RegisterAutomaton, list[Key]]:
+    """The same, with the key of each control state. They are numbered breadth-first."""
     states = Numbering(start)
-    rows = []
-    for key in states:
-        limits.check_control_states(len(states), len(alphabet))
-        row = []
-        for letter in range(len(alphabet)):
-            found = sorted((m for m in moves(key, letter) if not m[0].is_empty), key=lambda m: m[0])
-            row.append(coalesced(Piece(g, states(t), out, update) for g, t, out, update in found))
-        rows.append(tuple(row))
-        if len(rows) % 1024 == 0:
+
+    def step(state: int, key: Key, letter: int) -> Step:
+        if (state * len(alphabet) + letter + 1) % _STEPS_A_REPORT == 0:
             report("finding control states", len(states))
-    return RegisterAutomaton(alphabet, tuple(rows), accepts_empty)
+        found = list(branches(key, letter))
+        if len(found) > 1:
+            found = sorted((each for each in found if not _guard(each).is_empty), key=_guard)
+        return coalesced(Piece(g, states(target), out, update) for g, target, out, update in found)
+
+    rows = []
+    for state, key in enumerate(states):
+        limits.check_control_states(len(states), len(alphabet))
+        rows.append(tuple(step(state, key, letter) for letter in range(len(alphabet))))
+    return RegisterAutomaton(alphabet, tuple(rows), accepts_empty), states.keys
+
+
+def _guard(branch: Branch[Key]) -> Interval:
+    guard, _, _, _ = branch
+    return guard
 
 
 def attached(
@@ -52,17 +79,20 @@ def attached(
 ) -> RegisterAutomaton:
     """Add a finite control that reads each letter and output, and gives the new output."""
 
-    def moves(key: tuple[int, Key], letter: int) -> Iterator[Move[tuple[int, Key]]]:
-        for piece in automaton.step(key[0], letter):
-            control, output = follow(key[1], letter, piece.output)
-            yield piece.guard, (piece.target, control), output, piece.update
+    def branches(key: tuple[int, Key], letter: int) -> Iterator[Branch[tuple[int, Key]]]:
+        state, added = key
+        for piece in automaton.step(state, letter):
+            following, output = follow(added, letter, piece.output)
+            yield piece.guard, (piece.target, following), output, piece.update
 
-    return crawl(automaton.alphabet, (0, start), accepts_empty, moves, limits)
+    return crawl(automaton.alphabet, (0, start), accepts_empty, branches, limits)
 
 
 def with_dfa(
     automaton: RegisterAutomaton, dfa: Dfa, connective: Connective, limits: Limits
 ) -> RegisterAutomaton:
+    """The product, which accepts where `connective(automaton's answer, DFA's answer)` holds."""
+
     def follow(state: int, letter: int, output: bool) -> tuple[int, bool]:
         target = dfa.transitions.item(state, letter)
         return target, connective(output, dfa.is_accepting(target))
@@ -72,7 +102,10 @@ def with_dfa(
 
 
 def concatenated(automaton: RegisterAutomaton, dfa: Dfa, limits: Limits) -> RegisterAutomaton:
-    """The DFA is started afresh after each accepted prefix."""
+    """The DFA is started afresh after each accepted prefix, so the control holds a set of states.
+
+    The set leaves out those from which every letter leads to a dead end.
+    """
     finished = set(np.flatnonzero(dfa.dead_ends()[dfa.transitions].all(axis=1)).tolist())
 
     def follow(states: frozenset[int], letter: int, output: bool) -> tuple[frozenset[int], bool]:
@@ -86,35 +119,32 @@ def concatenated(automaton: RegisterAutomaton, dfa: Dfa, limits: Limits) -> Regi
 
 
 class _TwoRegistersError(Exception):
-    pass
+    """Two runs that may both be accepted have different values of y."""
 
 
 def mapped(
     automaton: RegisterAutomaton, preimages: Mapping[str, Sequence[str]], limits: Limits
 ) -> RegisterAutomaton | None:
-    """The image under a morphism, if all the preimages that can still be accepted agree on y."""
+    """The image under a morphism, if all the preimages that can still be accepted agree on y.
+
+    This is the subset construction: one value of y serves every control state of a subset.
+    """
     live = automaton.leading_to(lambda piece: piece.output)
     choices = [[automaton.letter_index[z] for z in group] for group in preimages.values()]
+    idle = Affine(min(automaton.slopes, default=ZERO), ZERO)
 
-    def moves(states: frozenset[int], letter: int) -> Iterator[Move[frozenset[int]]]:
+    def branches(states: frozenset[int], letter: int) -> Iterator[Branch[frozenset[int]]]:
         steps = [automaton.step(state, choice) for state in states for choice in choices[letter]]
         for guard, pieces in _overlay(steps):
             going_on = [piece for piece in pieces if piece.target in live]
-            offsets = {piece.offset for piece in going_on} or {ZERO}
-            images = {guard.image(automaton.slope, offset) for offset in offsets}
-            if len(offsets) > 1 and not (len(images) == 1 and images.pop().is_point):
+            if not _agree(going_on, guard):
                 raise _TwoRegistersError
             targets = frozenset(piece.target for piece in going_on)
-            yield (
-                guard,
-                targets,
-                any(piece.output for piece in pieces),
-                Affine(automaton.slope, min(offsets)),
-            )
+            update = min((piece.update for piece in going_on), default=idle)
+            yield guard, targets, any(piece.output for piece in pieces), update
 
-    start, empty = frozenset([0]), automaton.accepts_empty
     try:
-        return crawl(tuple(preimages), start, empty, moves, limits)
+        return crawl(tuple(preimages), frozenset([0]), automaton.accepts_empty, branches, limits)
     except _TwoRegistersError:
         return None
 
@@ -124,3 +154,11 @@ def _overlay(steps: Sequence[Step]) -> Iterator[tuple[Interval, list[Piece]]]:
     cuts = sorted({*UNIT, *(piece.guard.lower for step in steps for piece in step[1:])})
     for lower, upper in pairwise(cuts):
         yield Interval(lower, upper), [piece_at(step, lower) for step in steps]
+
+
+def _agree(pieces: Sequence[Piece], values: Interval) -> bool:
+    """Whether they have one update, or all send these values to one point."""
+    if len({piece.update for piece in pieces}) <= 1:
+        return True
+    first, *others = {piece.image(values) for piece in pieces}
+    return first.is_point and not others

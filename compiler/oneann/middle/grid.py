@@ -1,40 +1,52 @@
-"""A finite picture of a register: [0,1] cut at the thresholds and at multiples of 1/resolution."""
+"""A finite picture of a register: [0,1] cut at the thresholds and at multiples of 1/resolution.
+
+This is abstract interpretation with sets of cells. A set's image is rounded outwards to whole
+cells, so what `reachable` finds holds every value that y can have. The pieces may have any slopes.
+"""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cache
 
 from oneann.languages.representation import partition
-from oneann.machines.register import Piece, RegisterAutomaton
+from oneann.machines.register import Affine, Piece, RegisterAutomaton
 from oneann.numbers.intervals import BELOW, Cut, Interval, overlapping, point
 from oneann.numbers.real import Real, rational
 from oneann.support.limits import Budget
 
+_STEPS_AN_IMAGE = 4
+"""A new image takes exact arithmetic and two binary searches, and a known one a look-up."""
+
 
 class Grid:
-    """A set of cells is the bits of an integer. Cell 0 is [0,0]."""
+    """A set of cells is the bits of an integer. Cell 0 is [0,0], and a cell lies in one guard."""
 
     def __init__(self, automaton: RegisterAutomaton, resolution: int, budget: Budget) -> None:
         uniform = (Cut(rational(i, resolution), BELOW) for i in range(1, resolution))
         self.cells = partition([*automaton.thresholds, *uniform])
         self._automaton, self._budget = automaton, budget
         self.covering = cache(self._covering)
-        self._image = cache(self._cell_image)
+        self._image = cache(self._run_image)
         budget.spend(len(self.cells))
 
     def _covering(self, interval: Interval) -> int:
+        """The cells that the interval meets."""
         cells = overlapping(self.cells, interval)
         return (1 << cells.stop) - (1 << cells.start)
 
-    def _cell_image(self, offset: Real, first: int, last: int) -> int:
-        self._budget.spend(4)
-        return self._covering(self.span(first, last).image(self._automaton.slope, offset))
+    def _run_image(self, update: Affine, first: int, last: int) -> int:
+        self._budget.spend(_STEPS_AN_IMAGE)
+        return self._covering(self.span(first, last).image(*update))
 
     def cell_of(self, value: Real) -> int:
         return overlapping(self.cells, point(value)).start
 
     def span(self, first: int, last: int) -> Interval:
         return Interval(self.cells[first].lower, self.cells[last].upper)
+
+    def hull(self, cells: int) -> Interval:
+        """The least interval that holds these cells, of which there must be some."""
+        return self.span((cells & -cells).bit_length() - 1, cells.bit_length() - 1)
 
     def intervals(self, cells: int) -> list[Interval]:
         return [self.span(*run) for run in runs(cells)]
@@ -44,10 +56,13 @@ class Grid:
         for piece in self._automaton.step(state, letter):
             for first, last in runs(cells & self.covering(piece.guard)):
                 self._budget.spend()
-                yield piece, self._image(piece.offset, first, last)
+                yield piece, self._image(piece.update, first, last)
 
     def reachable(self) -> list[int]:
-        """For each control state, cells that hold all the values that y can have there."""
+        """For each control state, cells that hold all the values that y can have there.
+
+        Only the cells that are new at a state are stepped, so each is stepped once a letter.
+        """
         reached = [1] + [0] * (len(self._automaton.steps) - 1)
         fresh, queue = {0: 1}, deque([0])
         while queue:
@@ -67,7 +82,7 @@ def runs(cells: int) -> Iterator[tuple[int, int]]:
     """The first and last cell of each run of neighbours."""
     while cells:
         lowest = cells & -cells
-        past = (cells + lowest) & ~cells
+        past = (cells + lowest) & ~cells  # the carry runs through the lowest run of ones
         yield lowest.bit_length() - 1, past.bit_length() - 2
         cells &= -past
 

@@ -1,33 +1,75 @@
-"""The product of two register automata, while y₂ = ratio·y₁ + shift leaves one register."""
+"""The product of two register automata, while y₂ = ratio·y₁ + shift leaves one register.
 
-from collections import Counter
+The product's register is y₁. Its control state is the two control states and the relation, which
+is the invariant: it holds after every word that leads there. A step keeps such a relation where it
+moves both sides at the same rate, and only the shift changes. Anywhere else the relation *breaks*.
+
+Both registers start at 0, so the first shift is 0. From a single point any step keeps a relation,
+so an automaton that holds its starting value in its control gets its shift on the first letter.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
 from oneann.automata.product import Connective
-from oneann.machines.register import Affine, Piece, RegisterAutomaton
-from oneann.middle.combine import Move, crawl
+from oneann.machines.register import Affine, Piece, RegisterAutomaton, Step
+from oneann.middle.combine import Branch, crawl
 from oneann.middle.grid import Grid
-from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Interval, point, saturate, saturation_zones
+from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Interval, point, saturation_zones
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget, Limits
+from oneann.support.numbering import Numbering
 
-_SHIFTS_A_PAIR = 8
+_RELATIONS_A_PAIR = 8
+"""Two control states with more relations than this count as a break. A shift that drifts takes a
+new value on every letter, and this keeps the product finite."""
 _RESOLUTION = 16
+"""Of the grid that bounds each register. A coarse one shows that a register does not saturate."""
+_SAMPLES = 200
+"""Pairs of configurations that vote on the ratio: all the words of up to six binary letters."""
+_RATIOS = 2
+"""Each guess costs a product and a search, so only those with the most votes are kept."""
+
+_EQUAL = Affine(ONE, ZERO)
 
 
 class _Pair(NamedTuple):
+    """A control state of the product."""
+
     first: int
     second: int
-    shift: Real
+    relation: Affine
+    """y₂ as a function of the product's register. Its slope is never 0."""
     is_start: bool = False
 
 
 class _Zone(NamedTuple):
+    """A part of a piece's guard on which σ(update) is affine."""
+
     guard: Interval
     piece: Piece
-    saturated: bool
+    motion: Affine
+    """The piece's update, or the constant at which it saturates."""
+
+
+def likely_ratios(first: RegisterAutomaton, second: RegisterAutomaton) -> list[Real]:
+    """Guesses for `paired`, best first, from short words that reach the same two control states."""
+    if first.slopes.isdisjoint(second.slopes):
+        return []
+    runs = Numbering((first.initial_state(), second.initial_state()))
+    latest: dict[tuple[int, int], tuple[Real, Real]] = {}
+    votes: Counter[Real] = Counter()
+    for a, b in runs:
+        earlier_a, earlier_b = latest.get((a.control, b.control), (a.value, b.value))
+        if a.value != earlier_a and b.value != earlier_b:
+            votes[(b.value - earlier_b) / (a.value - earlier_a)] += 1
+        latest[a.control, b.control] = a.value, b.value
+        for letter in first.alphabet if len(runs) < _SAMPLES else ():
+            runs((first.next_state(a, letter), second.next_state(b, letter)))
+    return list(dict.fromkeys([*(ratio for ratio, _ in votes.most_common(_RATIOS)), ONE]))
 
 
 def paired(
@@ -37,105 +79,109 @@ def paired(
     ratio: Real,
     limits: Limits,
 ) -> tuple[RegisterAutomaton, bool]:
-    """Where the relation may break, the product accepts from then on, and so accepts too much.
+    """The product, which has no slope that the first lacks, and whether it is exact.
 
-    The second result says that there is no such place.
+    Where the relation may break, the product accepts from then on, and so accepts too much.
     """
-    pairing = _Pairing(first, second, connective, ratio, limits)
+    pairing = _Pairing(first, second, connective, limits)
     empty = connective(first.accepts_empty, second.accepts_empty)
-    start: _Pair | None = _Pair(0, 0, ZERO, is_start=True)
-    return crawl(first.alphabet, start, empty, pairing.moves, limits), pairing.exact
+    start: _Pair | None = _Pair(0, 0, Affine(ratio, ZERO), is_start=True)
+    return crawl(first.alphabet, start, empty, pairing.branches, limits), pairing.exact
 
 
 class _Pairing:
-    """The state None is the one after a break."""
+    """The control state None is the one after a break."""
 
     def __init__(
         self,
         first: RegisterAutomaton,
         second: RegisterAutomaton,
         connective: Connective,
-        ratio: Real,
         limits: Limits,
     ) -> None:
-        self.first, self.second, self.connective, self.ratio = first, second, connective, ratio
-        self.ranges = _ranges(first, limits), _ranges(second, limits)
-        self.known: set[_Pair] = set()
-        self.shifts: Counter[tuple[int, int]] = Counter()
+        self.first, self.second, self.connective = first, second, connective
+        self.first_ranges, self.second_ranges = _ranges(first, limits), _ranges(second, limits)
+        self.zones = cache(_zones)
+        self.idle = Affine(min(first.slopes, default=ZERO), ZERO)
+        self.relations: dict[tuple[int, int], set[Affine]] = defaultdict(set)
         self.exact = True
 
-    def moves(self, pair: _Pair | None, letter: int) -> Iterator[Move[_Pair | None]]:
+    def branches(self, pair: _Pair | None, letter: int) -> Iterator[Branch[_Pair | None]]:
         if pair is None:
             self.exact = False
-            yield UNIT, None, True, Affine(self.first.slope, ZERO)
+            yield UNIT, None, True, self.idle
             return
-        ratio = ONE if self.second.ignores_register(pair.second) else self.ratio
-        domain = point(ZERO) if pair.is_start else self.ranges[0][pair.first]
-        domain = domain.meet(self.ranges[1][pair.second].pulled_back(ratio, pair.shift))
-        zones = _zones(self.first, pair.first, letter), _zones(self.second, pair.second, letter)
-        found = []
-        for left, right in product(*zones):
-            guard = domain.meet(left.guard).meet(right.guard.pulled_back(ratio, pair.shift))
-            if not guard.is_empty:
-                shift, offset = self._after(guard, left, right, ratio, pair.shift)
-                target = self._admitted(left.piece, right.piece, shift)
-                output = target is None or self.connective(left.piece.output, right.piece.output)
-                found.append((guard, target, output, Affine(self.first.slope, offset)))
-        found.sort(key=lambda move: move[0])
+        overlaps = sorted(self._overlaps(pair, letter))
+        if not overlaps:  # no value satisfies the relation, so this state is never reached
+            yield UNIT, pair, False, self.idle
+            return
         # The outer guards stretch over the values that the relation rules out.
-        guards = pairwise([BOTTOM, *(move[0].lower for move in found[1:]), TOP])
-        for ends, move in zip(
-            guards, found or [(UNIT, pair, False, Affine(self.first.slope, ZERO))], strict=True
-        ):
-            yield Interval(*ends), *move[1:]
+        guards = pairwise([BOTTOM, *(values.lower for values, _, _ in overlaps[1:]), TOP])
+        for ends, (values, left, right) in zip(guards, overlaps, strict=True):
+            relation, update = self._after(values, pair.relation, left, right)
+            target = self._admitted(left.piece.target, right.piece.target, relation)
+            output = target is None or self.connective(left.piece.output, right.piece.output)
+            yield Interval(*ends), target, output, update
+
+    def _overlaps(self, pair: _Pair, letter: int) -> Iterator[tuple[Interval, _Zone, _Zone]]:
+        """Each two zones that the registers can be in together, after the values that do it."""
+        possible = point(ZERO) if pair.is_start else self.first_ranges[pair.first]
+        possible = possible.meet(self.second_ranges[pair.second].pulled_back(*pair.relation))
+        rights = [
+            (possible.meet(zone.guard.pulled_back(*pair.relation)), zone)
+            for zone in self.zones(self.second.step(pair.second, letter))
+        ]
+        lefts = self.zones(self.first.step(pair.first, letter))
+        for left, (allowed, right) in product(lefts, rights):
+            if not (values := allowed.meet(left.guard)).is_empty:
+                yield values, left, right
 
     def _after(
-        self, guard: Interval, left: _Zone, right: _Zone, ratio: Real, shift: Real
-    ) -> tuple[Real | None, Real]:
-        """The next shift, or None at a break, and the product's offset."""
-        slope, offset = self.first.slope, left.piece.offset
-        other_offset = self.second.slope * shift + right.piece.offset
+        self, values: Interval, relation: Affine, left: _Zone, right: _Zone
+    ) -> tuple[Affine | None, Affine]:
+        """The next relation, or None at a break, and the update of the product's register."""
         if self.second.ignores_register(right.piece.target):
-            return ZERO, offset
-        if (
-            slope == self.second.slope
-            and ratio == 1
-            and self.first.ignores_register(left.piece.target)
-        ):
-            return ZERO, other_offset
-        if guard.is_point or (left.saturated and right.saturated):
-            y = guard.lower.point
-            other = saturate(self.second.slope * ratio * y + other_offset)
-            return other - ratio * saturate(slope * y + offset), offset
-        if slope == self.second.slope and not (left.saturated or right.saturated):
-            return other_offset - ratio * offset, offset
-        return None, offset
+            return _EQUAL, left.piece.update
+        if self.first.ignores_register(left.piece.target):
+            second_update = _composed(right.piece.update, relation)
+            if second_update.slope in self.first.slopes:  # y₁ is done with, so hold y₂ instead
+                return _EQUAL, second_update
+        if values.is_point or left.motion.slope == right.motion.slope:
+            ratio, y = relation.slope, values.lower.point
+            shift = _at(right.motion, _at(relation, y)) - ratio * _at(left.motion, y)
+            return Affine(ratio, shift), left.piece.update
+        return None, left.piece.update
 
-    def _admitted(self, left: Piece, right: Piece, shift: Real | None) -> _Pair | None:
-        if shift is None:
+    def _admitted(self, first: int, second: int, relation: Affine | None) -> _Pair | None:
+        if relation is None:
             return None
-        pair = _Pair(left.target, right.target, shift)
-        if pair not in self.known and self.shifts[pair[:2]] < _SHIFTS_A_PAIR:
-            self.shifts[pair[:2]] += 1
-            self.known.add(pair)
-        return pair if pair in self.known else None
+        known = self.relations[first, second]
+        if len(known) < _RELATIONS_A_PAIR:
+            known.add(relation)
+        return _Pair(first, second, relation) if relation in known else None
+
+
+def _zones(step: Step) -> list[_Zone]:
+    return [
+        _Zone(part, piece, piece.update if constant is None else Affine(ZERO, constant))
+        for piece in step
+        for zone, constant in saturation_zones(*piece.update)
+        if not (part := zone.meet(piece.guard)).is_empty
+    ]
 
 
 def _ranges(automaton: RegisterAutomaton, limits: Limits) -> list[Interval]:
     """At each control state, an interval that holds y wherever y matters."""
     grid = Grid(automaton, _RESOLUTION, Budget(limits, "bounding the analog values"))
     return [
-        grid.span((cells & -cells).bit_length() - 1, cells.bit_length() - 1)
-        if cells and not automaton.ignores_register(state)
-        else UNIT
+        grid.hull(cells) if cells and not automaton.ignores_register(state) else UNIT
         for state, cells in enumerate(grid.reachable())
     ]
 
 
-def _zones(automaton: RegisterAutomaton, state: int, letter: int) -> list[_Zone]:
-    return [
-        _Zone(part, piece, constant is not None)
-        for piece in automaton.step(state, letter)
-        for zone, constant in saturation_zones(automaton.slope, piece.offset)
-        if not (part := zone.meet(piece.guard)).is_empty
-    ]
+def _at(function: Affine, value: Real) -> Real:
+    return function.slope * value + function.offset
+
+
+def _composed(outer: Affine, inner: Affine) -> Affine:
+    return Affine(outer.slope * inner.slope, _at(outer, inner.offset))

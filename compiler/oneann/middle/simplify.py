@@ -1,6 +1,10 @@
-"""Smaller register automata with the same language."""
+"""Smaller register automata with the same language.
 
-from collections.abc import Callable, Hashable
+`merged` and `pruned` take pieces with any slopes. They are part of every compile, so each pass
+returns the automaton that it was given when it has nothing to change.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from math import lcm
 
@@ -13,26 +17,23 @@ from oneann.numbers.conjugates import pole_product
 from oneann.numbers.intervals import ABOVE, AT, BELOW, BOTTOM, TOP, UNIT, Cut, Interval
 from oneann.numbers.real import ONE, ZERO
 from oneann.support.numbering import Numbering
+from oneann.support.progress import report
 
 _REMAINDERS_TRIED = 200
+"""The search for a point's remainders need not end, and failing costs only a spare threshold."""
 
 
 def merged(automaton: RegisterAutomaton) -> RegisterAutomaton:
-    """Merge control states that step and output alike, and then pieces that have become equal."""
-    while len(automaton.steps) > 1:
-        shapes: Numbering[Hashable] = Numbering()
-        labels = [
-            shapes(tuple((p.guard.upper, p.output, p.update) for step in row for p in step))
-            for row in automaton.steps
-        ]
-        targets = [[piece.target for step in row for piece in step] for row in automaton.steps]
-        width = max(map(len, targets))
-        table = np.array([row + [0] * (width - len(row)) for row in targets], np.int32)
-        if (found := classes(table, np.array(labels))) is None:
+    """Merge control states that step and output alike, and then pieces that have become equal.
+
+    This is DFA minimisation with the pieces of a state as its letters. Joined pieces can make more
+    states look alike, so it goes on until none are joined.
+    """
+    while same := _first_alike(automaton):
+        kept_pieces = sum(len(step) for state in set(same) for step in automaton.steps[state])
+        automaton = _redirected(automaton, same)
+        if sum(len(step) for row in automaton.steps for step in row) == kept_pieces:
             break
-        first: dict[int, int] = {}
-        same = [first.setdefault(group, state) for state, group in enumerate(found.tolist())]
-        automaton = _rewritten(automaton, lambda step: _redirected(step, same))  # noqa: B023
     return automaton
 
 
@@ -40,7 +41,28 @@ def pruned(automaton: RegisterAutomaton) -> RegisterAutomaton:
     """Also drop thresholds and offsets that cannot matter, which Theorem 4 would still list."""
     if not automaton.thresholds:
         return automaton
-    return merged(_without_idle_offsets(merged(_without_unreached_points(automaton))))
+    automaton = merged(without_unreached_points(automaton))
+    simpler = _without_idle_updates(_with_sinks(automaton))
+    return automaton if simpler is automaton else merged(simpler)
+
+
+def without_unreached_points(automaton: RegisterAutomaton) -> RegisterAutomaton:
+    """Give one side to both cuts of a point that y never equals. Control states keep their numbers.
+
+    Every value of y comes from 0 or 1, so one of them is among its remainders in base 1/slope.
+    """
+    cuts = set(automaton.thresholds)
+    twins = [c.point for c in cuts if c.side == ABOVE and Cut(c.point, BELOW) in cuts]
+    if not twins or len(automaton.slopes) > 1 or not automaton.contracts:
+        return automaton
+    numeration = Numeration(1 / automaton.slope, automaton.digits)
+    moved = {}
+    for done, value in enumerate(twins):
+        report("simplifying the thresholds", done)
+        remainders = numeration.settled_remainders(value, ZERO, ONE, _REMAINDERS_TRIED)
+        if remainders and ZERO not in remainders and ONE not in remainders:
+            moved[Cut(value, ABOVE)] = Cut(value, BELOW)
+    return _with_cuts_moved(automaton, moved)
 
 
 def without_idle_sides(automaton: RegisterAutomaton) -> RegisterAutomaton:
@@ -56,7 +78,7 @@ def without_idle_sides(automaton: RegisterAutomaton) -> RegisterAutomaton:
     moved = {}
     for cut in automaton.thresholds:
         poles = pole_product(cut.point)
-        if pow(allowed, poles.bit_length(), poles):
+        if pow(allowed, poles.bit_length(), poles):  # a prime divides `poles` and not `allowed`
             moved[cut] = Cut(cut.point, AT)
     return _with_cuts_moved(automaton, moved)
 
@@ -66,84 +88,101 @@ def without_values(
 ) -> RegisterAutomaton:
     """Send values that never occur to a new sink, so that no cut is pulled back into them."""
     sink = Piece(UNIT, len(automaton.steps), False, Affine(automaton.slope, ZERO))
+
+    def within(step: Step, side: Interval) -> list[Piece]:
+        return [p._replace(guard=part) for p in step if not (part := p.guard.meet(side)).is_empty]
+
+    def cut_out(step: Step, gap: Interval) -> Step:
+        below, above = Interval(BOTTOM, gap.lower), Interval(gap.upper, TOP)
+        return (*within(step, below), sink._replace(guard=gap), *within(step, above))
+
     steps = [*automaton.steps, ((sink,),) * len(automaton.alphabet)]
     for state, gap in gaps:
-
-        def cut_out(step: Step, gap: Interval = gap) -> Step:
-            below, above = (
-                [p._replace(guard=part) for p in step if not (part := p.guard.meet(side)).is_empty]
-                for side in (Interval(BOTTOM, gap.lower), Interval(gap.upper, TOP))
-            )
-            return (*below, sink._replace(guard=gap), *above)
-
-        steps[state] = tuple(map(cut_out, steps[state]))
+        steps[state] = tuple(cut_out(step, gap) for step in steps[state])
     return replace(automaton, steps=tuple(steps))
 
 
-def _redirected(step: Step, same: list[int]) -> Step:
-    return tuple(piece._replace(target=same[piece.target]) for piece in step)
+def _first_alike(automaton: RegisterAutomaton) -> list[int] | None:
+    """For each control state, the first with the same guards, outputs and updates from there on.
+
+    None if that is always the state itself.
+    """
+    if len(automaton.steps) == 1:
+        return None
+    report("merging control states", len(automaton.steps))
+    shapes: Numbering[Hashable] = Numbering()
+    labels = [
+        shapes(tuple([(p.guard.upper, p.output, p.update) for step in row for p in step]))
+        for row in automaton.steps
+    ]
+    if len(shapes) == len(labels):
+        return None
+    targets = [[piece.target for step in row for piece in step] for row in automaton.steps]
+    width = max(map(len, targets))
+    table = np.array([row + [0] * (width - len(row)) for row in targets], np.int32)
+    if (found := classes(table, np.array(labels))) is None:
+        return None
+    first: dict[int, int] = {}
+    same = [first.setdefault(group, state) for state, group in enumerate(found.tolist())]
+    return same if len(first) < len(same) else None
 
 
-def _rewritten(automaton: RegisterAutomaton, change: Callable[[Step], Step]) -> RegisterAutomaton:
-    """Change each step, and keep the control states that are still reachable."""
-    states = Numbering(0)
-    steps = tuple(
-        tuple(
-            coalesced(piece._replace(target=states(piece.target)) for piece in change(step))
-            for step in automaton.steps[state]
-        )
-        for state in states
-    )
-    active = tuple(automaton.active[state] for state in states) if automaton.active else ()
-    return replace(automaton, steps=steps, active=active)
-
-
-def _without_idle_offsets(automaton: RegisterAutomaton) -> RegisterAutomaton:
-    """A state whose outputs never change is a sink. Where no guard lies ahead, y is 0."""
+def _with_sinks(automaton: RegisterAutomaton) -> RegisterAutomaton:
+    """The states from which every output is 0 become one sink, and so do those with only 1."""
     accepting = automaton.leading_to(lambda piece: piece.output)
     rejecting = automaton.leading_to(lambda piece: not piece.output)
-    sinks: dict[bool, int] = {}
-    same = [
-        state
-        if state in accepting and state in rejecting
-        else sinks.setdefault(state in accepting, state)
-        for state in range(len(automaton.steps))
-    ]
-
-    def without_offsets(states: Callable[[int], bool]) -> Callable[[Step], Step]:
-        return lambda step: tuple(
-            p._replace(update=p.update._replace(offset=ZERO)) if states(p.target) else p
-            for p in step
-        )
-
-    into_sinks = without_offsets(lambda state: state in sinks.values())
-    automaton = _rewritten(automaton, lambda step: into_sinks(_redirected(step, same)))
-    return _rewritten(automaton, without_offsets(automaton.ignores_register))
-
-
-def _without_unreached_points(automaton: RegisterAutomaton) -> RegisterAutomaton:
-    """Give one side to both cuts of a point that y never equals.
-
-    Every value of y comes from 0 or 1, so one of them is among its remainders.
-    """
-    cuts = set(automaton.thresholds)
-    twins = [c.point for c in cuts if c.side == ABOVE and Cut(c.point, BELOW) in cuts]
-    if not twins or not automaton.contracts:
+    if len(accepting) == len(rejecting) == len(automaton.steps):
         return automaton
-    numeration = Numeration(1 / automaton.slope, automaton.digits)
-    moved = {}
-    for value in twins:
-        remainders = numeration.settled_remainders(value, ZERO, ONE, _REMAINDERS_TRIED)
-        if remainders and ZERO not in remainders and ONE not in remainders:
-            moved[Cut(value, ABOVE)] = Cut(value, BELOW)
+    steps, same = list(automaton.steps), list(range(len(automaton.steps)))
+    sinks: dict[bool, int] = {}
+    for state, row in enumerate(automaton.steps):
+        if state not in accepting or state not in rejecting:
+            same[state] = sinks.setdefault(state in accepting, state)
+            steps[state] = tuple((step[0]._replace(guard=UNIT),) for step in row)
+    return _rewritten(automaton, steps, lambda piece: (same[piece.target], piece.update))
 
-    return _rewritten(_with_cuts_moved(automaton, moved), coalesced)
+
+def _without_idle_updates(automaton: RegisterAutomaton) -> RegisterAutomaton:
+    """Where no threshold lies ahead, an update has no offset, and a slope that is in use anyway."""
+    ignores = automaton.ignores_register
+    if not any(map(ignores, range(len(automaton.steps)))):
+        return automaton
+    needed = (piece.update.slope for _, _, piece in automaton.pieces() if not ignores(piece.target))
+    idle = Affine(next(needed, min(automaton.slopes)), ZERO)
+    return _rewritten(
+        automaton, automaton.steps, lambda p: (p.target, idle if ignores(p.target) else p.update)
+    )
+
+
+def _redirected(automaton: RegisterAutomaton, same: list[int]) -> RegisterAutomaton:
+    return _rewritten(automaton, automaton.steps, lambda piece: (same[piece.target], piece.update))
+
+
+def _rewritten(
+    automaton: RegisterAutomaton,
+    steps: Sequence[tuple[Step, ...]],
+    change: Callable[[Piece], tuple[int, Affine]],
+) -> RegisterAutomaton:
+    """These steps, with a new target and update for each piece. Unreachable states are dropped."""
+    states = Numbering(0)
+
+    def changed(piece: Piece) -> Piece:
+        target, update = change(piece)
+        return Piece(piece.guard, states(target), piece.output, update)
+
+    rows = tuple(tuple([coalesced(map(changed, step)) for step in steps[q]]) for q in states)
+    active = tuple(automaton.active[state] for state in states) if automaton.active else ()
+    return replace(automaton, steps=rows, active=active)
 
 
 def _with_cuts_moved(automaton: RegisterAutomaton, moved: dict[Cut, Cut]) -> RegisterAutomaton:
+    """Pieces that are left with no values are dropped."""
+    if not moved:
+        return automaton
+
     def changed(step: Step) -> Step:
         guards = (Interval(*(moved.get(cut, cut) for cut in piece.guard)) for piece in step)
         pieces = (piece._replace(guard=guard) for piece, guard in zip(step, guards, strict=True))
-        return tuple(piece for piece in pieces if not piece.guard.is_empty)
+        return coalesced(piece for piece in pieces if not piece.guard.is_empty)
 
     return replace(automaton, steps=tuple(tuple(map(changed, row)) for row in automaton.steps))
