@@ -1,6 +1,8 @@
 """Every limit. The constants bound what is read; `Limits` bounds the searches."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 
 from oneann.support.errors import InputError, LimitError
 from oneann.support.progress import report
@@ -77,6 +79,9 @@ class Limits:
 
 DEFAULT_LIMITS = Limits()
 
+_STEPS_A_REPORT = 4096
+"""Some ten milliseconds."""
+
 
 class Budget:
     """Counts the steps of one exact search against `Limits.max_steps`."""
@@ -88,8 +93,21 @@ class Budget:
 
     def spend(self, steps: int = 1, bits: int = 0) -> None:
         before = self.spent
-        self.spent += steps * (1 + bits // 512)
+        self.spent += steps * (1 + bits // 512)  # arithmetic on 512 bits takes about a call's time
         if self.spent > self.limits.max_steps:
             raise self.limits.reached("max_steps", f"{self.activity} did not end")
-        if before >> 12 != self.spent >> 12:
+        if before // _STEPS_A_REPORT != self.spent // _STEPS_A_REPORT:
             report(self.activity, self.spent)
+
+    @property
+    def left(self) -> int:
+        return self.limits.max_steps - self.spent
+
+    @contextmanager
+    def share(self, steps: int) -> Iterator["Budget"]:
+        """A budget for one attempt. A limit that it meets ends the block, and nothing more."""
+        part = Budget(replace(self.limits, max_steps=max(1, min(steps, self.left))), self.activity)
+        with suppress(LimitError):
+            yield part
+        report(self.activity, self.spent + part.spent)
+        self.spend(part.spent)

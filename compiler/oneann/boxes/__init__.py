@@ -1,0 +1,1 @@
+"""Interval analysis of step programs, with any number of variables."""

@@ -1,0 +1,46 @@
+"""A monitor: a finite automaton that watches the steps of a program for a broken claim."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from oneann.support.kernels import Array, Buffer
+
+BROKEN = -1
+"""The target of an edge that breaks the claim."""
+ALWAYS = -1
+"""The condition of an edge that any step may take."""
+
+
+class Monitor(NamedTuple):
+    """It starts in state 0, and may be nondeterministic. A step may take an edge if that edge's
+    condition, a bit of the program, is 1.
+
+    The searches settle lower states first, so edges should mostly lead upwards.
+    """
+
+    first_edges: Buffer
+    """At `state·classes + class`."""
+    conditions: Buffer
+    targets: Buffer
+    letter_classes: Buffer
+    """For a program with one input, the class of each level. Empty if all are in class 0."""
+    classes: int
+    states: int
+
+
+def monitor(states: int, edges: Iterable[tuple[int, int, int]] | Array) -> Monitor:
+    """From each edge's source, condition and target. It does not look at the letters."""
+    table = np.array(edges if isinstance(edges, np.ndarray) else list(edges), np.int64)
+    table = table.reshape(-1, 3)
+    sources, conditions, targets = table[table[:, 0].argsort(kind="stable")].T.copy()
+    first_edges = sources.searchsorted(np.arange(states + 1))
+    return Monitor(first_edges, conditions, targets, np.zeros(0, np.int64), 1, states)
+
+
+def no_claim(classes: int = 0) -> Monitor:
+    """It takes every step. With classes, each letter is in one of its own."""
+    edges = max(classes, 1)
+    conditions, targets = np.full(edges, ALWAYS), np.zeros(edges, np.int64)
+    return Monitor(np.arange(edges + 1), conditions, targets, np.arange(classes), edges, 1)

@@ -1,0 +1,37 @@
+"""Proved bounds on the variables of a program."""
+
+from fractions import Fraction
+from itertools import islice
+from math import isfinite
+
+import numpy as np
+
+from oneann.boxes.monitor import no_claim
+from oneann.boxes.refining import Refinement
+from oneann.boxes.system import system_of
+from oneann.machines.program import Before, Program
+from oneann.support.limits import Budget, Limits
+
+_GRIDS_TRIED = 3
+"""A variable that only a comparison keeps in bounds, such as a counter, may need cells."""
+
+
+def variable_ranges(
+    program: Program, limits: Limits
+) -> list[tuple[Fraction | None, Fraction | None]]:
+    """For each variable, bounds on every value that it has between steps. None is no bound."""
+    variables = [i for i, node in enumerate(program.nodes) if isinstance(node, Before)]
+    budget = Budget(limits, "bounding the variables")
+    refinement = Refinement(system_of(program, no_claim(), variables), budget)
+    lows, highs = np.full((2, len(variables)), [[-np.inf], [np.inf]])
+    for precision in islice(refinement.precisions(), _GRIDS_TRIED):
+        with budget.share(budget.left // _GRIDS_TRIED) as share:
+            ends = refinement.reached(precision, share, None).ends
+            lows = np.maximum(lows, ends[:, :, 0].min(axis=0))
+            highs = np.minimum(highs, ends[:, :, 1].max(axis=0))
+        if np.isfinite(highs - lows).all():
+            break
+    return [
+        (Fraction(low) if isfinite(low) else None, Fraction(high) if isfinite(high) else None)
+        for low, high in zip(lows.tolist(), highs.tolist(), strict=True)
+    ]

@@ -1,0 +1,377 @@
+"""Boxes that hold every reachable state of a program and its monitor.
+
+One box is kept for each state of the monitor and each cell of a grid: the hull of all that arrives
+there. Each box that grows is stepped again. Once none grows, the boxes are an inductive invariant,
+and if no step from them may break the claim, it holds. Only cells that are reached exist, and with
+one cell this is plain interval analysis with widening (Cousot and Cousot 1977).
+"""
+
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from oneann.boxes.grid import Grid, cell_of, rounded_up
+from oneann.boxes.letters import Letters
+from oneann.boxes.monitor import BROKEN
+from oneann.boxes.stepping import copy
+from oneann.boxes.system import Machine, System, edges_of, holds, may_take, stepped, take_image
+from oneann.support.errors import LimitError
+from oneann.support.kernels import (
+    DONE,
+    FULL,
+    HASH_MASK,
+    OVERFLOW,
+    PAUSED,
+    Array,
+    Buffer,
+    grown,
+    helper,
+    kernel,
+    mix,
+)
+from oneann.support.limits import Budget
+from oneann.support.slots import capacity, home, more_slots, occupant, occupy, probe
+
+MOST_NUMBERS = 1 << 24
+"""In any one table of a search on boxes: 128 MB."""
+_IDLE, _LAST = -2, -1
+_COUNT, _STARTS, _LOWEST, _BROKEN, _LISTED, _EDGES, _WORK = range(7)
+"""The counters: boxes; those that hold the start; a monitor state below which none waits; whether
+the claim may break; boxes whose edges are listed; those edges; and operations."""
+
+
+class _Boxes(NamedTuple):
+    ends: Buffer
+    keys: Buffer
+    """The monitor's state, then the cell of each variable."""
+    growths: Buffer
+    """How often it has been stepped."""
+    next_waiting: Buffer
+    """Each monitor state has a linked queue of the boxes that wait to be stepped."""
+    slots: Buffer
+    first_waiting: Buffer
+    last_waiting: Buffer
+    counters: Buffer
+    key: Buffer
+    part: Buffer
+    cells: Buffer
+    """Scratch space: a key, a box, and the first and last cell of each variable."""
+
+
+class Edges(NamedTuple):
+    """The steps between boxes, by source and then letter."""
+
+    links: Buffer
+    """Source, letter and target, which may be BROKEN."""
+    frames: Buffer
+
+
+class Reached(NamedTuple):
+    system: System
+    letters: Letters
+    ends: Array
+    """By box, variable and end."""
+    states: Array
+    starts: int
+    """The first so many boxes hold the start."""
+    may_break: bool
+    edges: Edges
+    """Empty unless they were asked for."""
+
+
+def reach(
+    system: System, letters: Letters, grid: Grid, budget: Budget, edges_if: bool | None = None
+) -> Reached:
+    """The edges are listed too if `may_break` equals `edges_if`. If that is None, the search stops
+    as soon as the claim may break, and its boxes are then no invariant."""
+    machine, variables = system.machine, len(system.encoding.variables)
+    boxes = _new_boxes(system)
+    edges = Edges(np.empty(0, np.int64), np.empty(0, system.encoding.dtype))
+    counters = boxes.counters
+    for quota in system.quotas():
+        status = _fixpoint(machine, letters, grid, system.start, boxes, edges_if is None, quota)
+        if status == DONE and counters[_BROKEN] == edges_if:
+            edges = edges if len(edges.links) else _more_edges(system, edges)
+            status = _list_edges(machine, letters, grid, boxes, edges, quota)
+            edges = _more_edges(system, edges) if status == FULL else edges
+        elif status == FULL:
+            boxes = _more_boxes(boxes)
+        system.charge(budget, int(counters[_WORK]))
+        if status == DONE:
+            break
+        if status == OVERFLOW:
+            raise LimitError("one step of a box has too many outcomes")
+        counters[_WORK] = 0
+    count, listed = int(counters[_COUNT]), int(counters[_EDGES])
+    return Reached(
+        system,
+        letters,
+        boxes.ends[: count * 2 * variables].reshape(count, variables, 2),
+        boxes.keys[: count * (variables + 1) : variables + 1].copy(),
+        int(counters[_STARTS]),
+        bool(counters[_BROKEN]),
+        Edges(edges.links[: 3 * listed], edges.frames[: listed * 2 * len(machine.code.kinds)]),
+    )
+
+
+def _new_boxes(system: System) -> _Boxes:
+    variables, dtype = len(system.encoding.variables), system.encoding.dtype
+    states = system.machine.monitor.states
+    room = 1 << (min(2 * states, 2048) + 62).bit_length()
+    return _Boxes(
+        ends=np.empty(room * 2 * variables, dtype),
+        keys=np.empty(room * (variables + 1), np.int64),
+        growths=np.empty(room, np.int64),
+        next_waiting=np.empty(room, np.int64),
+        slots=np.zeros(2 * room, np.int64),
+        first_waiting=np.full(states, _LAST),
+        last_waiting=np.empty(states, np.int64),
+        counters=np.zeros(_WORK + 1, np.int64),
+        key=np.empty(variables + 1, np.int64),
+        part=np.empty(2 * variables, dtype),
+        cells=np.empty(2 * variables, np.int64),
+    )
+
+
+def enlarged(table: Array, what: str) -> Array:
+    if 4 * len(table) > MOST_NUMBERS:
+        raise LimitError(f"the {what} are too many to keep")
+    return grown(table, 4 * len(table))
+
+
+def _more_boxes(boxes: _Boxes) -> _Boxes:
+    ends, keys, growths, waiting = (enlarged(table, "boxes") for table in boxes[:4])
+    slots = boxes.slots
+    while capacity(slots) < len(growths):
+        slots = more_slots(slots)
+    return boxes._replace(ends=ends, keys=keys, growths=growths, next_waiting=waiting, slots=slots)
+
+
+def _more_edges(system: System, edges: Edges) -> Edges:
+    if len(edges.links):
+        return Edges(*(enlarged(table, "steps between boxes") for table in edges))
+    width = 2 * len(system.machine.code.kinds)
+    room = max(1, min(4096, MOST_NUMBERS // (width + 1)))
+    return Edges(np.empty(3 * room, np.int64), np.empty(room * width, system.encoding.dtype))
+
+
+@helper
+def _enqueue(boxes: _Boxes, box: int, state: int) -> None:
+    if boxes.next_waiting[box] == _IDLE:
+        boxes.next_waiting[box] = _LAST
+        if boxes.first_waiting[state] == _LAST:
+            boxes.first_waiting[state] = box
+        else:
+            boxes.next_waiting[boxes.last_waiting[state]] = box
+        boxes.last_waiting[state] = box
+        boxes.counters[_LOWEST] = min(boxes.counters[_LOWEST], state)
+
+
+@helper
+def _box_at_key(boxes: _Boxes) -> int:
+    """It is made from `boxes.part` if it is new. −1 if there is no room."""
+    key, total = boxes.key, 0
+    for number in key:
+        total = mix((total + number + 1) & HASH_MASK)
+    fingerprint = mix(total) >> 31
+    slot = probe(boxes.slots, fingerprint, home(boxes.slots, fingerprint))
+    while (box := occupant(boxes.slots, slot)) >= 0:
+        differing = 0
+        for i in range(len(key)):
+            differing |= key[i] ^ boxes.keys[box * len(key) + i]
+        if differing == 0:
+            return box
+        slot = probe(boxes.slots, fingerprint, slot + 1)
+    box = int(boxes.counters[_COUNT])
+    if box == len(boxes.growths):
+        return -1
+    boxes.counters[_COUNT] += 1
+    occupy(boxes.slots, slot, fingerprint, box)
+    copy(key, 0, boxes.keys, box * len(key), len(key))
+    copy(boxes.part, 0, boxes.ends, box * len(boxes.part), len(boxes.part))
+    boxes.growths[box], boxes.next_waiting[box] = 0, _IDLE
+    _enqueue(boxes, box, key[0])
+    return box
+
+
+@helper
+def _absorb(grid: Grid, boxes: _Boxes, box: int) -> None:
+    """Grow a box to hold `boxes.part`. Only a box that was stepped before can be on a cycle, so
+    only then is it widened."""
+    part, growths = boxes.part, boxes.growths[box]
+    for variable in range(len(part) // 2):
+        at = box * len(part) + 2 * variable
+        low = min(boxes.ends[at], part[2 * variable])
+        high = max(boxes.ends[at + 1], part[2 * variable + 1])
+        if growths > 0 and low < boxes.ends[at]:
+            low = -inf if growths > grid.patience else -rounded_up(grid, variable, -low, high)
+        if growths > 0 and high > boxes.ends[at + 1]:
+            high = inf if growths > grid.patience else rounded_up(grid, variable, high, low)
+        boxes.ends[at], boxes.ends[at + 1] = low, high
+    _enqueue(boxes, box, boxes.key[0])
+
+
+@helper
+def _first_part(grid: Grid, boxes: _Boxes, image: Buffer) -> None:
+    """Find the cells among which the image is shared out."""
+    for variable in range(len(image) // 2):
+        low, high, first, last = image[2 * variable], image[2 * variable + 1], 0, 0
+        if grid.last_cells[variable] > 0:
+            if grid.splits[variable] and high - low >= grid.widths[variable]:
+                first, last = cell_of(grid, variable, low), cell_of(grid, variable, high)
+            else:
+                first = last = cell_of(grid, variable, (low + high) / 2)
+        boxes.key[variable + 1] = boxes.cells[2 * variable] = first
+        boxes.cells[2 * variable + 1] = last
+
+
+@helper
+def _take_part(grid: Grid, boxes: _Boxes, image: Buffer) -> bool:
+    """Put the share of the key's cells in `boxes.part`. Neighbours compute their common line alike,
+    so the parts cover the image however that is rounded. False if this one is empty."""
+    is_empty = False
+    for variable in range(len(image) // 2):
+        low, high, cell = image[2 * variable], image[2 * variable + 1], boxes.key[variable + 1]
+        if cell > boxes.cells[2 * variable]:
+            low = max(low, grid.origins[variable] + grid.widths[variable] * cell)
+        if cell < boxes.cells[2 * variable + 1]:
+            high = min(high, grid.origins[variable] + grid.widths[variable] * (cell + 1))
+        boxes.part[2 * variable], boxes.part[2 * variable + 1] = low, high
+        is_empty |= low > high
+    return not is_empty
+
+
+@helper
+def _next_part(boxes: _Boxes) -> bool:
+    """Count the key up, as an odometer does."""
+    for variable in range(len(boxes.key) - 1):
+        if boxes.key[variable + 1] < boxes.cells[2 * variable + 1]:
+            boxes.key[variable + 1] += 1
+            return True
+        boxes.key[variable + 1] = boxes.cells[2 * variable]
+    return False
+
+
+@helper
+def _list_edge(
+    machine: Machine, boxes: _Boxes, edges: Edges, origin: tuple[int, int, int], target: int
+) -> bool:
+    """`origin` is the source, the letter and the frame. False if there is no room."""
+    edge, width = boxes.counters[_EDGES], 2 * len(machine.code.kinds)
+    if 3 * edge == len(edges.links):
+        return False
+    source, letter, frame = origin
+    edges.links[3 * edge], edges.links[3 * edge + 1] = source, letter
+    edges.links[3 * edge + 2] = target
+    copy(machine.frames, frame * width, edges.frames, edge * width, width)
+    boxes.counters[_EDGES] += 1
+    return True
+
+
+@helper(inline=False)
+def _arrive(
+    machine: Machine,
+    grid: Grid,
+    boxes: _Boxes,
+    edges: Edges,
+    origin: tuple[int, int, int],
+    state: int,
+) -> bool:
+    """Add `machine.image` to the boxes of a monitor state. False if there is no room."""
+    is_listing = len(edges.links) > 0
+    if state == BROKEN:
+        boxes.counters[_BROKEN] = 1
+        return not is_listing or _list_edge(machine, boxes, edges, origin, BROKEN)
+    boxes.key[0] = state
+    _first_part(grid, boxes, machine.image)
+    while True:
+        boxes.counters[_WORK] += 4 + len(boxes.part)
+        if _take_part(grid, boxes, machine.image):
+            if (box := _box_at_key(boxes)) < 0:
+                return False
+            if not holds(boxes.ends, box, boxes.part):
+                _absorb(grid, boxes, box)
+            if is_listing and not _list_edge(machine, boxes, edges, origin, box):
+                return False
+        if not _next_part(boxes):
+            return True
+
+
+@helper(inline=False)
+def _step_box(
+    machine: Machine, letters: Letters, grid: Grid, boxes: _Boxes, edges: Edges, box: int
+) -> int:
+    state = boxes.keys[box * len(boxes.key)]
+    for letter in range(len(letters.classes)):
+        frames = stepped(machine, boxes.ends, box, letters, letter)
+        if frames < 0:
+            return OVERFLOW
+        boxes.counters[_WORK] += frames * machine.cost
+        for frame in range(frames):
+            if take_image(machine, frame):
+                for edge in edges_of(machine, state, letters, letter):
+                    target, origin = machine.monitor.targets[edge], (box, letter, frame)
+                    boxes.counters[_WORK] += 1
+                    if may_take(machine, frame, edge) and not _arrive(
+                        machine, grid, boxes, edges, origin, target
+                    ):
+                        return FULL
+    return DONE
+
+
+@kernel(cost=lambda *arguments: arguments[-1])
+def _fixpoint(
+    machine: Machine,
+    letters: Letters,
+    grid: Grid,
+    start: Buffer,
+    boxes: _Boxes,
+    stops_early: bool,
+    quota: int,
+) -> int:
+    """Step waiting boxes, those of the lowest monitor state first. A claim's states mostly form a
+    chain, so each is then stepped once, after those before it have settled."""
+    counters, no_edges = boxes.counters, Edges(boxes.key[:0], boxes.part[:0])
+    if counters[_STARTS] == 0:
+        copy(start, 0, machine.image, 0, len(start))
+        if not _arrive(machine, grid, boxes, no_edges, (0, 0, 0), counters[_STARTS]):
+            return FULL
+        counters[_STARTS] = counters[_COUNT]
+    while counters[_LOWEST] < machine.monitor.states and not (stops_early and counters[_BROKEN]):
+        state = counters[_LOWEST]
+        box = boxes.first_waiting[state]
+        if box == _LAST:
+            counters[_LOWEST] += 1
+            counters[_WORK] += 1
+            continue
+        if counters[_WORK] > quota:
+            return PAUSED
+        boxes.first_waiting[state], boxes.next_waiting[box] = boxes.next_waiting[box], _IDLE
+        boxes.growths[box] += 1
+        status = _step_box(machine, letters, grid, boxes, no_edges, box)
+        if status != DONE:
+            _enqueue(boxes, box, state)
+            return status
+    return DONE
+
+
+@kernel(
+    cost=lambda machine, letters, _, boxes, *__: (
+        boxes.counters[_COUNT] * machine.cost * len(letters.classes)
+    )
+)
+def _list_edges(
+    machine: Machine, letters: Letters, grid: Grid, boxes: _Boxes, edges: Edges, quota: int
+) -> int:
+    """Step each box of the fixpoint once more. Nothing grows."""
+    counters = boxes.counters
+    while counters[_LISTED] < counters[_COUNT]:
+        if counters[_WORK] > quota:
+            return PAUSED
+        before = counters[_EDGES]
+        if _step_box(machine, letters, grid, boxes, edges, counters[_LISTED]) == FULL:
+            counters[_EDGES] = before
+            return FULL
+        counters[_LISTED] += 1
+    return DONE

@@ -1,0 +1,103 @@
+"""The ever finer grids that the searches on boxes try in turn."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import count, islice, product
+
+import numpy as np
+
+from oneann.boxes.grid import Grid, Precision, grid_of
+from oneann.boxes.letters import Grouping, Samples, evenly_spaced, grouped, sampled
+from oneann.boxes.reaching import Reached, reach
+from oneann.boxes.simulating import Simulator, trial_words
+from oneann.boxes.system import System
+from oneann.machines.program import Range
+from oneann.numbers.real import Real
+from oneann.support.kernels import Array
+from oneann.support.limits import Budget
+
+_FINEST = 1 << 24
+"""Cells as small as this are only a few hundred times the slack of a rounded end."""
+_MOST_STARTS = 64
+
+
+class Refinement:
+    """It lays its grids on the ranges that the first, coarsest boxes give."""
+
+    def __init__(self, system: System, budget: Budget) -> None:
+        self.system, self._budget = system, budget
+        self._coarsest: Reached | None = None
+
+    def precisions(self) -> Iterator[Precision]:
+        """Each has a few times the boxes of the one before."""
+        yield Precision(1, 2)
+        encoding = self.system.encoding
+        dimensions = int(
+            np.count_nonzero(encoding.code.denominators[: len(encoding.variables)] == 0)
+        )
+        growth = 4.0 if dimensions <= 1 else 2.0 if dimensions == 2 else 1.5
+        for power in count(1):
+            if (fineness := round(growth**power + 0.4)) > _FINEST:
+                return
+            yield Precision(fineness, min(3 + fineness.bit_length() // 2, 8))
+
+    def grouping(self, precision: Precision, system: System | None = None) -> Grouping:
+        system = system or self.system
+        classes = system.machine.monitor.letter_classes
+        return grouped(system.encoding, system.axes, classes, precision.fineness)
+
+    def samples(self, precision: Precision) -> Samples:
+        encoding, classes = self.system.encoding, self.system.machine.monitor.letter_classes
+        grouping = self.grouping(precision)
+        return sampled(encoding, self.system.axes, classes, grouping, precision.fineness)
+
+    def starts(self, precision: Precision) -> list[tuple[dict[str, Real], Array]]:
+        """Sample values for the constants that have a range, each with the box that they give."""
+        encoding, found = self.system.encoding, []
+        ranged = {
+            i: v.start for i, v in enumerate(encoding.variables) if isinstance(v.start, Range)
+        }
+        parts = min(2 * precision.fineness, 16) if len(ranged) < 3 else 1
+        choices = (
+            dict.fromkeys([*values, *evenly_spaced(values, parts)]) for values in ranged.values()
+        )
+        for values in islice(product(*choices), _MOST_STARTS):
+            box = self.system.start.copy()
+            for variable, value in zip(ranged, values, strict=True):
+                box[2 * variable : 2 * variable + 2] = encoding.enclosure(value, value)
+            names = (encoding.variables[variable].name for variable in ranged)
+            found.append((dict(zip(names, values, strict=True)), box))
+        return found
+
+    def reached(
+        self,
+        precision: Precision,
+        budget: Budget,
+        edges_if: bool | None,
+        system: System | None = None,
+    ) -> Reached:
+        """`system` is by default the refinement's own, and may be its exact twin."""
+        system = system or self.system
+        letters = self.grouping(precision, system).letters
+        reached = reach(system, letters, self._grid(system, precision), budget, edges_if)
+        self._coarsest = self._coarsest or reached
+        return reached
+
+    def _grid(self, system: System, precision: Precision) -> Grid:
+        return grid_of(system, precision, None if precision.fineness == 1 else self.ranges)
+
+    @cached_property
+    def ranges(self) -> Array:
+        """Those of the coarsest boxes, or what sample runs suggest where those are unbounded."""
+        ends = np.full((len(self.system.start) // 2, 2), [-np.inf, np.inf])
+        if self._coarsest:
+            boxes = self._coarsest.ends
+            ends[:, 0], ends[:, 1] = boxes[:, :, 0].min(axis=0), boxes[:, :, 1].max(axis=0)
+        if np.isfinite(ends).all():
+            return ends
+        samples = self.samples(Precision(1, 2))
+        simulator = Simulator(self.system, samples.letters, self._budget)
+        words = trial_words(np.random.default_rng(0), len(samples.groups), 256, 16)
+        for word in words:
+            simulator.first_break(self.system.start, word[None])
+        return np.where(np.isfinite(ends), ends, simulator.seen.reshape(-1, 2))

@@ -1,0 +1,235 @@
+"""One step of a program on a box, by interval arithmetic that rounds outwards.
+
+A *frame* holds the lower and upper end of every node, at `at + 2·node` in a flat buffer. Where a
+test could go either way the frame is copied, and each copy is cut to one outcome. A cut is carried
+back to the operands (Benhamou et al.'s HC4, 1999). Every exact step from a point of the box lies
+within one of the frames.
+
+The same code runs on floats and on exact ends. A float that overflows becomes an infinity or NaN,
+and `_below` turns NaN into "unbounded", so an overflow loses precision and nothing else.
+"""
+
+from math import ceil, floor, inf
+from typing import Any
+
+from oneann.boxes.code import (
+    ABOVE_0,
+    AT_LEAST_0,
+    CHOICE,
+    GREATEST,
+    INVERSE,
+    LEAST,
+    PRODUCT,
+    SMALLEST,
+    SUM,
+    Code,
+)
+from oneann.support.kernels import Buffer, helper
+
+WHOLE = 1 << 52
+"""Below this, whole floats convert to integers and back with no loss."""
+
+
+@helper
+def _below(value: Any, size: Any, rounding: Any) -> Any:
+    """A lower bound on a sum that was computed as `value` from terms of this total size."""
+    if not rounding:
+        return value
+    value -= size * rounding
+    if abs(value) >= SMALLEST:
+        return value
+    if value >= 0:
+        return 0.0
+    return -SMALLEST if value < 0 else -inf
+
+
+@helper
+def _outwards(low: Any, high: Any, rounding: Any) -> tuple[Any, Any]:
+    return _below(low, abs(low), rounding), -_below(-high, abs(high), rounding)
+
+
+@helper
+def to_multiples(code: Code, node: int, low: Any, high: Any) -> tuple[Any, Any]:
+    """Round inwards to the values that the node can take."""
+    denominator = code.denominators[node]
+    if denominator == 0:
+        return low, high
+    least, most = _outwards(low * denominator, high * denominator, code.rounding)
+    if -WHOLE < least < WHOLE and -WHOLE < most < WHOLE:
+        low, high = code.one * ceil(least), code.one * floor(most)
+        if denominator > 1:
+            return _outwards(low / denominator, high / denominator, code.rounding)
+    return low, high
+
+
+@helper
+def _sum(code: Code, frames: Buffer, at: int, node: int, without: int) -> tuple[Any, Any]:
+    """The ends of a sum, less the operand at one position."""
+    low = high = code.constants[node]
+    low_size = high_size = abs(low)
+    for i in range(code.first_operands[node], code.first_operands[node + 1]):
+        if i != without:
+            weight, operand = code.weights[i], at + 2 * code.operands[i]
+            falls = int(weight < 0)
+            least, most = weight * frames[operand + falls], weight * frames[operand + 1 - falls]
+            low, high = low + least, high + most
+            if code.rounding:
+                low_size, high_size = low_size + abs(least), high_size + abs(most)
+    return _below(low, low_size, code.rounding), -_below(-high, high_size, code.rounding)
+
+
+@helper
+def _times(left: Any, right: Any) -> Any:
+    """An infinite end stands for large numbers, so 0 times it is 0."""
+    return left if left == 0 else right if right == 0 else left * right
+
+
+@helper
+def _product(code: Code, a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any]:
+    """[a, b]·[c, d]"""
+    ac, ad, bc, bd = _times(a, c), _times(a, d), _times(b, c), _times(b, d)
+    return _outwards(min(ac, ad, bc, bd), max(ac, ad, bc, bd), code.rounding)
+
+
+@helper
+def _inverse(code: Code, low: Any, high: Any) -> tuple[Any, Any]:
+    if low <= 0 <= high:
+        return -inf, inf
+    if code.rounding and max(abs(low), abs(high)) * SMALLEST > 1:  # 1/end could underflow
+        most = 2 / min(abs(low), abs(high), 1 / SMALLEST)
+        return (0.0, most) if low > 0 else (-most, 0.0)
+    return _outwards(code.one / high, code.one / low, code.rounding)
+
+
+@helper
+def _evaluated(code: Code, frames: Buffer, at: int, node: int) -> tuple[Any, Any]:
+    """The ends of any operation but a test."""
+    kind, first = code.kinds[node], code.first_operands[node]
+    if kind == SUM:
+        return _sum(code, frames, at, node, -1)
+    left = at + 2 * code.operands[first]
+    if kind == INVERSE:
+        return _inverse(code, frames[left], frames[left + 1])
+    right = at + 2 * code.operands[first + 1]
+    if kind == LEAST:
+        return min(frames[left], frames[right]), min(frames[left + 1], frames[right + 1])
+    if kind == GREATEST:
+        return max(frames[left], frames[right]), max(frames[left + 1], frames[right + 1])
+    if kind == PRODUCT:
+        return _product(code, frames[left], frames[left + 1], frames[right], frames[right + 1])
+    otherwise = at + 2 * code.operands[first + 2]
+    then = right if frames[left + 1] >= 1 else otherwise
+    otherwise = otherwise if frames[left] <= 0 else right
+    return min(frames[then], frames[otherwise]), max(frames[then + 1], frames[otherwise + 1])
+
+
+@helper(inline=False)
+def confine(
+    code: Code, frames: Buffer, at: int, cut: Buffer, node: int, low: Any, high: Any
+) -> bool:
+    """Meet a node with an interval, and mark it in `cut` if it shrank. False if nothing is left."""
+    own = at + 2 * node
+    if low > frames[own] or high < frames[own + 1]:
+        low, high = max(frames[own], low), min(frames[own + 1], high)
+        frames[own], frames[own + 1] = to_multiples(code, node, low, high)
+        cut[node] = True
+    return bool(frames[own] <= frames[own + 1])
+
+
+@helper
+def _allowed(code: Code, frames: Buffer, at: int, node: int, i: int) -> tuple[Any, Any]:
+    """What the ends of a node, and of its other operands, allow the operand at position i."""
+    kind, first = code.kinds[node], code.first_operands[node]
+    low, high = frames[at + 2 * node], frames[at + 2 * node + 1]
+    if kind == SUM:
+        least, most = _sum(code, frames, at, node, i)
+        low, high = _outwards(low - most, high - least, code.rounding)
+        inverse = code.one / code.weights[i]
+        return _product(code, low, high, inverse, inverse)
+    if kind == CHOICE:
+        bit = at + 2 * code.operands[first]
+        is_taken = frames[bit] >= 1 if i == first + 1 else i > first and frames[bit + 1] <= 0
+        return (low, high) if is_taken else (-inf, inf)
+    if kind in (LEAST, GREATEST, PRODUCT):
+        other = at + 2 * code.operands[2 * first + 1 - i]
+        if kind == LEAST:
+            return low, high if frames[other] > high else inf
+        if kind == GREATEST:
+            return low if frames[other + 1] < low else -inf, high
+        if frames[other] > 0 or frames[other + 1] < 0:
+            least, most = _inverse(code, frames[other], frames[other + 1])
+            return _product(code, low, high, least, most)
+    return -inf, inf
+
+
+@helper(inline=False)
+def carry_back(code: Code, frames: Buffer, at: int, cut: Buffer, last: int) -> bool:
+    """Confine the operands of each marked node up to `last`. False if nothing is left.
+
+    It clears the marks either way. Those of the given nodes are never read.
+    """
+    is_possible = True
+    for node in range(last, code.given - 1, -1):
+        if cut[node]:
+            cut[node] = False
+            for i in range(code.first_operands[node], code.first_operands[node + 1]):
+                own = at + 2 * code.operands[i]
+                if is_possible and frames[own] < frames[own + 1]:
+                    low, high = _allowed(code, frames, at, node, i)
+                    is_possible = confine(code, frames, at, cut, code.operands[i], low, high)
+    return is_possible
+
+
+@helper
+def _assume(code: Code, frames: Buffer, at: int, cut: Buffer, test: int, holds: bool) -> bool:
+    operand, gap = code.operands[code.first_operands[test]], code.constants[test]
+    zero, is_strict = code.one * 0, code.kinds[test] == ABOVE_0
+    frames[at + 2 * test] = frames[at + 2 * test + 1] = code.one if holds else zero
+    low = (gap if is_strict else zero) if holds else -inf
+    high = inf if holds else (zero if is_strict else -gap)
+    is_possible = confine(code, frames, at, cut, operand, low, high)
+    return carry_back(code, frames, at, cut, operand) and is_possible
+
+
+@helper
+def copy(source: Buffer, start: int, target: Buffer, at: int, count: int) -> None:
+    for i in range(count):
+        target[at + i] = source[start + i]
+
+
+@helper(inline=False)
+def step(code: Code, frames: Buffer, resume: Buffer, cut: Buffer) -> int:
+    """Fill frames from the given nodes of the first. Returns how many, or −1 if there is no room.
+
+    `resume` has the node at which each frame goes on, and in the end −1 if it turned out empty.
+    """
+    width, count, frame = 2 * len(code.kinds), 1, 0
+    resume[0] = code.given
+    while frame < count:
+        at, node = frame * width, resume[frame]
+        while 0 <= node < len(code.kinds):
+            own, kind = at + 2 * node, code.kinds[node]
+            if kind in (AT_LEAST_0, ABOVE_0):
+                operand = at + 2 * code.operands[code.first_operands[node]]
+                low, high = frames[operand], frames[operand + 1]
+                may_hold = high > 0 if kind == ABOVE_0 else high >= 0
+                may_fail = low <= 0 if kind == ABOVE_0 else low < 0
+                frames[own] = frames[own + 1] = code.one * int(may_hold)
+                if may_hold and may_fail:
+                    if (count + 1) * width > len(frames):
+                        return -1
+                    copy(frames, at, frames, count * width, 2 * node)
+                    if _assume(code, frames, count * width, cut, node, True):
+                        resume[count] = node + 1
+                        count += 1
+                    if not _assume(code, frames, at, cut, node, False):
+                        node = -2
+            else:
+                low, high = _evaluated(code, frames, at, node)
+                frames[own], frames[own + 1] = to_multiples(code, node, low, high)
+                if frames[own] > frames[own + 1]:
+                    node = -2
+            node += 1
+        resume[frame] = node
+        frame += 1
+    return count
