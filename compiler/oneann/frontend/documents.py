@@ -3,27 +3,40 @@
 import json
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
+from oneann.frontend.templates import filled, texts
 from oneann.languages.words import check_distinct
 from oneann.numbers.printing import Constants, show
 from oneann.numbers.real import ZERO, Real
 from oneann.numbers.syntax import read_decimal
-from oneann.support.errors import InputError, located, quoted, too_large, unknown
+from oneann.support.errors import InputError, located, printable, quoted, too_large, unknown
+from oneann.support.kernels import Array
 from oneann.support.limits import MAX_NESTING
 
 FORMAT = 1
-_ROWS = 1 << 13
 
 Document = dict[str, Any]
 Shape = TypeVar("Shape", bound=msgspec.Struct)
 
 _TYPESET = {"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " "}
-_STRING_OR_TYPESET = re.compile(r""""(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|#.*|""" + "|".join(_TYPESET))
+_STRING_OR_TYPESET = re.compile(
+    "|".join(
+        [
+            r'"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{0,5}',
+            r"'''(?:[^']|'(?!''))*+'{0,5}",
+            r'"(?:[^"\\\n]|\\.)*+"?',
+            r"'[^'\n]*+'?",
+            "#.*",
+            *_TYPESET,
+        ]
+    )
+)
+"""Strings, of several lines too, and comments are matched only so as to be passed over."""
 _HINTS = {
     r"[=:]\s*-?\d+,\d": "a decimal comma must be a point, as in 0.5",
     "[“”‘’]": "quotes must be straight ones",
@@ -62,29 +75,38 @@ def parse_json(text: str) -> Document:
 
 
 def write_toml(document: Document) -> bytes:
+    """A NumPy array is written as a list. A document that has one has no tables."""
     import tomli_w
 
-    lists = {k: v.tolist() for k, v in document.items() if isinstance(v, np.ndarray)}
-    return tomli_w.dumps(document | lists).encode()
+    arrays = {key: value for key, value in document.items() if isinstance(value, np.ndarray)}
+    parts = [tomli_w.dumps({k: v for k, v in document.items() if k not in arrays}).encode()]
+    for key, array in arrays.items():
+        parts += f"{key} = [\n    ".encode(), *_items(array, ", ", ",\n    "), b"\n]\n"
+    return b"".join(parts)
 
 
 def write_json(document: Document) -> bytes:
     """One line a key."""
     parts = [b"{"]
     for key, value in document.items():
-        parts += b"\n  ", *_encoded(key), b": ", *_encoded(value), b","
+        parts += b"\n  ", msgspec.json.encode(key), b": "
+        if isinstance(value, np.ndarray):
+            parts += b"[", *_items(value, ",", ","), b"]", b","
+        else:
+            parts += msgspec.json.encode(value), b","
     return b"".join([*parts[:-1], b"\n}\n"])
 
 
-def _encoded(value: Any) -> list[bytes]:
-    """An array goes to the encoder in slices, because its rows cost much memory there."""
-    import orjson
-
-    if not isinstance(value, np.ndarray):
-        return [orjson.dumps(value)]
-    slices = (value[start : start + _ROWS] for start in range(0, len(value), _ROWS))
-    texts = (orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] for rows in slices)
-    return [b"[", *[part for text in texts for part in (b",", text)][1:], b"]"]
+def _items(array: Array, within_rows: str, between: str) -> list[bytes]:
+    """The numbers of a vector, or the rows of a matrix, without the brackets around them all."""
+    if not array.size:
+        return [between.join(["[]"] * len(array)).encode()]
+    if array.ndim == 1:
+        opening, parts = "", list(filled(array, between))
+    else:
+        after = texts([*[within_rows] * (array.shape[1] - 1), f"]{between}["])
+        opening, parts = "[", list(filled(array, after))
+    return [opening.encode(), *parts[:-1], parts[-1].removesuffix((between + opening).encode())]
 
 
 def _typed_plainly(text: str) -> str:
@@ -117,6 +139,7 @@ def _syntax_error(syntax: str, text: str, error: Exception) -> InputError:
 
 
 def typed(value: Any, kind: Any) -> Any:
+    """The value, checked against a type. Errors use the words of files, and not of Python."""
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
@@ -136,17 +159,45 @@ def _type_name(names: str) -> str:
 
 
 def shaped(value: Any, shape: type[Shape]) -> Shape:
+    """The table as that record, or an error that names the key at fault."""
     table = typed(value, dict[str, Any])
+    keys = shape.__struct_fields__
     for key in table:
-        if key not in shape.__struct_fields__:
-            raise unknown("key", key, shape.__struct_fields__)
-    for key in shape.__struct_fields__[
-        : len(shape.__struct_fields__) - len(shape.__struct_defaults__)
-    ]:
+        if key not in keys:
+            raise unknown("key", key, keys)
+    for key in keys[: len(keys) - len(shape.__struct_defaults__)]:
         if key not in table:
+            refuse_misplaced_keys(table, [key])
             raise InputError(f"the key {quoted(key)} is missing")
     result: Shape = typed(table, shape)
     return result
+
+
+def refuse_misplaced_keys(document: Document, keys: Iterable[str]) -> None:
+    """In TOML, all that follows `[inputs]` is in that table, which is easy to forget.
+
+    Call this with the top-level keys once the file is known to be wrong, since a table may have
+    an entry of such a name.
+    """
+    for key in keys:
+        if key not in document and (path := _table_with(key, document)):
+            raise InputError(
+                f"the key {quoted(key)} stands under [{printable(path)}], and so belongs to that "
+                "table: move it above the first [table] line"
+            )
+
+
+def _table_with(key: str, document: Document) -> str | None:
+    """The name of a table, at the first or second level, that has the key."""
+    for name, value in document.items():
+        tables = value[-1:] if isinstance(value, list) else [value]
+        for table in (table for table in tables if isinstance(table, dict)):
+            if key in table:
+                return name
+            for inner, entry in table.items():
+                if isinstance(entry, dict) and key in entry:
+                    return f"{name}.{inner}"
+    return None
 
 
 def entries(key: str, table: Mapping[str, Any], kind: Any) -> dict[str, Any]:
@@ -160,6 +211,7 @@ def entries(key: str, table: Mapping[str, Any], kind: Any) -> dict[str, Any]:
 
 
 def written_number(number: Real, constants: Constants) -> int | str:
+    """A whole number is bare if every JSON reader keeps it exact, as a float does below 2^53."""
     if number.is_rational and number.bits < 53:
         numerator, denominator = number.approximation(0)
         if denominator == 1:

@@ -1,160 +1,180 @@
-"""Graphviz files of finite automata, as AALpy and LearnLib save them. Graphviz itself parses."""
+"""Finite automata in Graphviz's DOT, as AALpy, LearnLib, MONA, Walnut and people write them.
 
-import html
-import os
+DOT only says what to draw, so the reader goes by the conventions of drawing, and refuses a graph
+that looks like another kind of machine.
+"""
+
 import re
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
-from tempfile import TemporaryFile
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
-from oneann.frontend.labels import (
-    EMPTY_LABELS,
-    Move,
-    automaton,
-    choices,
-    declared_letters,
-    refuse_pattern,
-)
+import numpy as np
+
+from oneann.frontend.dot_labels import IF_A_LETTER, escaped, label_letters, mona_letters, unescaped
+from oneann.frontend.dot_syntax import MAX_EDGES, Attributes, Edge, Graph, parse_dot
+from oneann.frontend.labels import Move, automaton, declared_letters
 from oneann.frontend.storage import decoded
+from oneann.frontend.templates import filled, texts
 from oneann.languages.dfa import Dfa
 from oneann.languages.nfa import Nfa
-from oneann.languages.words import Alphabet, make_alphabet
-from oneann.support.errors import InputError, located, printable, quoted
+from oneann.languages.words import Alphabet
+from oneann.support.errors import InputError, located, quoted, too_large
 
-_ENTITY = r"&#?\w+;"
-_END_MARK = "oneann_end_of_file"
-_COMMENTS = r"(?:\s|(?://|#).*+|/\*(?s:.*?)\*/)*+"
 _UNDRAWN = ("none", "point", "plaintext", "plain")
-
-
-def _escaped(text: str) -> str:
-    """For a label: Graphviz gives backslashes and entities a meaning there."""
-    return re.sub(f"(?={_ENTITY})&", "&amp;", text.replace("\\", "\\\\"))
-
-
-def _unescaped(label: str) -> str:
-    """A line break separates choices, as a comma does."""
-    plain = re.sub(r"\\(.)|\n", lambda m: "," if m[1] in (None, "n", "l", "r") else m[1], label)
-    return re.sub(_ENTITY, lambda match: html.unescape(match[0]), plain)
+_MARKS = ("shape", "style", "color", "fillcolor", "penwidth", "peripheries", "accepting", "final")
+"""Attributes by which a drawing might set its accepting states apart."""
+_MONA = "MONA_DFA"
+_PROBABILITY = re.compile(r"[01]|[01]?\.[0-9]+|[0-9](\.[0-9]+)?e-[0-9]+")
+_ROUNDING = 0.05
+"""How far from 1 the sum of some probabilities may be. AALpy draws them with two decimals."""
 
 
 def dot_string(text: str) -> str:
-    return '"' + _escaped(text).replace('"', '\\"') + '"'
-
-
-@contextmanager
-def _graphviz_messages() -> Iterator[list[str]]:
-    """Collects what the C library prints, once the block ends."""
-    messages: list[str] = []
-    with TemporaryFile() as capture:
-        saved = os.dup(2)
-        os.dup2(capture.fileno(), 2)
-        try:
-            yield messages
-        finally:
-            os.dup2(saved, 2)
-            os.close(saved)
-            capture.seek(0)
-            messages += capture.read().decode(errors="replace").splitlines()
-
-
-def _parse(text: str) -> Any:
-    from pygraphviz import AGraph, DotError
-
-    try:
-        with _graphviz_messages() as messages:
-            graph = AGraph(string=text + "\n")
-    except (DotError, LookupError, UnicodeError):
-        messages.append("no graph was found")
-    if messages:
-        raise InputError(
-            "not valid DOT: " + printable(re.sub("^(Error|Warning): ", "", messages[0]))
-        )
-    return graph
-
-
-def _only_graph(text: str) -> Any:
-    """Graphviz stops at the brace that closes the first graph. A mark shows if that is the last."""
-    body, brace, tail = text.rpartition("}")
-    graph = _parse(f"{body}\n{_END_MARK}=1{brace}" if brace else text)
-    if not graph.graph_attr.get(_END_MARK) or not re.fullmatch(_COMMENTS, tail):
-        raise InputError("not valid DOT: text follows the brace that closes the graph")
-    return graph
-
-
-def _nodes(graph: Any) -> list[Any]:
-    try:
-        return list(graph.nodes_iter())
-    except TypeError:  # pygraphviz cannot represent it
-        raise InputError('a node has the empty name; call a start marker "__start0"') from None
+    return '"' + escaped(text).replace('"', '\\"') + '"'
 
 
 def read(data: bytes, alphabet: Alphabet | None) -> Nfa:
-    graph = _only_graph(decoded(data))
-    if not graph.is_directed():
+    graph = parse_dot(decoded(data))
+    if not graph.is_directed:
         raise InputError("it is an undirected graph, not a finite automaton")
-    declared = declared_letters(_unescaped(graph.graph_attr.get("alphabet") or ""))
-    markers, accepting = set(), []
-    for node in _nodes(graph):
-        shape = node.attr["shape"] or ""
-        if node.startswith("__start") or (shape in _UNDRAWN and not graph.in_degree(node)):
-            markers.add(str(node))
-        elif shape in ("doublecircle", "doubleoctagon") or node.attr["peripheries"] == "2":
-            accepting.append(str(node))
-        elif re.search(r"\|" if "record" in shape else r"\s/\s", node.attr["label"] or ""):
-            raise InputError(
-                "it is a Moore machine, whose states have outputs, not a finite automaton"
-            )
-    starts: list[Hashable] = []
-    moves: list[Move] = []
+    declared = declared_letters(unescaped(graph.attributes.get("alphabet", "")))
+    known = frozenset((*declared, *(alphabet or ())))
+    entries, edges = _entries_and_moves(graph)
+    markers = {entry.tail for entry in entries}.difference(edge.tail for edge in edges)
+    states = {name: node for name, node in graph.nodes.items() if name not in markers}
+    accepting = [name for name, node in states.items() if _is_accepting(node)]
+    _refuse_outputs(states.values(), bool(accepting))
+    moves = _moves(edges, known, graph.name == _MONA)
+    letters = {letter for _, letter, _ in moves}
+    if not letters <= known:
+        _refuse_probabilities(moves, letters, bool(accepting))
+        if "X" in letters - known and letters <= {"0", "1", "X"} and len(letters) > 1:
+            raise InputError(f'"X" may mean 0 or 1, as in MONA: write "0,1" ({IF_A_LETTER})')
+    if entries and not accepting and graph.name != _MONA:
+        _refuse_unknown_marks(states.values())
+    return automaton(declared, alphabet, [entry.head for entry in entries], accepting, moves)
+
+
+def _entries_and_moves(graph: Graph) -> tuple[list[Edge], list[Edge]]:
+    """The arrows that mark initial states, and the others."""
+    arrows = list(_arrows(graph))
+    entered = {arrow.head for arrow in arrows}
+    entries, moves = [], []
+    for arrow in arrows:
+        is_marker = arrow.tail not in entered and _is_undrawn(graph.nodes[arrow.tail])
+        is_entry = arrow.tail.startswith("__start") or (is_marker and not _label(arrow))
+        if is_entry:
+            entries.append(arrow)
+        elif _label(arrow) or "invis" not in arrow.attributes.get("style", ""):
+            moves.append(arrow)  # an unseen edge with no label only steers the layout
+    return entries, moves
+
+
+def _arrows(graph: Graph) -> Iterator[Edge]:
+    """The edges, each in the direction in which it is drawn."""
+    labels: dict[tuple[str, str], str] = {}
+    for edge in graph.edges:
+        label = _label(edge)
+        if graph.is_strict and labels.setdefault((edge.tail, edge.head), label) != label:
+            raise InputError(f'{_name(edge)} has two labels, of which a "strict" graph keeps one')
+        direction = edge.attributes.get("dir", "").lower()
+        if direction == "none" and label:
+            raise InputError(f"{_name(edge)} has no direction; write dir=forward or dir=both")
+        if direction != "back":
+            yield edge
+        if direction in ("back", "both"):
+            yield Edge(edge.head, edge.tail, edge.attributes)
+
+
+def _label(edge: Edge) -> str:
+    return edge.attributes.get("label", "")
+
+
+def _name(edge: Edge) -> str:
+    return f"the edge {quoted(edge.tail)} -> {quoted(edge.head)}"
+
+
+def _is_undrawn(node: Attributes) -> bool:
+    return node.get("shape", "").lower() in _UNDRAWN or "invis" in node.get("style", "")
+
+
+def _is_accepting(node: Attributes) -> bool:
+    is_double = node.get("shape", "").lower() in ("doublecircle", "doubleoctagon")
+    return is_double or node.get("peripheries") == "2"
+
+
+def _moves(edges: list[Edge], known: frozenset[str], is_mona: bool) -> list[Move]:
     letters: dict[str, list[str]] = {}
-    for edge in graph.edges_iter():
-        source, target, label = str(edge[0]), str(edge[1]), edge.attr["label"] or ""
-        if source in markers and (not label or source.startswith("__start")):
-            starts.append(target)
-            continue
-        if label not in letters:
-            with located(f"the edge {quoted(source)} -> {quoted(target)}"):
-                letters[label] = _letters(label, (*declared, *(alphabet or ())))
-        moves += [(source, letter, target) for letter in letters[label]]
-    return automaton(declared, alphabet, starts, accepting, moves)
+    for edge in edges:
+        if (label := _label(edge)) not in letters:
+            with located(_name(edge)):
+                letters[label] = (mona_letters if is_mona else label_letters)(label, known)
+    if sum(len(letters[_label(edge)]) for edge in edges) > MAX_EDGES:
+        raise too_large("the number of moves", MAX_EDGES)
+    return [(edge.tail, letter, edge.head) for edge in edges for letter in letters[_label(edge)]]
 
 
-def _letters(label: str, known: Alphabet) -> list[str]:
-    """A label is one letter, however long."""
-    if not label.strip():
-        raise InputError('it has no label; write "ε" for an empty move')
-    letters = choices(_unescaped(label))
-    for letter in set(letters).difference(known, EMPTY_LABELS):
-        if re.search(r"./.|->|→", letter):
-            raise InputError(
-                f"{quoted(label)} has an output, as in a Mealy machine or a pushdown automaton"
+def _refuse_outputs(states: Iterable[Attributes], some_accept: bool) -> None:
+    """AALpy labels a state with an output `s0|1`, LearnLib `0 / 1`, and Walnut `0/1`.
+
+    Beside accepting states, a slash or a bar is more likely part of a name.
+    """
+    for state in states:
+        label = unescaped(state.get("label", ""))
+        if some_accept:
+            is_record = "record" in state.get("shape", "").lower()
+            has_output = not _is_accepting(state) and re.search(
+                r"\|" if is_record else " / ", label
             )
-        if re.search(r".:[01]?\.[0-9]+$", letter):
-            raise InputError(f"{quoted(label)} has a probability, as in a Markov decision process")
-        refuse_pattern(letter)
-        make_alphabet([letter])
-    return ["" if x in EMPTY_LABELS and x not in known else x for x in letters]
+        else:
+            text = re.sub("<[^<>]*>", "", re.sub("(?i)(?=</td>|<br)", "\n", label))
+            has_output = state.get("xlabel") or re.search(r"\S\s*+(?:[|/:=]|(?<=\n))\s*+\S", text)
+        if has_output:
+            raise InputError(
+                "it is a Moore machine, whose states have outputs, not a finite automaton: "
+                "draw the accepting states with shape=doublecircle, and drop the outputs"
+            )
+
+
+def _refuse_probabilities(moves: list[Move], letters: set[str], some_accept: bool) -> None:
+    """A Markov chain has decimals on its edges, and no two edges between the same states."""
+    if not all(map(_PROBABILITY.fullmatch, letters)) or letters <= {"0", "1"}:
+        return
+    totals: dict[object, float] = defaultdict(float)
+    for source, letter, _ in moves:
+        totals[source] += float(letter)
+    add_up = all(abs(total - 1) < _ROUNDING for total in totals.values())
+    is_simple = len({(source, target) for source, _, target in moves}) == len(moves)
+    if is_simple and (add_up or not some_accept):
+        raise InputError(
+            "it is a Markov chain, whose edges have probabilities, not a finite automaton "
+            "(if they are letters, give the alphabet with --alphabet)"
+        )
+
+
+def _refuse_unknown_marks(states: Iterable[Attributes]) -> None:
+    """Nothing accepts. That is to be believed only if no state is set apart in another way."""
+    drawn = [state for state in states if not _is_undrawn(state)]
+    labels = [label for state in drawn if (label := state.get("label", "")) not in ("", "\\N")]
+    differing = [key for key in _MARKS if len({state.get(key) for state in drawn}) > 1]
+    if differing or len(set(labels)) < len(labels):
+        sign = f"differ in {differing[0]}" if differing else "share labels, as outputs would"
+        raise InputError(
+            f"no state accepts, though the states {sign}: "
+            "draw the accepting ones with shape=doublecircle"
+        )
 
 
 def write(dfa: Dfa) -> bytes:
-    labels, shapes = list(map(dot_string, dfa.alphabet)), ("circle", "doublecircle")
-    lines = [
-        "digraph dfa {",
-        f"alphabet={dot_string(','.join(dfa.alphabet))};",
-        "rankdir=LR;",
-        *(
-            f's{s} [label="s{s}", shape={shapes[final]}];'
-            for s, final in enumerate(dfa.is_final.tolist())
-        ),
-        *(
-            f"s{state} -> s{target} [label={label}];"
-            for state, row in enumerate(dfa.transitions.tolist())
-            for label, target in zip(labels, row, strict=True)
-        ),
-        '__start0 [label="", shape=none];',
-        f'__start0 -> s{dfa.start} [label=""];',
-        "}\n",
-    ]
-    return "\n".join(lines).encode()
+    states = np.arange(len(dfa), dtype=np.int32)
+    shapes = texts(["circle", "doublecircle"]).take(dfa.is_final)
+    labels = texts(map(dot_string, dfa.alphabet))
+    alphabet = dot_string(",".join(dfa.alphabet))
+    return b"".join(
+        [
+            f"digraph dfa {{\nalphabet={alphabet};\nrankdir=LR;\n".encode(),
+            *filled("s", states, ' [label="s', states, '", shape=', shapes, "];\n"),
+            *filled("s", states[:, None], " -> s", dfa.transitions, " [label=", labels, "];\n"),
+            b'__start0 [label="", shape=none];\n__start0 -> s%d [label=""];\n}\n' % dfa.start,
+        ]
+    )

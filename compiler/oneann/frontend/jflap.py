@@ -1,27 +1,35 @@
-"""JFLAP's finite automata."""
+"""JFLAP's finite automata.
+
+JFLAP 7 matches a label against the input character by character, unless it holds a `[`: then the
+first and third characters after that are the ends of a range, and it throws if there are none.
+"""
 
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterator
+import warnings
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape, quoteattr
 
+import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from oneann.frontend.labels import (
     EMPTY_LABELS,
     Move,
     automaton,
+    characters,
     choices,
     declared_letters,
     refuse_pattern,
 )
-from oneann.frontend.letter_sets import NAME, read_letter_set
+from oneann.frontend.letter_sets import NAME
+from oneann.frontend.templates import filled, texts
 from oneann.languages.dfa import Dfa
 from oneann.languages.nfa import Nfa
 from oneann.languages.words import Alphabet, check_distinct, make_alphabet
-from oneann.support.errors import InputError, located, quoted
+from oneann.support.errors import InputError, InputWarning, located, quoted
+from oneann.support.kernels import Array
 
 _OTHER_TYPES = {
     "pda": "a pushdown automaton",
@@ -33,11 +41,35 @@ _OTHER_TYPES = {
     "re": "a regular expression (give it as re:PATTERN, with --textbook)",
 }
 _MARGIN, _COLUMN, _ROW = 80, 160, 110
+"""In pixels. JFLAP draws a state 40 wide, and labels need room between states."""
+_ODD_ROW_SHIFT, _COLUMN_SHIFT = 30, 35
 
 
 def read(data: bytes, alphabet: Alphabet | None) -> Nfa:
+    root = _finite_automaton(data)
+    listed = [(state.get("id", "").strip(), state) for state in root.iter("state")]
+    check_distinct([name for name, _ in listed], "state id")
+    states = dict(listed)
+    starts = [name for name, state in listed if state.find("initial") is not None]
+    if len(starts) > 1:
+        raise InputError("it has more than one initial state")
+    accepting = [name for name, state in listed if state.find("final") is not None]
+    declared = declared_letters(root.get("alphabet"))
+    own = {_label(letter): letter for letter in declared} | {x: x for x in declared if len(x) == 1}
+    words = {label: [[letter]] for label, letter in own.items()}
+    moves = [
+        move
+        for number, transition in enumerate(root.iter("transition") if starts else ())
+        for move in _moves(number, transition, states, words)
+    ]
+    nfa = automaton(declared, alphabet, starts, accepting, moves)
+    _warn_of_differences([label for label in words if label not in own])
+    return nfa
+
+
+def _finite_automaton(data: bytes) -> Element:
     try:
-        root = ElementTree.fromstring(data.lstrip())
+        root: Element = ElementTree.fromstring(data.lstrip())
     except DefusedXmlException:
         raise InputError("XML entities are not allowed") from None
     except (ElementTree.ParseError, LookupError, ValueError) as error:
@@ -49,38 +81,26 @@ def read(data: bytes, alphabet: Alphabet | None) -> Nfa:
         raise InputError(
             f"it is {_OTHER_TYPES.get(kind, f'of type {quoted(kind)}')}, not a finite automaton"
         )
-    listed = [(state.get("id", "").strip(), state) for state in root.iter("state")]
-    check_distinct([name for name, _ in listed], "state id")
-    states = dict(listed)
-    starts: list[Hashable] = [name for name, state in listed if state.find("initial") is not None]
-    if len(starts) > 1:
-        raise InputError("it has more than one initial state")
-    spelling: dict[str, list[list[str]]] = {}
-    moves = [
-        move
-        for number, transition in enumerate(root.iter("transition") if starts else ())
-        for move in _moves(number, transition, states, spelling)
-    ]
-    accepting = [name for name, state in listed if state.find("final") is not None]
-    return automaton(declared_letters(root.get("alphabet")), alphabet, starts, accepting, moves)
+    return root
 
 
 def _moves(
     number: int,
     transition: Element,
-    states: dict[str, Element],
-    spelling: dict[str, list[list[str]]],
+    states: Mapping[str, Element],
+    words: dict[str, list[list[str]]],
 ) -> Iterator[Move]:
+    """A path of new states for each word of the label. `words` has those of the labels so far."""
     source, target = ((transition.findtext(end) or "").strip() for end in ("from", "to"))
     for end in source, target:
         if end not in states:
             raise InputError(
                 f"transition {number + 1}: there is no state with the id {quoted(end)}"
             )
-    if (label := transition.findtext("read") or "") not in spelling:
+    if (label := transition.findtext("read") or "") not in words:
         with located(f"transition {number + 1}"):
-            spelling[label] = list(_words(label))
-    for choice, word in enumerate(spelling[label]):
+            words[label] = list(_words(label))
+    for choice, word in enumerate(words[label]):
         path = [source, *((number, choice, i) for i in range(1, len(word))), target]
         yield from ((a, letter, b) for letter, (a, b) in zip(word, pairwise(path), strict=True))
 
@@ -92,7 +112,7 @@ def _words(label: str) -> Iterator[list[str]]:
         if not choice or choice in EMPTY_LABELS:
             yield [""]
         elif re.fullmatch(r"\[.-.\]", choice) and choice[1] != "^":
-            yield from ([letter] for letter in read_letter_set(choice).named())
+            yield from ([letter] for letter in characters(choice[1], choice[3]))
         else:
             refuse_pattern(re.sub(NAME, "x", choice))
             word = [part[1:-1] or part for part in re.findall(f"{NAME}|.", choice, re.DOTALL)]
@@ -100,49 +120,75 @@ def _words(label: str) -> Iterator[list[str]]:
             yield word
 
 
-def write(dfa: Dfa) -> bytes:
-    """JFLAP reads a label character by character, so a long letter is written `<name>`."""
-    labels = [
-        escape(x if len(x) == 1 and x not in EMPTY_LABELS else f"<{x}>") for x in dfa.alphabet
-    ]
-    rows = dfa.transitions.tolist()
-    lines = [
-        '<?xml version="1.0" encoding="UTF-8" standalone="no"?>',
-        f"<structure alphabet={quoteattr(','.join(dfa.alphabet))}>",
-        "<type>fa</type>",
-        "<automaton>",
-        *(
-            f'<state id="{state}" name="q{state}"><x>{x}.0</x><y>{y}.0</y>'
-            f"{'<initial/>' * (state == dfa.start)}{'<final/>' * final}</state>"
-            for state, ((x, y), final) in enumerate(
-                zip(_layout(rows, dfa.start), dfa.is_final.tolist(), strict=True)
-            )
-        ),
-        *(
-            f"<transition><from>{state}</from><to>{target}</to><read>{label}</read></transition>"
-            for state, row in enumerate(rows)
-            for label, target in zip(labels, row, strict=True)
-        ),
-        "</automaton>",
-        "</structure>\n",
-    ]
-    return "\n".join(lines).encode()
-
-
-def _layout(rows: list[list[int]], start: int) -> Iterator[tuple[int, int]]:
-    """A column for each distance from the start, staggered so that long edges miss the states."""
-    distance, queue = {start: 0}, [start]
-    for state in queue:
-        for target in rows[state]:
-            if target not in distance:
-                distance[target] = distance[state] + 1
-                queue.append(target)
-    filled: Counter[int] = Counter()
-    for state in range(len(rows)):
-        column = distance.get(state, distance[queue[-1]] + 1)
-        row = filled[column]
-        filled[column] += 1
-        yield (
-            _MARGIN + _COLUMN * column + 30 * (row % 2),
-            _MARGIN + _ROW * row + 35 * (column * column % 5),
+def _warn_of_differences(labels: list[str]) -> None:
+    """These labels are read as their authors mean them, which is not how JFLAP runs them."""
+    for label in labels:
+        if "," in label:
+            ours, fix = "a choice", "draw one transition for each letter"
+        elif label.strip() in EMPTY_LABELS:
+            ours, fix = "an empty move", "leave the label empty"
+        elif re.search(NAME, label):
+            ours, fix = "a long letter", "use letters of one character"
+        else:
+            continue
+        warnings.warn(
+            f"the label {quoted(label)} is read as {ours}, but JFLAP would match it character "
+            f"by character, and run this file differently; for the same result there, {fix}",
+            InputWarning,
+            stacklevel=2,
         )
+        return
+
+
+def _label(letter: str) -> str:
+    """A long letter is `<name>`. No `[` is left for JFLAP to misread, or to throw on."""
+    if letter == "[":
+        return "[[-[]"
+    if len(letter) == 1 and letter not in EMPTY_LABELS:
+        return letter
+    return "<" + letter.replace("[", r"\x5b") + ">"
+
+
+def write(dfa: Dfa) -> bytes:
+    check_distinct(labels := list(map(_label, dfa.alphabet)), "JFLAP label")
+    states = np.arange(len(dfa), dtype=np.int32)
+    x, y = _layout(dfa.transitions)
+    endings = texts(["</state>", "<final/></state>"]).take(dfa.is_final)
+
+    def state_lines(part: slice, mark: str = "") -> Iterator[bytes]:
+        name = states[part]
+        opening = '<state id="', name, '" name="q', name, '">'
+        place = "<x>", x[part], ".0</x><y>", y[part], ".0</y>"
+        return filled(*opening, *place, mark, endings[part], "\n")
+
+    ends = "<from>", states[:, None], "</from><to>", dfa.transitions, "</to>"
+    reading = "<read>", texts(map(escape, labels)), "</read>"
+    return b"".join(
+        [
+            b'<?xml version="1.0" encoding="UTF-8" standalone="no"?>\n',
+            f"<structure alphabet={quoteattr(','.join(dfa.alphabet))}>\n".encode(),
+            b"<type>fa</type>\n<automaton>\n",
+            *state_lines(slice(dfa.start)),
+            *state_lines(slice(dfa.start, dfa.start + 1), "<initial/>"),
+            *state_lines(slice(dfa.start + 1, None)),
+            *filled("<transition>", *ends, *reading, "</transition>\n"),
+            b"</automaton>\n</structure>\n",
+        ]
+    )
+
+
+def _layout(transitions: Array) -> tuple[Array, Array]:
+    """Each state's x and y, in columns that are staggered so that long edges miss the states.
+
+    A column runs up to the last state that the columns before it lead to. Compiled DFAs are
+    numbered breadth first, so there a column holds the states at one distance from the start.
+    """
+    count, letters = transitions.shape
+    furthest = np.maximum.accumulate(transitions.ravel()).data
+    firsts = [0, 1]
+    while (first := firsts[-1]) < count:
+        firsts.append(max(first, furthest[first * letters - 1] if letters else 0) + 1)
+    sizes, columns = np.diff(firsts), np.arange(len(firsts) - 1)
+    rows = np.arange(count) - np.repeat(firsts[:-1], sizes)
+    lefts, tops = _MARGIN + _COLUMN * columns, _MARGIN + _COLUMN_SHIFT * (columns**2 % 5)
+    return lefts.repeat(sizes) + _ODD_ROW_SHIFT * (rows & 1), tops.repeat(sizes) + _ROW * rows

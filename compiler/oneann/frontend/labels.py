@@ -1,15 +1,17 @@
 """What JFLAP and Graphviz files share: how labels are split, and which letters a file has."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 from oneann.languages.nfa import Nfa
-from oneann.languages.words import Alphabet, make_alphabet
-from oneann.support.errors import InputError, quoted
+from oneann.languages.words import Alphabet, is_letter, make_alphabet
+from oneann.support.errors import InputError, quoted, too_large
+from oneann.support.limits import MAX_LETTERS
 
-EMPTY_LABELS = ("λ", "ε", "ϵ", "Λ")
+EMPTY_LABELS = ("λ", "ε", "ϵ", "ɛ", "Λ")
 
 Move = tuple[Hashable, str, Hashable]
+"""A source, a letter or "" for none, and a target."""
 
 
 def choices(label: str) -> list[str]:
@@ -18,6 +20,15 @@ def choices(label: str) -> list[str]:
     if len(parts) > 1 and not all(parts):
         raise InputError(f"the label {quoted(label)} has a comma with no letter beside it")
     return parts
+
+
+def characters(first: str, last: str) -> list[str]:
+    """The letters of a range."""
+    if first > last:
+        raise InputError(f"{quoted(f'{first}-{last}')} is not a range")
+    if ord(last) - ord(first) > MAX_LETTERS:
+        raise too_large("the number of letters", MAX_LETTERS)
+    return list(filter(is_letter, map(chr, range(ord(first), ord(last) + 1))))
 
 
 def refuse_pattern(label: str) -> None:
@@ -33,10 +44,11 @@ def declared_letters(attribute: str | None) -> Alphabet:
 def automaton(
     declared: Alphabet,
     given: Alphabet | None,
-    starts: list[Hashable],
+    starts: Sequence[Hashable],
     accepting: Iterable[Hashable],
     moves: list[Move],
 ) -> Nfa:
+    """Its alphabet is the `given` one, or else the `declared` letters and then the rest, sorted."""
     if not starts:
         raise InputError("it has no initial state")
     others = sorted({letter for _, letter, _ in moves}.difference(declared, [""]))

@@ -32,6 +32,8 @@ _DOUBTFUL = {
 }
 
 _QUOTING = f"{ESCAPE}|{NAME}"
+_CLASS_OR_REST = rf"{CLASS}|\[[\s\S]*"
+"""An unclosed class takes the rest, so that the search does not start again at every `[`."""
 _WORDY_OPERATOR = rf"{counts(NUMBERS)}|{GROUP}|\^\s*+(?:R|Pref)"
 _RANGE_DASH = re.compile(r"(?<=[^\[^\s])-(?=[^\]])")
 
@@ -40,7 +42,7 @@ def check_letter_count(text: str) -> None:
     """Refuse a pattern that is sure to be too large, before it costs a parse tree."""
     check_length(text)
     if len(text) > MAX_PATTERN_SIZE:
-        outline = re.sub(f"{CLASS}|{_QUOTING}", ".", text)
+        outline = re.sub(f"{_CLASS_OR_REST}|{_QUOTING}", ".", text)
         outline = re.sub(_WORDY_OPERATOR, "", outline)
         letters = len(outline) - sum(map(outline.count, " \t\r\n|&~*+?)^$"))
         if max(letters, outline.count("|"), outline.count(")")) > MAX_PATTERN_SIZE:
@@ -76,7 +78,7 @@ def in_plain_notation(text: str, alphabet: Alphabet | None, textbook: bool) -> s
         cause = f"{quoted(symbol)} is ambiguous: {advice}, or write <{symbol}> for the letter"
         raise at_column(text, match.start(), cause)
 
-    return re.sub(f"{CLASS}|{_QUOTING}|[{''.join(present)}]", plain, text)
+    return re.sub(f"{_CLASS_OR_REST}|{_QUOTING}|[{''.join(present)}]", plain, text)
 
 
 def refuse_bare_long_letters(text: str, alphabet: Alphabet) -> None:
@@ -107,5 +109,5 @@ def _bare_text(text: str) -> str:
     def without_dashes(match: re.Match[str]) -> str:
         return _RANGE_DASH.sub(" ", match[0]) if match[0].startswith("[") else match[0]
 
-    text = re.sub(f"{CLASS}|{_QUOTING}", without_dashes, text)
+    text = re.sub(f"{_CLASS_OR_REST}|{_QUOTING}", without_dashes, text)
     return re.sub(f"{_WORDY_OPERATOR}|{_QUOTING}", blank, text)

@@ -33,7 +33,7 @@ _REFUSALS = {
 
 def counts(count: str) -> str:
     """The regular expression of `{m}`, `{m,n}`, `{m,}` and `{,n}`, from that of one count."""
-    return rf"\{{\s*(?:(?:{count})\s*|(?:{count})?\s*,\s*(?:{count})?\s*)\}}"
+    return rf"\{{\s*+(?:(?:{count})\s*+|(?:{count})?\s*+,\s*+(?:{count})?\s*+)\}}"
 
 
 def grammar(atom: str, count: str, *, plain: str | None = None, textbook: bool = False) -> str:

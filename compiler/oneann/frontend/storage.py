@@ -44,6 +44,7 @@ def write_bytes(path: PathLike, data: bytes) -> None:
 
 
 def _replace(target: Path, data: bytes) -> None:
+    """Write a draft beside the target, and rename it. A device or a pipe is written directly."""
     if target.exists() and not target.is_file():
         target.write_bytes(data)
         return
