@@ -1,116 +1,105 @@
 """Two DFAs side by side: their product, and the first word that tells them apart."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from oneann.automata.exploration import COUNT, LAST_QUOTA, NEXT_ENTRY, Exploration, Rows
 from oneann.automata.reachable import first_word
 from oneann.languages.dfa import Dfa
-from oneann.support.kernels import DONE, FULL, Array, Buffer, grown, kernel, mix
+from oneann.support.kernels import DONE, FULL, PAUSED, SLICE, Array, Buffer, kernel, mix
 from oneann.support.limits import Limits
 from oneann.support.progress import report
-from oneann.support.slots import NUMBER_MASK, capacity, home, more_slots, new_slots
+from oneann.support.slots import home, occupant, occupy, probe
 
 Connective = Callable[[bool, bool], bool]
 
 
+class _Factor(NamedTuple):
+    table: Buffer
+    final: Buffer
+    start: int
+
+
 def product(left: Dfa, right: Dfa, connective: Connective, limits: Limits) -> Dfa:
-    return Dfa.trusted(left.alphabet, *_explore(left, right, connective, False, limits))
+    """The reachable pairs of states, in O(k) for each with k letters (Rabin and Scott 1959)."""
+    return Dfa.trusted(left.alphabet, *_explore(left, right, connective, limits, stop=False))
 
 
 def first_in_product(
     left: Dfa, right: Dfa, connective: Connective, limits: Limits
 ) -> list[int] | None:
     """The first shortest word of the product, building no more of it than that needs."""
-    table, final = _explore(left, right, connective, True, limits)
-    if not final.any():
-        return None
-    return first_word(table.reshape(len(final), len(left.alphabet)), int(final.argmax()))
+    table, final = _explore(left, right, connective, limits, stop=True)
+    return first_word(table, int(final.argmax())) if final.any() else None
 
 
 def _explore(
-    left: Dfa, right: Dfa, connective: Connective, stop: bool, limits: Limits
+    left: Dfa, right: Dfa, connective: Connective, limits: Limits, *, stop: bool
 ) -> tuple[Array, Array]:
-    width = len(left.alphabet)
-    room = limits.room(width)
     truth = np.array([connective(a, b) for a in (False, True) for b in (False, True)])
-    rows = min(room, max(len(left), len(right)) + 1)
-    pairs, table = np.zeros(rows, np.int64), np.zeros(rows * width, np.int32)
-    final, slots = np.zeros(rows, np.bool_), new_slots(rows)
-    counters = np.array([-1, 0, left.start << 31 | right.start], np.int64)
-    given = [a.flatten() for d in (left, right) for a in (d.transitions, d.is_final)]
-    while True:
-        space = min(rows, capacity(slots))
-        status = _pairs(
-            width,
-            given[0],
-            given[1],
-            given[2],
-            given[3],
-            truth,
-            stop,
-            counters,
-            space,
-            pairs,
-            table,
-            final,
-            slots,
-        )
-        count = int(counters[1])
-        if status == DONE:
-            return table[: count * width], final[:count]
-        report("building the product", count)
-        if count >= room:
-            raise limits.reached("max_states", f"the product passed {count:,} states")
-        if count == rows:
-            rows = min(room, 4 * rows)
-            pairs, table, final = grown(pairs, rows), grown(table, rows * width), grown(final, rows)
-        if count == capacity(slots):
-            slots = more_slots(slots)
+    fill = partial(_pairs, _factor(left), _factor(right), truth, stop)
+    pairs = Exploration(len(left.alphabet), max(len(left), len(right)) + 1, limits, "the product")
+    while not pairs.advance(fill):
+        pass
+    return pairs.result()
 
 
-@kernel(cost=lambda width, *rest: int(rest[7] - rest[6][1]) * width)
-def _pairs(
-    width: int,
-    left: Buffer,
-    left_final: Buffer,
-    right: Buffer,
-    right_final: Buffer,
-    truth: Buffer,
-    stop: bool,
-    counters: Buffer,
-    space: int,
-    pairs: Buffer,
-    table: Buffer,
-    final: Buffer,
-    slots: Buffer,
+def _factor(dfa: Dfa) -> _Factor:
+    """Writable copies, so that one compiled kernel serves every DFA."""
+    return _Factor(dfa.transitions.flatten(), dfa.is_final.flatten(), dfa.start)
+
+
+def _cost_of_pairs(
+    left: _Factor, right: _Factor, truth: Buffer, stop: bool, rows: Rows, quota: int
 ) -> int:
-    """Fill the table entry by entry. Entry −1 stands for the pair of start states."""
-    entry, count, pair = counters[0], counters[1], counters[2]
+    """About a microsecond for each entry that there is room for."""
+    return int(rows.space * rows.width - rows.counters[NEXT_ENTRY])
+
+
+@kernel(cost=_cost_of_pairs)
+def _pairs(left: _Factor, right: _Factor, truth: Buffer, stop: bool, rows: Rows, quota: int) -> int:
+    """A state's key is its left state · 2³² + its right one. `stop` ends at one that accepts."""
+    width, space, counters, keys, table, final, slots = rows
+    left_table, left_final, p = left
+    right_table, right_final, q = right
+    entry, count = counters[NEXT_ENTRY], counters[COUNT]
+    last, status = entry + min(quota, SLICE), DONE
     while entry < count * width and not (stop and count > 0 and final[count - 1]):
-        if count == space:
-            counters[0], counters[1] = entry, count
-            return FULL
+        if count == space or entry == last:
+            status = FULL if count == space else PAUSED
+            break
         if entry >= 0:
-            source, letter = pairs[entry // width], entry % width
-            pair = int(left[(source >> 31) * width + letter]) << 31
-            pair |= right[(source & NUMBER_MASK) * width + letter]
-        fingerprint = mix(mix(pair)) >> 31
-        slot = home(slots, fingerprint)
-        while slots[slot] != 0 and (
-            slots[slot] >> 31 != fingerprint or pairs[(slots[slot] & NUMBER_MASK) - 1] != pair
-        ):
-            slot = (slot + 1) & (len(slots) - 1)
-        if slots[slot] == 0:
-            pairs[count] = pair
-            final[count] = truth[2 * left_final[pair >> 31] + right_final[pair & NUMBER_MASK]]
+            source, letter = keys[entry // width], entry % width
+            p = left_table[(source >> 32) * width + letter]
+            q = right_table[(source & 0xFFFFFFFF) * width + letter]
+        key = p << 32 | q
+        fingerprint = mix(mix(key)) >> 31
+        slot = probe(slots, fingerprint, home(slots, fingerprint))
+        while occupant(slots, slot) >= 0 and keys[occupant(slots, slot)] != key:
+            slot = probe(slots, fingerprint, slot + 1)
+        if occupant(slots, slot) < 0:
+            keys[count], final[count] = key, truth[2 * left_final[p] + right_final[q]]
+            occupy(slots, slot, fingerprint, count)
             count += 1
-            slots[slot] = fingerprint << 31 | count
         if entry >= 0:
-            table[entry] = (slots[slot] & NUMBER_MASK) - 1
+            table[entry] = occupant(slots, slot)
         entry += 1
-    counters[0], counters[1] = entry, count
-    return DONE
+    counters[NEXT_ENTRY], counters[COUNT] = entry, count
+    return status
+
+
+class _Queue(NamedTuple):
+    """Pairs of states that one word reaches, in breadth-first order."""
+
+    lefts: Buffer
+    rights: Buffer
+    arrivals: Buffer
+    """The pair that each came from · the number of letters + the letter."""
+    counters: Buffer
+    """How many pairs have been followed, and how many there are."""
 
 
 def first_difference(left: Dfa, right: Dfa) -> list[int] | None:
@@ -119,44 +108,59 @@ def first_difference(left: Dfa, right: Dfa) -> list[int] | None:
     A pair that the union-find already links is skipped. That is safe for the order too: a suffix
     that separates it also separates one of the pairs that link it, which earlier words reach.
     """
+    if left.is_final[left.start] != right.is_final[right.start]:
+        return []
     width, size = len(left.alphabet), len(left) + len(right)
     table = np.concatenate([left.transitions, right.transitions + len(left)]).ravel()
     final = np.concatenate([left.is_final, right.is_final])
-    queue = np.zeros((size + 1, 3), np.int32)
-    queue[0] = left.start, len(left) + right.start, -1
-    at = _unite(width, table, final, np.full(size, -1, np.int32), queue.ravel())
-    if at < 0:
+    lefts, rights, arrivals = np.zeros((3, size + 1), np.int32)
+    lefts[0], rights[0] = left.start, len(left) + right.start
+    queue = _Queue(lefts, rights, arrivals, np.array([0, 1], np.int64))
+    parents = np.full(size, -1, np.int32)
+    parents[lefts[0]], parents[rights[0]] = -2, lefts[0]
+    while _unite(width, table, final, parents, queue) == PAUSED:
+        report("comparing two DFAs", int(queue.counters[0]))
+    at = int(queue.counters[1]) - 1
+    if final[lefts[at]] == final[rights[at]]:
         return None
     word = []
     while at:
-        at, letter = divmod(queue.item(at, 2), width)
+        at, letter = divmod(arrivals.item(at), width)
         word.append(letter)
     return word[::-1]
 
 
-@kernel(cost=lambda _, table, *__: len(table) // 2)
-def _unite(width: int, table: Buffer, final: Buffer, parents: Buffer, queue: Buffer) -> int:
-    """`queue` holds two states and the move that led to them. A root holds minus its size."""
-    if final[queue[0]] != final[queue[1]]:
-        return 0
-    parents[queue[0]], parents[queue[1]] = -2, queue[0]
-    head, count = 0, 1
-    while head < count:
+def _cost_of_uniting(width: int, table: Buffer, *_: Buffer) -> int:
+    return len(table) // 2
+
+
+@kernel(cost=_cost_of_uniting)
+def _unite(width: int, table: Buffer, final: Buffer, parents: Buffer, queue: _Queue) -> int:
+    """Queue each pair that joins two classes, and end after one whose states disagree.
+
+    The states of a class all accept or all reject. In `parents`, a root holds minus its size.
+    """
+    lefts, rights, arrivals, counters = queue
+    head, count, work = counters[0], counters[1], 0
+    while head < count and work < LAST_QUOTA:
         for letter in range(width):
-            left = queue[3 * count] = table[queue[3 * head] * width + letter]
-            right = queue[3 * count + 1] = table[queue[3 * head + 1] * width + letter]
+            left = lefts[count] = table[lefts[head] * width + letter]
+            right = rights[count] = table[rights[head] * width + letter]
             while parents[left] >= 0:
                 left = parents[left]
             while parents[right] >= 0:
                 right = parents[right]
             if left != right:
-                queue[3 * count + 2] = head * width + letter
+                arrivals[count] = head * width + letter
+                count += 1
                 if final[left] != final[right]:
-                    return count
+                    counters[1] = count
+                    return DONE
                 if parents[left] > parents[right]:
                     left, right = right, left
                 parents[left] += parents[right]
                 parents[right] = left
-                count += 1
         head += 1
-    return -1
+        work += 16 * width  # two finds, each a few cache misses
+    counters[0], counters[1] = head, count
+    return PAUSED if head < count else DONE

@@ -1,6 +1,12 @@
-"""An NFA of linear size for union, concatenation, repetition and image (Thompson 1968)."""
+"""An NFA of linear size for union, concatenation, repetition and image (Thompson 1968).
 
-from collections.abc import Callable, Sequence
+Each part is read from a given state, and gives the state where it ends. No part adds an edge into
+the state that it starts from, so the words that reach a state never change once it is returned,
+and any number of parts can go on from it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
@@ -18,9 +24,14 @@ from oneann.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.languages.words import Alphabet, positions
 from oneann.support.kernels import Array
 from oneann.support.limits import Limits
+from oneann.support.numbering import Numbering
+from oneann.support.progress import report
 
 Solver = Callable[[Language, Alphabet], Dfa]
 """Gives the DFA of any other part, over an alphabet that holds the part's own."""
+
+_EDGES_A_STATE = 4
+"""The NFA may have this many edges for each state that a DFA over two letters may have."""
 
 
 def has_thompson_rule(language: Language) -> bool:
@@ -45,16 +56,21 @@ class _Builder:
         self.states = 1
         self.edges: list[tuple[int, int, int]] = []
         self.blocks: list[Array] = []
-        self.block_edges = 0
+        """The edges of embedded automata, which may be too many for a list."""
+        self.block_edges, self.most_edges = 0, _EDGES_A_STATE * limits.room(2)
+        self.shapes: Numbering[Hashable] = Numbering()
+        self.known_shapes: dict[int, int] = {}
 
     def new_state(self, *sources: int) -> int:
         self.edges += [(source, EMPTY_MOVE, self.states) for source in sources]
         self.states += 1
+        if self.states % 4096 == 0:
+            report("building an NFA", self.states)
         return self.states - 1
 
     def append(self, language: Language, start: int) -> int:
-        """Read the language from `start`, into which no edge is added; return where it ends."""
-        if len(self.edges) + self.block_edges > 4 * self.limits.room(2):
+        """Read the language from `start`, and return where it ends."""
+        if len(self.edges) + self.block_edges > self.most_edges:
             raise self.limits.reached("max_states", "the expression's automaton is too large")
         match language := unwrapped(language):
             case Letters(members=members):
@@ -62,11 +78,9 @@ class _Builder:
                 self.edges += [(start, self.index[letter], end) for letter in members]
                 return end
             case Union(parts=parts):
-                return self.new_state(*[self.append(part, start) for part in parts])
+                return self.unite([_factors(part) for part in parts], start)
             case Concatenation(parts=parts):
-                for part in parts:
-                    start = self.append(part, start)
-                return start
+                return self.chain(parts, start)
             case Repetition():
                 return self.repeat(language, start)
             case Image(inner=inner, morphism=morphism):
@@ -77,8 +91,64 @@ class _Builder:
         dfa = self.solve(language, self.alphabet)
         return self.embed(dfa.to_nfa(), dfa.alphabet, start)
 
+    def chain(self, factors: Sequence[Language], start: int) -> int:
+        for factor in factors:
+            start = self.append(factor, start)
+        return start
+
+    def unite(self, branches: list[Sequence[Language]], start: int) -> int:
+        """Alternatives share their beginnings, as in a trie, and their common endings.
+
+        So `.*ant.*|.*bee.*` is built as `.*(ant|bee).*`, and a subset need not remember which
+        words it has seen. An ending is shared only from a factor that is more than a letter:
+        keywords gain nothing by sharing their last letters, and would lose their trie.
+        """
+        suffixes: Numbering[tuple[int, int]] = Numbering((-1, -1))
+        shapes = [list(map(self.shape, branch)) for branch in branches]
+        endings: list[dict[int, int]] = [{} for _ in branches]
+        for branch, row, ending in zip(branches, shapes, endings, strict=True):
+            suffix = 0
+            for at in reversed(range(len(branch))):
+                suffix = suffixes((row[at], suffix))
+                if not isinstance(branch[at], Letters):
+                    ending[suffix] = at
+        uses = Counter(suffix for ending in endings for suffix in ending)
+
+        trie: dict[tuple[int, int], int] = {}
+        arrivals: dict[int, list[int]] = defaultdict(list)
+        shared: dict[int, Sequence[Language]] = {}
+        for branch, row, ending in zip(branches, shapes, endings, strict=True):
+            suffix = next((each for each in reversed(ending) if uses[each] > 1), 0)
+            cut, state = ending.get(suffix, len(branch)), start
+            for factor, shape in zip(branch[:cut], row, strict=False):
+                if (state, shape) not in trie:
+                    trie[state, shape] = self.append(factor, state)
+                state = trie[state, shape]
+            arrivals[suffix].append(state)
+            shared[suffix] = branch[cut:]
+        ends = [self.chain(shared[s], self.new_state(*states)) for s, states in arrivals.items()]
+        return ends[0] if len(ends) == 1 else self.new_state(*ends)
+
+    def shape(self, language: Language) -> int:
+        """A number that is the same only for parts that are written alike."""
+        if id(language) not in self.known_shapes:
+            key: Hashable = id(language)
+            match core := unwrapped(language):
+                case Letters(members=members):
+                    key = members
+                case Repetition(inner=inner, least=least, most=most):
+                    key = self.shape(inner), least, most
+                case Union(parts=parts) | Concatenation(parts=parts):
+                    key = type(core), tuple(map(self.shape, parts))
+            self.known_shapes[id(language)] = self.shapes(key)
+        return self.known_shapes[id(language)]
+
     def repeat(self, repetition: Repetition, start: int) -> int:
-        inner, least, most = repetition.inner, repetition.least, repetition.most
+        """The optional rounds are nested, as `(x(x)?)?`, so that few empty moves follow each."""
+        inner, least, most = unwrapped(repetition.inner), repetition.least, repetition.most
+        while isinstance(inner, Repetition) and inner.least == 0 and 0 not in (most, inner.most):
+            most = None if most is None or inner.most is None else most * inner.most
+            inner, least = unwrapped(inner.inner), 0  # (x?){9} is x{0,9}
         for _ in range(least if most is not None else least - 1):
             start = self.append(inner, start)
         if most is None:
@@ -92,6 +162,7 @@ class _Builder:
         return self.new_state(*ends)
 
     def embed(self, nfa: Nfa, names: Sequence[str], start: int) -> int:
+        """Copy an automaton in, with its letters renamed."""
         base = self.states
         self.states += nfa.states
         renamed = np.array([*(self.index[name] for name in names), EMPTY_MOVE], np.int32)
@@ -101,3 +172,10 @@ class _Builder:
         self.block_edges += len(block)
         self.edges += [(start, EMPTY_MOVE, base + state) for state in nfa.starts]
         return self.new_state(*(base + state for state in nfa.accepting))
+
+
+def _factors(language: Language) -> Sequence[Language]:
+    core = unwrapped(language)
+    if isinstance(core, Concatenation):
+        return [factor for part in core.parts for factor in _factors(part)]
+    return [core]

@@ -69,11 +69,12 @@ class Nfa(Language):
         return self.alphabet, self.starts, self.accepting, self.edges.tobytes()
 
     @cached_property
-    def _targets(self) -> dict[tuple[int, int], list[int]]:
-        targets = defaultdict(list)
-        for source, letter, target in self.edges.tolist():
-            targets[source, letter].append(target)
-        return dict(targets)
+    def outgoing(self) -> list[dict[int, list[int]]]:
+        """For each state, the targets of each letter index and of EMPTY_MOVE."""
+        rows: list[dict[int, list[int]]] = [{} for _ in range(self.states)]
+        for source, letter, target in zip(*self.edges.T.tolist(), strict=True):
+            rows[source].setdefault(letter, []).append(target)
+        return rows
 
     @cached_property
     def _final(self) -> frozenset[int]:
@@ -81,21 +82,33 @@ class Nfa(Language):
 
     def closure(self, states: Iterable[int]) -> frozenset[int]:
         """These states and all that empty moves reach from them."""
-        reached = Numbering(*states)
-        for state in reached:
-            for target in self._targets.get((state, EMPTY_MOVE), ()):
-                reached(target)
+        reached, outgoing = set(states), self.outgoing
+        waiting = list(reached)
+        while waiting:
+            for target in outgoing[waiting.pop()].get(EMPTY_MOVE, ()):
+                if target not in reached:
+                    reached.add(target)
+                    waiting.append(target)
         return frozenset(reached)
+
+    def moves(self, states: Iterable[int]) -> dict[int, set[int]]:
+        """For each letter index that one of these states reads, where its edges lead."""
+        targets: dict[int, set[int]] = defaultdict(set)
+        for state in states:
+            for letter, reached in self.outgoing[state].items():
+                targets[letter].update(reached)
+        targets.pop(EMPTY_MOVE, None)
+        return targets
 
     def initial_state(self) -> State:
         return self.closure(self.starts) or None
 
     def next_state(self, state: State, letter: str) -> State:
-        index = self.letter_index[letter]
-        return self.closure(t for s in state for t in self._targets.get((s, index), ())) or None
+        index, outgoing = self.letter_index[letter], self.outgoing
+        return self.closure(t for s in state for t in outgoing[s].get(index, ())) or None
 
     def is_accepting(self, state: State) -> bool:
         return not self._final.isdisjoint(state)
 
-    def reverse(self) -> Language:
+    def reverse(self) -> "Nfa":
         return Nfa(self.alphabet, self.states, self.accepting, self.starts, self.edges[:, ::-1])
