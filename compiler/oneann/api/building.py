@@ -3,6 +3,7 @@
 from oneann.api.sources import Source, load
 from oneann.machines.network import Network
 from oneann.support.limits import DEFAULT_LIMITS, Limits
+from oneann.support.progress import time_limit
 from oneann.synthesis import planner
 from oneann.synthesis.planner import Built
 
@@ -16,4 +17,6 @@ def construct(
     source: Source, limits: Limits = DEFAULT_LIMITS, *, method: str | None = None
 ) -> Built:
     """The network that `build` gives, with the name of the method."""
-    return planner.construct(load(source), method, limits)
+    language = load(source)
+    with time_limit(limits.timeout):
+        return planner.construct(language, method, limits)

@@ -73,6 +73,10 @@ class Representation(Language):
                 raise outside(extra, alphabet)
         vars(self).update(alphabet=alphabet, regular=self.regular.over(self.gamma))
 
+    @property
+    def description(self) -> str:
+        return "the representation"
+
     @cached_property
     def gamma(self) -> Alphabet:
         return make_alphabet(letter.name for letter in self.letters)

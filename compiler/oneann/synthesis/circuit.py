@@ -11,8 +11,10 @@ from oneann.numbers.printing import Constants
 from oneann.numbers.real import Real
 from oneann.support.errors import too_large
 from oneann.support.limits import MAX_WEIGHTS
+from oneann.support.progress import report
 
 Row = Mapping[str, Real | int]
+"""A neuron's weights by source. A binary neuron fires if their sum is at least 0."""
 
 OUTPUT, ANALOG = "out", "y"
 _INPUT = "x_"
@@ -33,6 +35,8 @@ class Circuit:
     weights: int = 0
 
     def add(self, name: str, step: int, row: Row, active: bool = False) -> None:
+        """Steps run in ascending order, and need not be consecutive."""
+        report("adding neurons", len(self.rows))
         self.weights += len(row)
         if self.weights > MAX_WEIGHTS:
             raise too_large("the number of weights", MAX_WEIGHTS)
@@ -42,6 +46,7 @@ class Circuit:
             self.active.add(name)
 
     def add_any(self, name: str, step: int, sources: Iterable[str], active: bool = False) -> None:
+        """Fires if one of the sources does."""
         self.add(name, step, {BIAS: -1, **dict.fromkeys(sources, 1)}, active)
 
     def add_start(self, name: str, step: int) -> None:

@@ -15,9 +15,13 @@ from oneann.synthesis.circuit import (
 
 
 def by_register(automaton: RegisterAutomaton) -> Plan:
-    """One neuron a threshold, then one a piece, then one a control state."""
-    pieces = sum(1 for _ in automaton.pieces())
-    neurons = len(automaton.thresholds) + pieces + len(automaton.steps) + 2
+    """Three steps: one neuron a threshold, then one a piece, then one a control state.
+
+    Exactly one piece's neuron fires on each letter, and its weight into y is the piece's offset.
+    With no threshold nothing reads y, and the network is binary.
+    """
+    thresholds, pieces = len(automaton.thresholds), sum(1 for _ in automaton.pieces())
+    neurons = thresholds + pieces + len(automaton.steps) + 1 + bool(thresholds)
     return Plan(neurons, lambda: _circuit(automaton))
 
 
@@ -28,26 +32,26 @@ def _circuit(automaton: RegisterAutomaton) -> Circuit:
         circuit.add(name, 0, half_line(cut))
     offsets, accepting = {}, []
     entering: list[list[str]] = [[] for _ in automaton.steps]
-    for number, (state, letter, piece) in enumerate(automaton.pieces(), 1):
-        name = f"move{number}_q{state}_{automaton.alphabet[letter]}"
-        wanted = inside(*((tests.get(cut, ""), cut) for cut in piece.guard))
-        wanted.pop("", None)
-        circuit.add(
-            name,
-            1,
-            conjunction({f"q{state}": True, input_of(automaton.alphabet[letter]): True, **wanted}),
-        )
+    for number, (state, index, piece) in enumerate(automaton.pieces(), 1):
+        letter = automaton.alphabet[index]
+        name = f"move{number}_q{state}_{letter}"
+        in_guard = inside(*((tests.get(cut, ""), cut) for cut in piece.guard))
+        in_guard.pop("", None)  # the ends of [0,1] need no test
+        circuit.add(name, 1, conjunction({f"q{state}": True, input_of(letter): True, **in_guard}))
         offsets[name] = piece.offset
         entering[piece.target].append(name)
         accepting += [name] * piece.output
     for state, sources in enumerate(entering):
         circuit.add_any(f"q{state}", 2, sources, active=state == 0)
     circuit.add_any(OUTPUT, 2, accepting, automaton.accepts_empty)
-    circuit.add(ANALOG, 2, {ANALOG: automaton.slope, **offsets})
+    if tests:
+        circuit.add(ANALOG, 2, {ANALOG: automaton.slope, **offsets})
     return circuit
 
 
 def as_it_is(network: Network) -> Plan:
+    """Its neurons get a circuit's names, so that it can stand beside other circuits."""
+
     def build() -> Circuit:
         names = {name: f"n_{name}" for name in network.weights}
         names |= {neuron: input_of(letter) for letter, neuron in network.inputs.items()}

@@ -1,12 +1,11 @@
-"""Which construction builds a language, and the choice of the smallest."""
+"""The table of constructions, and the choice of the one that gives the fewest neurons."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from oneann.analysis.regularity import minimal_dfa
 from oneann.automata.evaluate import is_plainly_regular
-from oneann.automata.thompson import is_rational, thompson
+from oneann.automata.thompson import has_thompson_rule, thompson
 from oneann.certificates.proofs import NotRegularError
 from oneann.languages.cut_language import ReversedCut
 from oneann.languages.dfa import Dfa
@@ -19,17 +18,16 @@ from oneann.numbers.real import Real
 from oneann.support.errors import InputError, LimitError, too_large, unknown
 from oneann.support.limits import MAX_NEURONS, Limits
 from oneann.synthesis.boolean import by_gate
-from oneann.synthesis.circuit import ANALOG, Circuit, Plan, ready
+from oneann.synthesis.circuit import Circuit, Plan, ready
 from oneann.synthesis.cuts import by_forward_cut, by_lemma_1
-from oneann.synthesis.methods import METHODS
 from oneann.synthesis.pieces import as_it_is, by_register
 from oneann.synthesis.positions import by_position, by_state_and_letter
 from oneann.synthesis.square_root import by_square_root
-from oneann.synthesis.theorem5 import by_theorem_5
+from oneann.synthesis.theorem5 import by_theorem_5, fits_theorem_5
 
-_THROUGH_DFA = ("one-hot", "sqrt")
-_PROBE_STEPS = 10_000
-_PROBE_STATES = 100_000
+_RIVAL_STATES = 100_000
+_RIVAL_STEPS = 10_000
+"""Once there is a network, looking for a smaller one is held to a small share of the usual limits."""
 
 
 class Built(NamedTuple):
@@ -37,19 +35,89 @@ class Built(NamedTuple):
     method: str
 
 
+class _Job:
+    """One language to build, and what the constructions share."""
+
+    def __init__(self, language: Language, alphabet: Alphabet, limits: Limits) -> None:
+        self.language, self.core, self.limits = language.over(alphabet), unwrapped(language), limits
+        self._dfa: Dfa | LimitError | None = None
+
+    def dfa(self) -> Dfa:
+        """It is looked for once, whether that succeeds or not."""
+        if self._dfa is None:
+            try:
+                self._dfa = minimal_dfa(self.language, self.limits)
+            except NotRegularError:
+                self._dfa = LimitError(
+                    "the language is not regular, so it has no DFA to build from"
+                )
+            except LimitError as error:
+                self._dfa = error
+        if isinstance(self._dfa, LimitError):
+            raise self._dfa
+        return self._dfa
+
+    def must_beat(self, neurons: int) -> None:
+        """Explore only as far as could give fewer neurons.
+
+        With n neurons, `one-hot` holds at most n states and `sqrt` about n²/32. `register` needs a
+        neuron for each control state, but merging can shrink those, so they get some slack.
+        """
+        states = min(neurons + neurons**2 // 32, _RIVAL_STATES)
+        self.limits = self.limits.within(Limits(states, 4 * neurons + 64, _RIVAL_STEPS))
+
+
+class Construction(NamedTuple):
+    builds: str
+    """What it applies to, for the help and for messages."""
+    plan: Callable[[_Job], Plan | None]
+    """None if it does not apply."""
+    from_dfa: bool = False
+    """Such a network can be large, so it is built only if it wins. The others are built at once,
+    and each that succeeds limits the work of those after it."""
+    needless_for: tuple[type[Language], ...] = ()
+    """It is not tried by default on these, for which it would only go through a DFA."""
+
+
 def construct(language: Language, method: str | None, limits: Limits) -> Built:
-    if method is not None and method not in METHODS:
-        raise unknown("method", method, METHODS)
-    planner = _Planner(language, language.alphabet, limits)
+    job = _Job(language, language.alphabet, limits)
     if method is None:
-        method, circuit = planner.smallest(METHODS)
-    elif plan := planner.plan(method):
+        method, circuit = _smallest(job, CONSTRUCTIONS)
+    elif method not in CONSTRUCTIONS:
+        raise unknown("method", method, CONSTRUCTIONS)
+    elif plan := CONSTRUCTIONS[method].plan(job):
         circuit = _carried_out(plan)
     else:
-        raise InputError(f"the method {method} does not apply: it builds {METHODS[method]}")
-    if method == "copy" and isinstance(language, Network):
+        builds = CONSTRUCTIONS[method].builds
+        raise InputError(f"the method {method} does not apply: it builds {builds}")
+    if method == "copy" and isinstance(language, Network):  # the circuit has renamed its neurons
         return Built(language, method)
     return Built(circuit.network(language.alphabet, dict(_constants(language))), method)
+
+
+def _smallest(job: _Job, methods: Iterable[str]) -> tuple[str, Circuit]:
+    """The method that gives the fewest neurons, and its circuit. On a tie it is the earlier one."""
+    plans: dict[str, Plan] = {}
+    failure: Exception | None = None
+    for method in methods:
+        construction = CONSTRUCTIONS[method]
+        if isinstance(job.core, construction.needless_for):
+            continue
+        try:
+            if (plan := construction.plan(job)) is None:
+                continue
+            if not construction.from_dfa:
+                plan = ready(_carried_out(plan))
+                job.must_beat(plan.neurons)
+            plans[method] = plan
+        except (InputError, LimitError) as error:
+            failure = error
+    for method in sorted(plans, key=lambda name: plans[name].neurons):
+        try:
+            return method, _carried_out(plans[method])
+        except InputError as error:
+            failure = error
+    raise LimitError(f"no construction applies: {failure}")
 
 
 def _carried_out(plan: Plan) -> Circuit:
@@ -59,108 +127,93 @@ def _carried_out(plan: Plan) -> Circuit:
 
 
 def _constants(language: Language) -> Iterator[tuple[str, Real]]:
+    """The source's names for numbers, so that the network's file can use them too."""
     holder = language.forwards if isinstance(language, ReversedCut) else language
     yield from getattr(holder, "constants", {}).items()
     for operand in () if isinstance(language, Representation) else language.operands:
         yield from _constants(operand)
 
 
-class _Planner:
-    def __init__(self, language: Language, alphabet: Alphabet, limits: Limits) -> None:
-        self.language, self.core, self.limits = language.over(alphabet), unwrapped(language), limits
+def _copy(job: _Job) -> Plan | None:
+    return as_it_is(job.core) if isinstance(job.core, Network) else None
 
-    def smallest(self, methods: Iterable[str]) -> tuple[str, Circuit]:
-        """Once one construction is at hand, the others may explore only as far as could beat it."""
-        plans: dict[str, Plan] = {}
-        failure: Exception | None = None
-        for method in methods:
-            if method == "sqrt" and "one-hot" not in plans:
-                break
-            if method == "positions" and isinstance(self.core, Dfa | Intersection | Complement):
-                continue
-            try:
-                if (plan := self.plan(method)) and method not in _THROUGH_DFA:
-                    plan = ready(_carried_out(plan))
-                    self.hold_to(plan.neurons)
-            except (InputError, LimitError) as error:
-                plan, failure = None, error
-            plans |= {method: plan} if plan else {}
-        for method in sorted(plans, key=lambda name: plans[name].neurons):
-            try:
-                return method, _carried_out(plans[method])
-            except InputError as error:
-                failure = error
-        raise LimitError(f"no construction applies: {failure}")
 
-    def hold_to(self, neurons: int) -> None:
-        """A DFA with more states than this could not give fewer neurons."""
-        probe = Limits(
-            min(neurons + neurons**2 // 32, _PROBE_STATES), 4 * neurons + 64, _PROBE_STEPS
-        )
-        self.limits = self.limits.within(probe)
+def _theorem_5(job: _Job) -> Plan | None:
+    """R gets its smallest network if that fits, and otherwise one from its DFA, which does."""
+    core = job.core
+    if not isinstance(core, Representation) or core.morphism:
+        return None
+    from_dfa = [method for method, each in CONSTRUCTIONS.items() if each.from_dfa]
+    for methods in ["boolean", "positions", *from_dfa], from_dfa:
+        _, regular = _smallest(_Job(core.regular, core.gamma, job.limits), methods)
+        if fits_theorem_5(regular):
+            break
+    return by_theorem_5(core, ready(regular))
 
-    @cached_property
-    def dfa(self) -> Dfa:
-        try:
-            return minimal_dfa(self.language, self.limits)
-        except NotRegularError:
-            raise LimitError(
-                "the language is not regular, so it has no DFA to build from"
-            ) from None
 
-    def plan(self, method: str) -> Plan | None:
-        core = self.core
-        planners: dict[str, Callable[[], Plan | None]] = {
-            "copy": lambda: as_it_is(core) if isinstance(core, Network) else None,
-            "lemma1": lambda: by_lemma_1(core),
-            "forward": lambda: by_forward_cut(core),
-            "theorem5": self.theorem_5,
-            "boolean": self.boolean,
-            "positions": self.positions,
-            "register": self.register,
-            "one-hot": lambda: by_state_and_letter(self.dfa),
-            "sqrt": lambda: by_square_root(self.dfa),
-        }
-        return planners[method]()
-
-    def theorem_5(self) -> Plan | None:
-        if not isinstance(self.core, Representation) or self.core.morphism:
-            return None
-        for methods in ["boolean", "positions", *_THROUGH_DFA], _THROUGH_DFA:
-            _, regular = _Planner(self.core.regular, self.core.gamma, self.limits).smallest(methods)
-            if max(regular.steps) < 4 and ANALOG not in regular.rows:
-                break
-        return by_theorem_5(self.core, ready(regular))
-
-    def boolean(self) -> Plan | None:
-        core, alphabet = self.core, self.language.alphabet
-        if not isinstance(core, Union | Intersection | Complement):
-            return None
-        parts = [part for part in core.operands if not is_plainly_regular(part)]
-        plain = tuple(filter(is_plainly_regular, core.operands))
-        if parts and len(plain) > 1:
-            plain = (type(core)(alphabet, plain),)  # type: ignore[arg-type]
-        elif isinstance(core, Union) and not parts and all(map(_has_positions, plain)):
-            return None
-        circuits = [
-            _Planner(part, alphabet, self.limits).smallest(METHODS)[1] for part in (*parts, *plain)
-        ]
-        return by_gate(core, circuits)
-
-    def register(self) -> Plan | None:
-        automaton = lower(self.language, self.limits)
-        return None if automaton is None else by_register(automaton)
-
-    def positions(self) -> Plan | None:
-        if not is_plainly_regular(self.core):
-            return None
-
-        def solve(part: Language, alphabet: Alphabet) -> Dfa:
-            return minimal_dfa(part, self.limits).over(alphabet)
-
-        return by_position(thompson(self.core, self.language.alphabet, solve, self.limits))
+def _boolean(job: _Job) -> Plan | None:
+    """Beside a part with a register, the plainly regular ones are built together."""
+    core, alphabet = job.core, job.language.alphabet
+    if not isinstance(core, Union | Intersection | Complement):
+        return None
+    if isinstance(core, Union) and _has_positions(core):  # `positions` needs no gate for it
+        return None
+    parts = [part for part in core.operands if not is_plainly_regular(part)]
+    plain = tuple(filter(is_plainly_regular, core.operands))
+    if parts and len(plain) > 1 and not isinstance(core, Complement):
+        plain = (type(core)(alphabet, plain),)
+    jobs = (_Job(part, alphabet, job.limits) for part in (*parts, *plain))
+    return by_gate(core, [circuit for _, circuit in (_smallest(j, CONSTRUCTIONS) for j in jobs)])
 
 
 def _has_positions(language: Language) -> bool:
     """Whether it is read as a pattern with no DFA on the way."""
-    return is_rational(core := unwrapped(language)) and all(map(_has_positions, core.operands))
+    core = unwrapped(language)
+    return has_thompson_rule(core) and all(map(_has_positions, core.operands))
+
+
+def _positions(job: _Job) -> Plan | None:
+    if not is_plainly_regular(job.core):
+        return None
+
+    def solve(part: Language, alphabet: Alphabet) -> Dfa:
+        return minimal_dfa(part, job.limits).over(alphabet)
+
+    return by_position(thompson(job.core, job.language.alphabet, solve, job.limits))
+
+
+def _register(job: _Job) -> Plan | None:
+    automaton = lower(job.language, job.limits)
+    return None if automaton is None else by_register(automaton)
+
+
+CONSTRUCTIONS = {
+    "copy": Construction("a network with at most one analog neuron, as it is", _copy),
+    "lemma1": Construction(
+        "<L>^R . and <L>^R, for a cut language L", lambda job: by_lemma_1(job.core)
+    ),
+    "forward": Construction("a cut language <L>", lambda job: by_forward_cut(job.core)),
+    "theorem5": Construction(
+        "formula (80): a representation with no images (--no-morphism drops them)", _theorem_5
+    ),
+    "boolean": Construction(
+        "a union, intersection or complement of parts that can share one analog neuron", _boolean
+    ),
+    "positions": Construction(
+        "a pattern or a finite automaton", _positions, needless_for=(Dfa, Intersection, Complement)
+    ),
+    "register": Construction(
+        "a model, network or expression that has a form with one register", _register
+    ),
+    "one-hot": Construction(
+        "a regular language, with one neuron a state and letter",
+        lambda job: by_state_and_letter(job.dfa()),
+        from_dfa=True,
+    ),
+    "sqrt": Construction(
+        "a regular language, with O(√m) neurons for m states",
+        lambda job: by_square_root(job.dfa()),
+        from_dfa=True,
+    ),
+}
+"""By name, in the order in which they are tried."""

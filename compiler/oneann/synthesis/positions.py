@@ -1,6 +1,8 @@
 """One neuron a position (Glushkov 1961), or one a state and letter. Both take two steps.
 
-A neuron stands for "just read one of these letters, and came to this state".
+A neuron stands for "just read one of these letters, and came to this state". It fires if the
+letter is one of them and a neuron of a source state was on; then the output reads the neurons of
+accepting states. The neurons that are on are thus the NFA's set of states, and no subset is built.
 """
 
 from collections import defaultdict
@@ -22,6 +24,7 @@ _Arrivals = dict[tuple[int, tuple[int, ...]], list[int]]
 
 
 def by_position(nfa: Nfa) -> Plan:
+    """Besides the positions there are the start neuron and the output."""
     letters: dict[tuple[int, int], set[int]] = defaultdict(set)
     for source, letter, target in nfa.edges[nfa.edges[:, 1] != EMPTY_MOVE].tolist():
         letters[target, source].add(letter)
@@ -53,18 +56,22 @@ def _summary(nfa: Nfa, letters: tuple[int, ...]) -> str:
 
 def _circuit(nfa: Nfa, arrivals: _Arrivals, names: Iterable[str]) -> Circuit:
     neurons = dict(zip(names, arrivals, strict=True))
-    meaning: dict[int, list[str]] = defaultdict(list)
+    meaning: dict[int, list[str]] = defaultdict(
+        list
+    )  # by state, the neurons that put the NFA in it
     total = 0
-    for name, states in [(_START, nfa.starts), *((n, key[:1]) for n, key in neurons.items())]:
+    targets = ((name, (target,)) for name, (target, _) in neurons.items())
+    for name, states in [(_START, nfa.starts), *targets]:
         for state in (closure := nfa.closure(states)):
             meaning[state].append(name)
         if (total := total + len(closure)) > MAX_WEIGHTS:
             raise too_large("the number of weights", MAX_WEIGHTS)
     circuit = Circuit()
     circuit.add_start(_START, 0)
-    for name, key in neurons.items():
-        before = {neuron: 1 for state in arrivals[key] for neuron in meaning[state]}
-        letters = {input_of(nfa.alphabet[letter]): len(before) for letter in key[1]}
+    for name, (target, group) in neurons.items():
+        before = {neuron: 1 for state in arrivals[target, group] for neuron in meaning[state]}
+        # A letter weighs as much as all of `before`, so the bias needs the letter and one of those.
+        letters = {input_of(nfa.alphabet[letter]): len(before) for letter in group}
         circuit.add(name, 0, {BIAS: -len(before) - 1, **letters, **before})
     final = dict.fromkeys(neuron for state in nfa.accepting for neuron in meaning[state])
     circuit.add_any(OUTPUT, 1, (neuron for neuron in final if neuron != _START), _START in final)

@@ -11,13 +11,17 @@ value. The steps are:
 3. for each value v, whether the rank is past those with a smaller value;
 4. each bit, as a telescoping sum of step 3. Accepting states have the highest codes, so the
    output is a threshold of step 3 too.
+
+With 2^k columns there are m·q/2^k rows, and a chunk of up to k bits takes under 3·2^k neurons. A
+few chunks cover the code, so 2^k near √(m·q) balances the two. docs/building.md has the details.
 """
 
-from itertools import accumulate
+from itertools import accumulate, product
 
 import numpy as np
 
 from oneann.languages.dfa import Dfa
+from oneann.languages.words import Alphabet
 from oneann.machines.network import BIAS
 from oneann.support.errors import too_large
 from oneann.support.kernels import Array
@@ -44,7 +48,7 @@ def by_square_root(dfa: Dfa) -> Plan:
 
 
 def _circuit(dfa: Dfa, low: int, chunks: list[int]) -> Circuit:
-    if dfa.transitions.size * len(chunks) * 2 > MAX_WEIGHTS:
+    if dfa.transitions.size * len(chunks) * 2 > MAX_WEIGHTS:  # those of step 2 alone
         raise too_large("the number of weights", MAX_WEIGHTS)
     order = np.argsort(dfa.is_final, kind="stable")
     codes = np.argsort(order)
@@ -52,25 +56,31 @@ def _circuit(dfa: Dfa, low: int, chunks: list[int]) -> Circuit:
     targets = np.zeros((len(dfa.alphabet), groups << low), np.int64)
     targets[:, : len(dfa)] = codes[dfa.transitions[order]].T
     circuit = Circuit()
-    rows = list(map(input_of, dfa.alphabet))
-    if low < bits:
-        rows = [f"row{group}_{letter}" for letter in dfa.alphabet for group in range(groups)]
-        for i, name in enumerate(rows):
-            wanted = {f"bit{low + b}": bool(i % groups >> b & 1) for b in range(bits - low)}
-            circuit.add(name, 0, conjunction({input_of(dfa.alphabet[i // groups]): True, **wanted}))
-    code: dict[str, int] = {}
+    rows = _add_rows(circuit, dfa.alphabet, groups, range(low, bits))
+    code: dict[str, int] = {}  # weights whose sum is the next state's code
     for chunk, (size, shift) in enumerate(zip(chunks, accumulate(chunks, initial=0), strict=False)):
         values = targets.reshape(-1, 1 << low) >> shift & (1 << size) - 1
         levels = _add_levels(circuit, f"chunk{chunk}", rows, values, 1 << size, low)
         code |= dict.fromkeys(levels, 1 << shift)
         for b in range(size):
             changes = {name: (v >> b & 1) - (v - 1 >> b & 1) for v, name in enumerate(levels, 1)}
-            circuit.add(
-                f"bit{shift + b}", 3, {BIAS: -1, **changes}, bool(codes[dfa.start] >> shift + b & 1)
-            )
+            starts_on = bool(codes[dfa.start] >> shift + b & 1)
+            circuit.add(f"bit{shift + b}", 3, {BIAS: -1, **changes}, starts_on)
     rejecting = len(dfa) - int(dfa.is_final.sum())
     circuit.add(OUTPUT, 3, {BIAS: -rejecting, **code}, dfa.is_accepting(dfa.start))
     return circuit
+
+
+def _add_rows(circuit: Circuit, alphabet: Alphabet, groups: int, high_bits: range) -> list[str]:
+    """Step 1. If the column is the whole code, the inputs are the rows."""
+    if not high_bits:
+        return list(map(input_of, alphabet))
+    rows = []
+    for letter, group in product(alphabet, range(groups)):
+        wanted = {f"bit{bit}": bool(group >> i & 1) for i, bit in enumerate(high_bits)}
+        rows.append(name := f"row{group}_{letter}")
+        circuit.add(name, 0, conjunction({input_of(letter): True, **wanted}))
+    return rows
 
 
 def _add_levels(
@@ -78,7 +88,7 @@ def _add_levels(
 ) -> list[str]:
     """Steps 2 and 3. Returns the neurons that say that the chunk is at least 1, 2, and so on."""
     sorted_columns = np.argsort(values, axis=1, kind="stable")
-    rank = {BIAS: 0}
+    rank = {BIAS: 0}  # one of each two tests fires, and both do only where j is the column's rank
     for j in range(1, 1 << low):
         for suffix, sign in ("ge", 1), ("le", -1):
             column = {f"bit{b}": sign << b for b in range(low)}

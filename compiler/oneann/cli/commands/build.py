@@ -16,13 +16,13 @@ from oneann.cli.options import (
 from oneann.frontend.files import DOCUMENT_FORMATS
 from oneann.support.errors import counted
 from oneann.support.limits import Limits
-from oneann.synthesis.methods import METHODS
+from oneann.synthesis.planner import CONSTRUCTIONS
 
 
 @click.command(
     cls=Command,
     epilog="\b\nMethods, and what each builds:\n"
-    + "\n".join(f"  {n:10} {what}" for n, what in METHODS.items()),
+    + "\n".join(f"  {name:10} {each.builds}" for name, each in CONSTRUCTIONS.items()),
 )
 @click.argument("source")
 @output_option("the network as .toml or .json")
