@@ -1,15 +1,26 @@
+import operator
 import pickle
-from decimal import Decimal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Context, Decimal
 from fractions import Fraction
-from math import floor
+from math import ceil, floor, inf, nan, trunc
 from random import Random
 
+import flint
+import numpy as np
 import pytest
 import sympy
 
 from oneann import InputError, number
-from oneann.numbers.conjugates import base_kind, pole_order
+from oneann.numbers import conjugates
+from oneann.numbers.balls import precision
+from oneann.numbers.conjugates import base_kind, conjugate_moduli, pole_order
 from oneann.numbers.printing import show
+from oneann.numbers.real import binary_value
+from oneann.numbers.syntax import resolve_constants
+
+COMPARISONS = [operator.lt, operator.le, operator.eq, operator.ne, operator.ge, operator.gt]
 
 
 @pytest.mark.parametrize(
@@ -31,6 +42,20 @@ from oneann.numbers.printing import show
         ("root(x^2 - 2)", "sqrt(2)"),
         ("root((x - 1)^2*(x^2 - 2), -5)", "-sqrt(2)"),
         ("root(x^2 - sqrt(2))", "2^(1/4)"),
+        ("root((x - sqrt(2))^2*(x + 5))", "sqrt(2)"),
+        ("2phi", "2*phi"),
+        ("-2 phi^2/3", "-2*phi^2/3"),
+        ("root(x^3-2x-1)", "phi"),
+        ("root((x-1)(x+2)^2, -3)", -2),
+        ("root(x³−x²−2x, 5)", 2),
+        ("3√2/2 + ∛8", "3*sqrt(2)/2 + 2"),
+        ("(1+√5)/2", "φ"),
+        ("√(2)phi", "sqrt(2)*phi"),
+        ("½φ² - φ⁻¹", "phi^2/2 - 1/phi"),
+        ("-1½", "-3/2"),
+        ("2e3", 2000),
+        ("2e-1phi", "phi/5"),
+        (np.int8(3), 3),
         (sympy.sqrt(5) - 3, "2*phi - 4"),
         (
             sympy.CRootOf(sympy.Symbol("x") ** 3 - 3 * sympy.Symbol("x") + 1, 1),
@@ -47,6 +72,21 @@ def test_equal_spellings(left, right):
     ("value", "message"),
     [
         (0.5, "write it as a string"),
+        (np.float32(0.1), "the float 0.1 is not exact"),
+        (np.float16(0.5), "write it as a string"),
+        ("1/2phi", "where the divisor ends"),
+        ("1/-2√5", "where the divisor ends"),
+        ("2^3phi", "where the exponent ends"),
+        ("3√2phi", "where the root ends"),
+        ("2³√5", "ambiguous"),
+        ("0.1(6)", "repeating decimal"),
+        ("2 1/2", "column 3"),
+        ("phi(1 + phi)", r"write a product as phi\*"),
+        ("1/(10+(1+2^(1/64))^10000)", "of degree 64 is past the limit of 2,048"),
+        ("root(x^64 - 2*(10^70*x - 1)^2)", "too close"),
+        ("(10^300+1)^(1/8) + (10^300+3)^(1/8)", "length in bits"),
+        ("(10^999+1)^(1/16) + (10^999+3)^(1/16)", "length in bits"),
+        ("2^(1/32) + 2^(1/16)", "product of the degrees"),
         (sympy.Float(0.5), "not exact"),
         (sympy.pi, "algebraic"),
         (True, "not a number"),
@@ -137,3 +177,122 @@ def test_pole_orders():
         0,
         77,
     ]
+
+
+@pytest.mark.parametrize("depth", [5, 6])
+def test_nested_square_roots(depth):
+    value = number("sqrt(2 + " * depth + "0" + ")" * depth)
+    assert value.field.degree == 2**depth
+    for _ in range(depth):
+        assert value > 0
+        value = value * value - 2
+    assert value == 0
+
+
+def test_constants_beside_numerals():
+    values = resolve_constants({"a": "2b²", "b": "½φ", "phi": 6, "e": "1e-3", "w²": 5, "c": "w²"})
+    assert [values[name] for name in "abec"] == [18, 3, Fraction(1, 1000), 5]
+    for name, text in ("e3", "2e3"), ("e", "2e-3"):
+        with pytest.raises(InputError, match=rf"ambiguous beside the constant {name}: write 2\*e"):
+            resolve_constants({"a": text, name: 7})
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rationals_behave_as_fractions(seed):
+    random = Random(seed)
+
+    def fraction():
+        size = random.choice([4, 2**53, 2**62, 10**40])
+        return Fraction(random.randint(-size, size), random.choice([2, random.randint(1, size)]))
+
+    for _ in range(100):
+        a, b = fraction(), fraction() or Fraction(3)
+        for unary in floor, ceil, trunc, int, round, float, hash, bool:
+            assert repr(unary(number(a))) == repr(unary(a))
+        assert round(number(a), 2) == round(a, 2)
+        for binary in operator.floordiv, operator.mod, divmod, operator.truediv, *COMPARISONS:
+            assert binary(number(a), b) == binary(a, number(b)) == binary(a, b)
+        for compare in COMPARISONS:
+            for other in float(a), round(a), inf, -inf, nan:
+                assert compare(number(a), other) == compare(a, other)
+                assert compare(other, number(a)) == compare(other, a)
+
+
+def test_rounding_beyond_floats():
+    above = number("1 + sqrt(2)/10^20")
+    assert (ceil(above), int(-above), floor(-above), round(above / 2)) == (2, -1, -2, 1)
+    assert divmod(number("10phi"), 3) == (5, number("10phi - 15"))
+    assert round(number("phi"), 3) == Fraction(1618, 1000)
+    assert above > 1.0 and above != 1.0
+
+
+def test_floats_compare_by_their_exact_value():
+    assert {0.5: "found"}[number("1/2")] == "found"
+    assert number("1/2") == np.float32(0.5) and number("1/10") == Decimal("0.1")
+    assert np.float32(0.1) > number("1/10") < 0.1
+    assert binary_value(np.float32(0.1)) == Fraction(13421773, 2**27)
+    for operation in operator.add, operator.truediv, operator.floordiv, operator.mod:
+        with pytest.raises(TypeError):
+            operation(number(1), 0.5)
+    with pytest.raises(InputError, match="not whole"):
+        number(2) ** Fraction(1, 2)
+
+
+@pytest.mark.parametrize("spec", [".40f", "+012.3f", ",.2f", ".30e", ".25g", ".1%", ".0f"])
+def test_format_agrees_with_decimal(spec):
+    for square in "2", "2e-60", "7e41":
+        expected = Decimal(square).sqrt(Context(prec=200))
+        assert format(number(f"sqrt({square})"), spec) == format(expected, spec)
+
+
+def test_format_rounds_once():
+    eighth, tiny = number("1/8"), number("10^-50")
+    assert f"{eighth:.2f} {eighth + tiny:.2f} {eighth:f} {eighth:>5}" == "0.12 0.13 0.125000   1/8"
+
+
+def test_threads_do_not_disturb_each_others_precision():
+    def work(n):
+        value = number(f"root(x^5 - {n}x - 1)")
+        sizes = conjugate_moduli(value * 2**300, value.field)
+        return number(str(value)) ** 5 - n * value, min(size.rel_accuracy_bits() for size in sizes)
+
+    interval, before = sys.getswitchinterval(), flint.ctx.prec
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            results = list(pool.map(work, range(1000, 1100)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert all(value == 1 and bits > 400 for value, bits in results)
+    assert flint.ctx.prec == before
+
+
+def test_conjugates_of_long_numbers_keep_their_order():
+    rho = number("plastic")
+    with precision(4096):
+        expected = [size**-2000 for size in conjugate_moduli(rho, rho.field)]
+    found = conjugate_moduli(rho**-2000, rho.field)
+    assert all(a.overlaps(b) and a > 0 for a, b in zip(found[1:], expected[1:], strict=True))
+    assert found[0] < 1 < found[1]
+
+
+def test_a_fine_ball_that_meets_two_coarse_ones_is_refined(monkeypatch):
+    def ball(middle, radius):
+        return flint.acb(flint.arb(middle, radius))
+
+    balls = {
+        128: [ball(0, 1), ball(3, 1)],
+        256: [ball(2, 1.5), ball(0, 0.25)],
+        512: [ball(3, 0.125), ball(0, 0.125)],
+    }
+    monkeypatch.setattr(conjugates, "complex_roots", lambda _, bits: balls[bits])
+    monkeypatch.setattr(conjugates, "_embeddings", conjugates._embeddings.__wrapped__)
+    first, second = conjugates._embeddings(number("phi").field, 256)
+    assert first is balls[512][1] and second is balls[512][0]
+
+
+def test_a_conjugate_too_near_the_unit_circle_for_the_first_precision():
+    """The small root of x² − nx + m grows with m, and is 1 at m = n − 1."""
+    n = 2**200
+    assert base_kind(number(f"root(x^2 - {n}x + {n - 2})")) == "Pisot"
+    assert base_kind(number(f"root(x^2 - {n}x + {n})")) == "neither"

@@ -1,16 +1,28 @@
-"""Real number fields Q(θ), built by adjoining one real root at a time."""
+"""Real number fields Q(θ), built by adjoining one real root at a time.
+
+Every field has one generator θ (the primitive element theorem), so an element is a rational
+polynomial, and arithmetic is that of polynomials modulo θ's minimal polynomial. Building a field
+costs a characteristic polynomial and its factors, so each is built once and cached.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
 from typing import Any, NamedTuple
 
-from flint import acb, arb, arb_poly, ctx, fmpq, fmpq_mat, fmpq_poly
+from flint import arb, arb_poly, fmpq, fmpq_mat, fmpq_poly
 
-from oneann.support.errors import too_large
-from oneann.support.limits import MAX_FIELD_DEGREE
+from oneann.numbers.balls import FIRST_BITS, precision, real_enclosures
+from oneann.support.errors import InputError, too_large
+from oneann.support.limits import MAX_FIELD_DEGREE, MAX_NUMBER_BITS
 
 MAX_ALGEBRA_DIMENSION = 4 * MAX_FIELD_DEGREE
+"""The size of the matrices that join two fields. It is the product of their degrees, although the
+field that comes out may be smaller."""
+MAX_MATRIX_BITS = 2**23
+"""The entries of such a matrix times the bits of the longest. FLINT works on it in calls that
+Ctrl-C cannot stop, so they must be short."""
+
 GENERATOR = fmpq_poly([0, 1])
 
 
@@ -24,18 +36,7 @@ class Root(NamedTuple):
         return real_enclosures(self.coefficients, bits)[self.rank]
 
 
-@lru_cache(maxsize=1024)
-def real_enclosures(coefficients: tuple[int, ...], bits: int) -> list[arb]:
-    """FLINT gives exactly the real roots an imaginary part of zero."""
-    roots = complex_roots(fmpq_poly(list(coefficients)), bits)
-    return sorted((root.real for root in roots if root.imag.is_zero()), key=arb.mid)
-
-
-def complex_roots(polynomial: fmpq_poly, bits: int) -> list[acb]:
-    """Disjoint enclosures of the distinct roots."""
-    with ctx.workprec(bits):
-        with_multiplicities: Any = polynomial.complex_roots()
-    return [root for root, _ in with_multiplicities]
+PREDEFINED = {"phi": Root((-1, -1, 1), 1), "plastic": Root((-1, -1, 0, 1), 0)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,30 +109,57 @@ def adjoin(field: Field, root: Root) -> tuple[Field, fmpq_poly]:
     if field == RATIONALS:
         check_degree(polynomial.degree())
         return Field((root,), (1,), (GENERATOR,), polynomial), GENERATOR
-    check_degree(field.degree * polynomial.degree(), MAX_ALGEBRA_DIMENSION)
+    check_dimension(field, polynomial.degree())
     times_y = companion([fmpq_poly([c]) for c in polynomial.coeffs()], field)
     times_theta = block_diagonal(multiplication(GENERATOR, field), polynomial.degree())
     for multiplier in count(1):
         times_t = times_theta + multiplier * times_y
-        whole = times_t.charpoly()
-        if whole.gcd(whole.derivative()).degree() == 0:
+        whole = characteristic_polynomial(times_t)
+        if whole.gcd(whole.derivative()).degree() == 0:  # no repeated root: t generates
             break
     roots, multipliers = (*field.roots, root), (*field.multipliers, multiplier)
     modulus = _vanishing_factor(whole, roots, multipliers)
     check_degree(modulus.degree())
+    check_length(modulus.numer().height_bits(), modulus.degree())
     [y] = solve(_cyclic_vectors(times_t), [[0] * field.degree + [1]])
     image = fmpq_poly(y) % modulus
     theta = GENERATOR - multiplier * image
-    if modulus.degree() == field.degree:
+    if modulus.degree() == field.degree:  # the root was in the field, so write it in the old θ
         basis = [coordinates(power, modulus) for power in powers(theta, modulus)]
         return field, fmpq_poly(solve(basis, [coordinates(image, modulus)])[0])
     images = [substitute(old, theta, modulus) for old in field.images]
     return Field(roots, multipliers, (*images, image), modulus), image
 
 
-def check_degree(degree: int, limit: int = MAX_FIELD_DEGREE) -> None:
-    if degree > limit:
+def check_degree(degree: int) -> None:
+    if degree > MAX_FIELD_DEGREE:
         raise too_large("the degree of the number field", MAX_FIELD_DEGREE)
+
+
+def check_length(bits: int, degree: int = 1) -> None:
+    """An inverse or a norm is as long as a number times its degree, so that is bounded too."""
+    if bits > (most := 2 * MAX_NUMBER_BITS // max(degree, 2)):
+        what = f"a number of degree {degree}" if degree > 2 else "a number"
+        raise too_large(f"the length in bits of {what}", most)
+
+
+def check_dimension(field: Field, degree: int) -> None:
+    """Before a root of a polynomial of that degree is sought over the field."""
+    if field.degree * degree > MAX_ALGEBRA_DIMENSION:
+        raise InputError(
+            f"a root of degree {degree} cannot be combined with numbers of degree {field.degree}: "
+            f"the product of the degrees is past the limit of {MAX_ALGEBRA_DIMENSION}; "
+            "write both as powers or polynomials of one constant"
+        )
+
+
+def characteristic_polynomial(matrix: fmpq_mat) -> fmpq_poly:
+    """Of a matrix that multiplies by a root. It is refused if that would take long."""
+    entries, denominator = matrix.numer_denom()
+    longest = max(entry.bit_length() for entry in [denominator, *entries.entries()])
+    if longest > (most := MAX_MATRIX_BITS // matrix.nrows() ** 2):
+        raise too_large(f"the length in bits of the coefficients of degree {matrix.nrows()}", most)
+    return matrix.charpoly()
 
 
 def _generator_enclosure(roots: tuple[Root, ...], multipliers: tuple[int, ...], bits: int) -> arb:
@@ -143,10 +171,11 @@ def _generator_enclosure(roots: tuple[Root, ...], multipliers: tuple[int, ...], 
 def _vanishing_factor(
     polynomial: fmpq_poly, roots: tuple[Root, ...], multipliers: tuple[int, ...]
 ) -> fmpq_poly:
+    """The monic irreducible factor that vanishes at θ: enclosures rule out all the others."""
     factors = [factor for factor, _ in polynomial.factor()[1]]
-    bits = 64
+    bits = FIRST_BITS
     while len(factors) > 1:
-        with ctx.workprec(bits):
+        with precision(bits):
             point = _generator_enclosure(roots, multipliers, bits)
             factors = [f for f in factors if arb_poly(f)(point).contains(arb())]
         bits *= 2
@@ -156,16 +185,16 @@ def _vanishing_factor(
 @lru_cache(maxsize=1024)
 def scaled_powers(field: Field, bits: int) -> tuple[int, ...]:
     """Integers within 1 of θ^i·2^bits, for i below the degree. The first is exact."""
-    precision = bits + 64
+    working = bits + FIRST_BITS
     while True:
-        with ctx.workprec(precision):
-            theta = _generator_enclosure(field.roots, field.multipliers, precision)
+        with precision(working):
+            theta = _generator_enclosure(field.roots, field.multipliers, working)
             balls = [theta**i * (1 << bits) for i in range(1, field.degree)]
-            if all(ball.rad() < 0.25 for ball in balls):
+            if all(ball.rad() < 0.25 for ball in balls):  # rounding the middle adds at most 1/2
                 middles = [map(int, (2 * ball.mid()).man_exp()) for ball in balls]
                 doubled = [m << e if e >= 0 else m >> -e for m, e in middles]
                 return (1 << bits, *((twice + 1) // 2 for twice in doubled))
-        precision *= 2
+        working *= 2
 
 
 def coordinates(element: fmpq_poly, modulus: fmpq_poly) -> list[fmpq]:
@@ -209,6 +238,7 @@ def _assembled(blocks: dict[tuple[int, int], fmpq_mat], times: int) -> fmpq_mat:
 
 
 def _cyclic_vectors(matrix: fmpq_mat) -> list[list[fmpq]]:
+    """The powers of the element that the matrix multiplies by."""
     vector = fmpq_mat(matrix.nrows(), 1)
     vector[0, 0] = 1
     vectors = []

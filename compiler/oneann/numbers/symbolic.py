@@ -6,11 +6,11 @@ from typing import Any
 
 import sympy
 
-from oneann.numbers.field import Root
+from oneann.numbers.bounded import FloatError, checked, power
+from oneann.numbers.notation import as_sympy
 from oneann.numbers.printing import NO_CONSTANTS, Constants, terms
 from oneann.numbers.real import Real, rational
 from oneann.numbers.roots import real_roots
-from oneann.numbers.syntax import FloatError, checked, power
 from oneann.support.errors import InputError, quoted
 
 _X = sympy.Symbol("x")
@@ -18,18 +18,7 @@ _X = sympy.Symbol("x")
 
 def to_sympy(number: Real, constants: Constants = NO_CONSTANTS) -> Any:
     """Named constants become symbols."""
-
-    def factor(name: str | Root) -> Any:
-        if isinstance(name, str):
-            return sympy.Symbol(name)
-        return sympy.rootof(sympy.Poly(name.coefficients[::-1], _X), name.rank, radicals=True)
-
-    return sympy.Add(
-        *(
-            sympy.Rational(int(c.p), int(c.q)) * sympy.Mul(*(factor(f) ** e for f, e in monomial))
-            for c, monomial in terms(number, constants)
-        )
-    )
+    return as_sympy(terms(number, constants))
 
 
 def from_sympy(expression: Any) -> Real:
@@ -43,6 +32,7 @@ def from_sympy(expression: Any) -> Real:
         return power(from_sympy(expression.base), from_sympy(expression.exp))
     if not (expression.is_number and expression.is_real and expression.is_algebraic):
         raise InputError(f"{quoted(expression)} is not known to be a real algebraic number")
+    # Any other form: sympy finds its polynomial, and proves which of the roots it is.
     polynomial = sympy.minimal_polynomial(expression, _X, polys=True)
     candidates = real_roots([rational(int(c)) for c in polynomial.all_coeffs()[::-1]])
     ranks = range(len(candidates))
