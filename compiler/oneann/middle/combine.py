@@ -23,7 +23,7 @@ from oneann.support.progress import report
 Key = TypeVar("Key", bound=Hashable)
 Branch = tuple[Interval, Key, bool, Affine]
 """A piece whose target has no number yet: the guard, the target, the output and the update."""
-Move = Branch
+Move = Branch[Key]
 
 _STEPS_A_REPORT = 256
 """A step takes 10 µs or more, so reports cost nothing and still come many times a second."""
