@@ -79,7 +79,8 @@ def write_toml(document: Document) -> bytes:
     import tomli_w
 
     arrays = {key: value for key, value in document.items() if isinstance(value, np.ndarray)}
-    parts = [tomli_w.dumps({k: v for k, v in document.items() if k not in arrays}).encode()]
+    rest = {key: value for key, value in document.items() if key not in arrays}
+    parts: list[bytes | bytearray] = [tomli_w.dumps(rest).encode()]
     for key, array in arrays.items():
         parts += f"{key} = [\n    ".encode(), *_items(array, ", ", ",\n    "), b"\n]\n"
     return b"".join(parts)
@@ -87,7 +88,7 @@ def write_toml(document: Document) -> bytes:
 
 def write_json(document: Document) -> bytes:
     """One line a key."""
-    parts = [b"{"]
+    parts: list[bytes | bytearray] = [b"{"]
     for key, value in document.items():
         parts += b"\n  ", msgspec.json.encode(key), b": "
         if isinstance(value, np.ndarray):
@@ -97,7 +98,7 @@ def write_json(document: Document) -> bytes:
     return b"".join([*parts[:-1], b"\n}\n"])
 
 
-def _items(array: Array, within_rows: str, between: str) -> list[bytes]:
+def _items(array: Array, within_rows: str, between: str) -> list[bytes | bytearray]:
     """The numbers of a vector, or the rows of a matrix, without the brackets around them all."""
     if not array.size:
         return [between.join(["[]"] * len(array)).encode()]

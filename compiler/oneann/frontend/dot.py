@@ -14,7 +14,7 @@ from oneann.frontend.dot_labels import IF_A_LETTER, escaped, label_letters, mona
 from oneann.frontend.dot_syntax import MAX_EDGES, Attributes, Edge, Graph, parse_dot
 from oneann.frontend.labels import Move, automaton, declared_letters
 from oneann.frontend.storage import decoded
-from oneann.frontend.templates import filled, texts
+from oneann.frontend.templates import concatenated, filled, texts
 from oneann.languages.dfa import Dfa
 from oneann.languages.nfa import Nfa
 from oneann.languages.words import Alphabet
@@ -170,11 +170,9 @@ def write(dfa: Dfa) -> bytes:
     shapes = texts(["circle", "doublecircle"]).take(dfa.is_final)
     labels = texts(map(dot_string, dfa.alphabet))
     alphabet = dot_string(",".join(dfa.alphabet))
-    return b"".join(
-        [
-            f"digraph dfa {{\nalphabet={alphabet};\nrankdir=LR;\n".encode(),
-            *filled("s", states, ' [label="s', states, '", shape=', shapes, "];\n"),
-            *filled("s", states[:, None], " -> s", dfa.transitions, " [label=", labels, "];\n"),
-            b'__start0 [label="", shape=none];\n__start0 -> s%d [label=""];\n}\n' % dfa.start,
-        ]
+    return concatenated(
+        f"digraph dfa {{\nalphabet={alphabet};\nrankdir=LR;\n",
+        filled("s", states, ' [label="s', states, '", shape=', shapes, "];\n"),
+        filled("s", states[:, None], " -> s", dfa.transitions, " [label=", labels, "];\n"),
+        f'__start0 [label="", shape=none];\n__start0 -> s{dfa.start} [label=""];\n}}\n',
     )

@@ -24,7 +24,7 @@ from oneann.frontend.labels import (
     refuse_pattern,
 )
 from oneann.frontend.letter_sets import NAME
-from oneann.frontend.templates import filled, texts
+from oneann.frontend.templates import concatenated, filled, texts
 from oneann.languages.dfa import Dfa
 from oneann.languages.nfa import Nfa
 from oneann.languages.words import Alphabet, check_distinct, make_alphabet
@@ -155,7 +155,7 @@ def write(dfa: Dfa) -> bytes:
     x, y = _layout(dfa.transitions)
     endings = texts(["</state>", "<final/></state>"]).take(dfa.is_final)
 
-    def state_lines(part: slice, mark: str = "") -> Iterator[bytes]:
+    def state_lines(part: slice, mark: str = "") -> Iterator[bytearray]:
         name = states[part]
         opening = '<state id="', name, '" name="q', name, '">'
         place = "<x>", x[part], ".0</x><y>", y[part], ".0</y>"
@@ -163,17 +163,15 @@ def write(dfa: Dfa) -> bytes:
 
     ends = "<from>", states[:, None], "</from><to>", dfa.transitions, "</to>"
     reading = "<read>", texts(map(escape, labels)), "</read>"
-    return b"".join(
-        [
-            b'<?xml version="1.0" encoding="UTF-8" standalone="no"?>\n',
-            f"<structure alphabet={quoteattr(','.join(dfa.alphabet))}>\n".encode(),
-            b"<type>fa</type>\n<automaton>\n",
-            *state_lines(slice(dfa.start)),
-            *state_lines(slice(dfa.start, dfa.start + 1), "<initial/>"),
-            *state_lines(slice(dfa.start + 1, None)),
-            *filled("<transition>", *ends, *reading, "</transition>\n"),
-            b"</automaton>\n</structure>\n",
-        ]
+    return concatenated(
+        '<?xml version="1.0" encoding="UTF-8" standalone="no"?>\n',
+        f"<structure alphabet={quoteattr(','.join(dfa.alphabet))}>\n",
+        "<type>fa</type>\n<automaton>\n",
+        state_lines(slice(dfa.start)),
+        state_lines(slice(dfa.start, dfa.start + 1), "<initial/>"),
+        state_lines(slice(dfa.start + 1, None)),
+        filled("<transition>", *ends, *reading, "</transition>\n"),
+        "</automaton>\n</structure>\n",
     )
 
 

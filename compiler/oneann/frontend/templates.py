@@ -6,6 +6,8 @@ place. NumPy fills each place for the whole slice at once, and one pass then dro
 
 from collections.abc import Iterable, Iterator
 from functools import cache
+from io import BytesIO
+from itertools import chain
 from math import prod
 
 import numpy as np
@@ -23,7 +25,7 @@ def texts(strings: Iterable[str]) -> Array:
     return np.array([string.encode() for string in strings], np.bytes_)
 
 
-def filled(*parts: str | Array) -> Iterator[bytes]:
+def filled(*parts: str | Array) -> Iterator[bytearray]:
     """The parts joined, once for each element of the shape to which the arrays broadcast.
 
     A part is fixed text, an array of `texts`, or an array of natural numbers.
@@ -43,7 +45,14 @@ def filled(*parts: str | Array) -> Iterator[bytes]:
         yield _joined([part if isinstance(part, str) else spelt[id(part)] for part in parts])
 
 
-def _joined(parts: list[str | Array]) -> bytes:
+def concatenated(*parts: str | Iterable[bytearray]) -> bytes:
+    """Fixed texts and `filled` templates in a row. No slice is kept, which halves the memory."""
+    whole = BytesIO()
+    whole.writelines(chain.from_iterable([p.encode()] if isinstance(p, str) else p for p in parts))
+    return whole.getvalue()
+
+
+def _joined(parts: list[str | Array]) -> bytearray:
     template, places = b"", []
     for part in parts:
         if isinstance(part, str):
@@ -52,12 +61,14 @@ def _joined(parts: list[str | Array]) -> bytes:
             places.append((len(template), part))
             template += bytes(part.itemsize)
     shape = np.broadcast_shapes(*(part.shape for _, part in places))
-    rows = np.frombuffer(bytearray(template) * prod(shape), np.uint8).reshape(*shape, -1)
+    text = bytearray(template) * prod(shape)
+    rows = np.frombuffer(text, np.uint8).reshape(*shape, -1)
     for start, part in places:
         place = rows[..., start : start + part.itemsize]
         place.view(part.dtype)[..., 0] = part
-    text = rows.tobytes()
     gaps = len(text) - np.count_nonzero(rows)
+    if not gaps:
+        return text
     # `replace` pays for each gap and `translate` for each byte.
     return text.replace(b"\0", b"") if 16 * gaps < len(text) else text.translate(None, b"\0")
 

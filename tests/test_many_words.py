@@ -1,0 +1,90 @@
+from random import Random
+
+import pytest
+
+import oneann
+from generators import fixture, random_dfa
+from oneann import InputError, LimitError
+from oneann.api.running import run_word_list
+from oneann.languages import acceptor
+from oneann.languages.batches import Batch
+from oneann.machines.side_by_side import OPEN, run_register
+from oneann.middle.lowering import lower
+from oneann.support.limits import DEFAULT_LIMITS
+
+
+def random_words(letters, count=300, seed=1):
+    random = Random(seed)
+    return [random.choices(letters, k=random.randrange(25)) for _ in range(count)]
+
+
+def exactly(language, word):
+    """Step by step, on exact numbers."""
+    state = language.initial_state()
+    for letter in word:
+        state = None if state is None else language.next_state(state, letter)
+    return state is not None and language.is_accepting(state)
+
+
+@pytest.mark.parametrize(
+    "name", ["figure1", "figure3", "figure5", "ema_alarm", "point_guard", "leaky_neuron", "ties"]
+)
+def test_registers_side_by_side_agree_with_exact_runs(name):
+    ties = oneann.CutLanguage(10, [0, 1, 3], at_most="0.3").reverse()
+    language = ties if name == "ties" else fixture(name)
+    words = random_words(language.alphabet)
+    batch = Batch.of(list(map(language.letter_numbers, words)))
+    answers = run_register(lower(language, DEFAULT_LIMITS), batch).tolist()
+    settled = [
+        (word, answer) for word, answer in zip(words, answers, strict=True) if answer != OPEN
+    ]
+    assert len(settled) > 50
+    for word, answer in settled:
+        assert answer == exactly(language, word), word
+
+
+@pytest.mark.parametrize("letters", ["01", "αβ", ["tick", "t", "-1"]])
+def test_a_word_list_in_bulk_agrees_with_one_word_at_a_time(letters, tmp_path):
+    dfa = random_dfa(Random(2), 9, letters)
+    words = [*random_words(letters), [letters[0]] * 70]
+    shown = [("," * (len(letters) == 3)).join(word) or "ε" for word in words]
+    shown[-1] = f"{letters[0]}{{70}}"
+    typed = [", ".join(words[i]) if i % 7 == 1 and words[i] else x for i, x in enumerate(shown)]
+    (path := tmp_path / "words.txt").write_text(" \r\n\r\n".join(typed), "utf-8-sig")
+    expected = [exactly(dfa, word) for word in words]
+    assert 0 < sum(expected) < len(words)
+    assert run_word_list(dfa, path).text().split("\n") == [
+        f"{'accepted' if answer else 'rejected'}  {text}"
+        for answer, text in zip(expected, shown, strict=True)
+    ]
+    assert oneann.run(dfa, typed) == oneann.run(dfa, words) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("01\n\n 02 \n02", 'line 3: "2"'), ("1{6000000}\n0{6000000}", "line 2: .*limit")],
+)
+def test_a_bad_line_is_named(text, message, tmp_path):
+    (path := tmp_path / "words.txt").write_text(text)
+    with pytest.raises(InputError, match=message):
+        run_word_list(fixture("figure1"), path)
+
+
+@pytest.mark.parametrize("word", ["1100", [1, 1, 0, 0]])
+def test_one_word_is_not_a_list_of_words(word):
+    with pytest.raises(InputError, match="list of words"):
+        oneann.run(fixture("figure1"), word)
+
+
+def test_a_language_that_may_start_anywhere_is_run_backwards(monkeypatch):
+    monkeypatch.setattr(acceptor, "MAX_RUN_NUMBERS", 100)
+    cut = oneann.CutLanguage("3/2", [0, 1], above="1.9")
+    anything, one = oneann.pattern(".*", "01"), oneann.pattern("1", "01")
+    language = anything + cut.reverse() + one
+    noise = "".join(Random(1).choices("01", k=3000))
+    assert oneann.run(language, [noise + "1" * 9, noise + "01"]) == [True, False]
+    for word in noise[:70] + "1" * 9, noise[:70] + "01":
+        assert language.accepts(word) == exactly(language, word)
+    both_ways = anything + cut.reverse() + anything + cut + anything
+    with pytest.raises(LimitError, match="100 numbers"):
+        both_ways.accepts(noise)
