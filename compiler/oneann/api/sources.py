@@ -1,21 +1,108 @@
 """Reading and writing sources."""
 
 import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from oneann.frontend.automata_lib import from_automata, is_from_automata_lib
-from oneann.frontend.files import parse, read_file, serialise, write_file
+from oneann.frontend.files import parse, read_file, serialise, without_collecting, write_file
+from oneann.frontend.kinds import Draft
+from oneann.frontend.patterns import parse_pattern
 from oneann.frontend.storage import PathLike
 from oneann.languages.language import Language, common_alphabet, unwrapped
 from oneann.languages.representation import Representation
 from oneann.languages.words import Alphabet, WordLike, make_alphabet
+from oneann.machines.constants import converted, definition, names_in
+from oneann.machines.model import Model
 from oneann.machines.network import Network
-from oneann.support.errors import InputError, located
+from oneann.machines.system import System
+from oneann.support.errors import InputError, listed, located, quoted, unknown
 
 Source: TypeAlias = Any
 """A language, a path, `"re:PATTERN"`, or a DFA or NFA of automata-lib."""
+Settings: TypeAlias = Mapping[str, Any]
+"""New values of constants: numbers, or ranges such as `"0.9+-0.001"`."""
 
 _PATTERN = "re:"
+
+
+@dataclass(frozen=True)
+class Template:
+    """A source that has been read, and can be made with any constants. It can be pickled."""
+
+    content: Language | Draft
+    path: str = ""
+    alphabet: Alphabet | None = None
+    morphism: bool = True
+
+    @property
+    def defined(self) -> Iterable[str]:
+        """The names of its constants."""
+        with self._located():
+            return self.content.constants if isinstance(self.content, Draft | Model) else ()
+
+    def uses(self, names: Iterable[str]) -> set[str]:
+        """Those that it defines as constants, or reads without defining them."""
+        with self._located():
+            return self.content.uses(names) if isinstance(self.content, Draft | Model) else set()
+
+    def make(self, constants: Settings | None = None) -> Language:
+        """Constants that it does not use are left out."""
+        given = converted("constants", constants or {}, definition)
+        used = _with_sources(self.uses(given), given)
+        with self._located(), without_collecting():
+            language, changes = self.content, {name: given[name] for name in given if name in used}
+            if isinstance(language, Draft) or (isinstance(language, Model) and changes):
+                language = language.with_constants(changes)
+            if not self.morphism and isinstance(language, Representation):
+                language = language.without_morphism()
+            return language if self.alphabet is None else language.over(self.alphabet)
+
+    def _located(self) -> Any:
+        return located(self.path) if self.path else nullcontext()
+
+
+def template(
+    source: Source,
+    alphabet: WordLike | None = None,
+    *,
+    textbook: bool = False,
+    morphism: bool = True,
+) -> Template:
+    """The first half of `load`, which needs no constants."""
+    letters = _alphabet(alphabet)
+    if _is_pattern(source):
+        return Template(pattern(source.removeprefix(_PATTERN), letters, textbook=textbook))
+    if isinstance(source, str | os.PathLike):
+        return Template(read_file(source, letters), str(source), letters, morphism)
+    if is_from_automata_lib(source):
+        source = from_automata(source)
+    if not isinstance(source, Language):
+        raise InputError(f"{quoted(source)} is not a source: give a path, re:PATTERN or a language")
+    return Template(source, "", letters, morphism)
+
+
+def check_used(
+    constants: Settings | Iterable[str], templates: Sequence[Template], also: Iterable[str] = ()
+) -> None:
+    """Refuse a constant that neither a source nor, through `also`, anything else uses."""
+    given = constants if isinstance(constants, Mapping) else dict.fromkeys(constants)
+    used = set(also).union(*(each.uses(given) for each in templates))
+    if unused := [name for name in given if name not in _with_sources(used, given)]:
+        known = [name for each in templates for name in each.defined]
+        there = f"the constants are {listed(known)}" if known else "there are none to set"
+        if not known and any(isinstance(each.content, Network) for each in templates):
+            there = "a network's constants can be set only while its file is loaded"
+        raise InputError(f"{unknown('constant', unused[0], known)}: {there}")
+
+
+def _with_sources(names: set[str], given: Settings) -> set[str]:
+    """These, and those that their given values read."""
+    while more := (names_in(given.get(name) for name in names) & given.keys()) - names:
+        names = names | more
+    return names
 
 
 def pattern(text: str, alphabet: WordLike | None = None, *, textbook: bool = False) -> Language:
@@ -29,22 +116,15 @@ def load(
     *,
     textbook: bool = False,
     morphism: bool = True,
+    constants: Settings | None = None,
 ) -> Language:
-    """The language of any source. `morphism=False` drops the images of a representation."""
-    letters = _alphabet(alphabet)
-    if _is_pattern(source):
-        return pattern(source.removeprefix(_PATTERN), letters, textbook=textbook)
-    if isinstance(source, str | os.PathLike):
-        language = read_file(source, letters if morphism else None)
-    elif isinstance(source, Language):
-        language = source
-    elif is_from_automata_lib(source):
-        language = from_automata(source)
-    else:
-        raise InputError(f"a {type(source).__name__} is not a source")
-    if not morphism and isinstance(language, Representation):
-        language = language.without_morphism()
-    return language if letters is None else language.over(letters)
+    """The language of any source. `morphism=False` drops the images of a representation.
+
+    `constants` overrides those of a file or a model, as in `{"leak": "0.9"}`.
+    """
+    read = template(source, alphabet, textbook=textbook, morphism=morphism)
+    check_used(constants or {}, [read])
+    return read.make(constants)
 
 
 def load_pair(
@@ -54,26 +134,41 @@ def load_pair(
     *,
     textbook: bool = False,
     morphism: bool = True,
+    constants: Settings | None = None,
 ) -> tuple[Language, Language]:
-    """Two sources over one alphabet. A pattern takes the other's."""
+    """Two sources over one alphabet. A pattern takes the other's. Both get the constants."""
     letters = _alphabet(alphabet)
     if letters is None and _is_pattern(a) and _is_pattern(b):
+        check_used(constants or {}, [])
         texts = [source.removeprefix(_PATTERN) for source in (a, b)]
         named = tuple(x for text in texts for x in pattern(text, textbook=textbook).alphabet)
         return _pattern(texts[0], None, textbook, named), _pattern(texts[1], None, textbook, named)
     if _is_pattern(a) and not _is_pattern(b):
-        return load_pair(b, a, letters, textbook=textbook, morphism=morphism)[::-1]
-    first = load(a, letters, textbook=textbook, morphism=morphism)
+        return load_pair(b, a, letters, textbook=textbook, morphism=morphism, constants=constants)[
+            ::-1
+        ]
+    read_a = template(a, letters, textbook=textbook, morphism=morphism)
+    first = read_a.make(constants)
     if letters is None and _is_pattern(b) and not first.can_widen:
-        letters = first.alphabet
-    second = load(b, letters, textbook=textbook, morphism=morphism)
+        with located(_name(a)):
+            letters = first.alphabet
+    read_b = template(b, letters, textbook=textbook, morphism=morphism)
+    check_used(constants or {}, [read_a, read_b])
+    second = read_b.make(constants)
     with located(" and ".join(map(_name, (a, b)))):
         common_alphabet([first, second])
     return first, second
 
 
+def load_system(source: Source) -> System:
+    if not isinstance(system := unwrapped(load(source)), System):
+        raise InputError(f"{_name(source)}: this needs a model or a network")
+    return system
+
+
 def load_network(source: Source) -> Network:
     if not isinstance(network := unwrapped(load(source)), Network):
+        network.alphabet  # noqa: B018 (if it has none, that is the better message)
         raise InputError(f"{_name(source)}: this needs a network; build one first")
     return network
 
@@ -84,9 +179,11 @@ def load_analog_network(source: Source) -> Network:
     return network
 
 
-def loads(text: str, format: str = "toml") -> Language:
+def loads(text: str, format: str = "toml", *, constants: Settings | None = None) -> Language:
     """The language in the text of a `toml`, `json`, `jff` or `dot` file."""
-    return parse(text.encode(errors="surrogatepass"), format.lower())
+    read = Template(parse(text.encode(errors="surrogatepass"), format.lower()))
+    check_used(constants or {}, [read])
+    return read.make(constants)
 
 
 def save(value: Source, path: PathLike) -> None:
@@ -106,7 +203,9 @@ def _is_pattern(source: Source) -> bool:
 def _name(source: Source) -> str:
     if _is_pattern(source):
         return "the pattern"
-    return str(source) if isinstance(source, str | os.PathLike) else f"the {type(source).__name__}"
+    if isinstance(source, str | os.PathLike):
+        return str(source)
+    return source.description if isinstance(source, Language) else "the automaton"
 
 
 def _alphabet(letters: WordLike | None) -> Alphabet | None:
@@ -115,7 +214,5 @@ def _alphabet(letters: WordLike | None) -> Alphabet | None:
 
 
 def _pattern(text: str, alphabet: Alphabet | None, textbook: bool, also: Alphabet) -> Language:
-    from oneann.frontend.patterns import parse_pattern
-
     with located("pattern"):
         return parse_pattern(text, alphabet, textbook=textbook, also=also)

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import fields
 from functools import wraps
 from typing import Any, NamedTuple
@@ -14,7 +16,8 @@ from oneann.certificates.proofs import NotRegularError
 from oneann.cli.exit_codes import DONE, PROVEN_NO
 from oneann.cli.progress import status_line
 from oneann.frontend.files import format_of
-from oneann.support.errors import InputError, located
+from oneann.numbers.syntax import number
+from oneann.support.errors import InputError, located, quoted
 from oneann.support.limits import Limits, option_name
 
 Reading = dict[str, Any]
@@ -75,9 +78,32 @@ class Command(click.Command):
             result: Result = super().invoke(ctx)
             output = json.dumps(result.data()) if as_json else result.text()
         print(output, end="\n" * bool(output), flush=True)
-        if result.message and not (result.message in output and sys.stdout.isatty()):
+        if result.message and not (result.message in output and _reach_one_reader()):
             print(result.message, file=sys.stderr)
         return result.code
+
+
+def _reach_one_reader() -> bool:
+    """Whether stdout and stderr are one terminal, pipe or file."""
+    try:
+        return os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
+    except (OSError, ValueError):  # a stream with no file behind it, as in a notebook
+        return False
+
+
+class Count(click.ParamType):
+    """A whole number, also as `1e7`, `5,000,000` or `5_000_000`."""
+
+    name = "count"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        text = str(value).strip()
+        if re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", text):
+            text = text.replace(",", "")
+        with suppress(InputError):
+            if (count := number(text)).is_rational and count.as_fraction().denominator == 1:
+                return count.as_fraction().numerator
+        raise click.BadParameter(f"{quoted(value)} is not a whole number such as 5,000 or 5e3")
 
 
 def with_limits(command: Callable[..., Result]) -> Callable[..., Result]:
@@ -92,7 +118,32 @@ def with_limits(command: Callable[..., Result]) -> Callable[..., Result]:
     for field in fields(Limits)[-2::-1]:
         flag = option_name(field.name)
         help_ = f"{_LIMIT_HELP[field.name]} [default: {field.default:,}]"
-        click.option(flag, type=int, metavar="N", default=field.default, help=help_)(wrapper)
+        click.option(flag, type=Count(), metavar="N", default=field.default, help=help_)(wrapper)
+    return wrapper
+
+
+def with_constants(command: Callable[..., Result]) -> Callable[..., Result]:
+    """The command gets `constants`: the text of each value, by name."""
+
+    @click.option(
+        "--set",
+        "settings",
+        metavar="NAME=VALUE",
+        multiple=True,
+        help="Override a constant; 0.9+-0.001 is a range. May be repeated.",
+    )
+    @wraps(command)
+    def wrapper(settings: tuple[str, ...], **options: Any) -> Result:
+        constants: dict[str, str] = {}
+        for setting in settings:
+            name, _, value = (part.strip() for part in setting.partition("="))
+            with located(f"--set {quoted(setting)}"):
+                if not name or not value or "=" in value:
+                    raise InputError("write --set NAME=VALUE, once for each constant")
+                if constants.setdefault(name, value) != value:
+                    raise InputError(f"{quoted(name)} is set twice")
+        return command(constants=constants, **options)
+
     return wrapper
 
 
@@ -102,10 +153,11 @@ def with_reading(command: Callable[..., Result]) -> Callable[..., Result]:
     @click.option("--alphabet", metavar="A,B,…", help="The letters, in order.")
     @click.option("--textbook", is_flag=True, help="Read + in a pattern as union.")
     @click.option("--no-morphism", is_flag=True, help="Drop the images of a representation.")
+    @with_constants
     @wraps(command)
-    def wrapper(alphabet: str | None, textbook: bool, no_morphism: bool, **options: Any) -> Result:
-        letters = None if alphabet is None else [x.strip() for x in alphabet.split(",")]
-        reading = {"alphabet": letters, "textbook": textbook, "morphism": not no_morphism}
+    def wrapper(no_morphism: bool, **options: Any) -> Result:
+        reading = {name: options.pop(name) for name in ("alphabet", "textbook", "constants")}
+        reading["morphism"] = not no_morphism
         return command(reading=reading, **options)
 
     return wrapper

@@ -1,42 +1,78 @@
-"""Which reader or writer a file gets."""
+"""Which reader or writer a file gets. A format that needs a heavy library imports it when used."""
 
 import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
+from typing import NamedTuple
 
-from oneann.frontend.documents import (
-    FORMAT,
-    Document,
-    parse_json,
-    parse_toml,
-    typed,
-    write_json,
-    write_toml,
-)
+from oneann.frontend.documents import parse_json, parse_toml, write_json, write_toml
+from oneann.frontend.kinds import Draft, document_of, draft_of, kind_of
 from oneann.frontend.storage import PathLike, check_size, decoded, read_bytes, write_bytes
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language
-from oneann.languages.representation import Representation
 from oneann.languages.words import Alphabet
-from oneann.machines.network import Network
-from oneann.support.errors import InputError, located, quoted, unknown
+from oneann.support.errors import InputError, located, unknown
 
-DOCUMENT_FORMATS = ("toml", "json")
-AUTOMATON_FORMATS = {"jff": "jflap", "dot": "dot", "gv": "dot"}
-FORMATS = (*DOCUMENT_FORMATS, *AUTOMATON_FORMATS)
 
-_LEAST_BYTES = {"jflap": (55, 62), "dot": (30, 22)}
-_TELLING_KEYS = {
-    "network": {"weights", "inputs", "output", "schedule", "analog"},
-    "dfa": {"transitions", "accepting", "start"},
-    "expression": {"expression", "cuts"},
-    "representation": {"base", "intervals", "letters", "regular"},
+class Format(NamedTuple):
+    read: Callable[[bytes, Alphabet | None], Language | Draft]
+    write: Callable[[Language], bytes] | None
+
+
+def _read_toml(data: bytes, _: Alphabet | None) -> Draft:
+    return draft_of(parse_toml(text := decoded(data)), text)
+
+
+def _read_json(data: bytes, _: Alphabet | None) -> Draft:
+    return draft_of(parse_json(text := decoded(data)), text)
+
+
+def _read_jflap(data: bytes, alphabet: Alphabet | None) -> Language:
+    from oneann.frontend import jflap
+
+    return jflap.read(data, alphabet)
+
+
+def _write_jflap(value: Language) -> bytes:
+    from oneann.frontend import jflap
+
+    return jflap.write(_fitting_dfa(value, "jff", a_state=55, a_move=62))
+
+
+def _read_dot(data: bytes, alphabet: Alphabet | None) -> Language:
+    from oneann.frontend import dot
+
+    return dot.read(data, alphabet)
+
+
+def _write_dot(value: Language) -> bytes:
+    from oneann.frontend import dot
+
+    return dot.write(_fitting_dfa(value, "dot", a_state=30, a_move=22))
+
+
+def _fitting_dfa(value: Language, suffix: str, a_state: int, a_move: int) -> Dfa:
+    """From the fewest bytes that a state and a move take, too large a file is refused at once."""
+    if not isinstance(value, Dfa):
+        kind = kind_of(value)
+        raise InputError(f"a .{suffix} file holds a DFA, and this {kind} needs .toml or .json")
+    check_size(len(value) * a_state + value.transitions.size * a_move)
+    return value
+
+
+_FORMATS = {
+    "toml": Format(_read_toml, lambda value: write_toml(document_of(value))),
+    "json": Format(_read_json, lambda value: write_json(document_of(value))),
+    "jff": Format(_read_jflap, _write_jflap),
+    "dot": Format(_read_dot, _write_dot),
+    "gv": Format(_read_dot, _write_dot),
 }
+FORMATS = tuple(suffix for suffix, format_ in _FORMATS.items() if format_.write)
+"""Those that can be written."""
+DOCUMENT_FORMATS = ("toml", "json")
+"""Those that hold any kind of source."""
 
 
 def format_of(path: PathLike, known: tuple[str, ...] = FORMATS) -> str:
@@ -46,12 +82,12 @@ def format_of(path: PathLike, known: tuple[str, ...] = FORMATS) -> str:
     return suffix
 
 
-def read_file(path: PathLike, alphabet: Alphabet | None = None) -> Language:
+def read_file(path: PathLike, alphabet: Alphabet | None = None) -> Language | Draft:
     with located(str(path)):
         if not Path(path).suffix and not os.path.exists(path):
             raise InputError("there is no such file (a pattern is written re:PATTERN)")
         data = read_bytes(path)
-        return parse(data, format_of(path), alphabet)
+        return parse(data, format_of(path, tuple(_FORMATS)), alphabet)
 
 
 def write_file(value: Language, path: PathLike) -> None:
@@ -61,7 +97,7 @@ def write_file(value: Language, path: PathLike) -> None:
 
 
 @contextmanager
-def _without_collecting() -> Iterator[None]:
+def without_collecting() -> Iterator[None]:
     """Searching a large file's million new lists for cycles would take most of the time."""
     was_enabled = gc.isenabled()
     gc.disable()
@@ -72,66 +108,19 @@ def _without_collecting() -> Iterator[None]:
             gc.enable()
 
 
-@_without_collecting()
-def parse(data: bytes, format_: str, alphabet: Alphabet | None = None) -> Language:
-    if _checked(format_) in AUTOMATON_FORMATS:
-        read = partial(_module(AUTOMATON_FORMATS[format_]).read, data, alphabet)
-    else:
-        document = (parse_toml if format_ == "toml" else parse_json)(decoded(data))
-        read = partial(_module(f"{_pop_kind(document)}_file").read, document)
-    language: Language = read()
-    return language if alphabet is None else language.over(alphabet)
+@without_collecting()
+def parse(data: bytes, format_: str, alphabet: Alphabet | None = None) -> Language | Draft:
+    """The alphabet tells the reader of an automaton what its labels mean."""
+    if format_ not in _FORMATS:
+        raise unknown("format", format_, _FORMATS)
+    return _FORMATS[format_].read(data, alphabet)
 
 
-@_without_collecting()
+@without_collecting()
 def serialise(value: Language, format_: str) -> bytes:
     """What would be too large to read back is refused."""
-    kinds = {Network: "network", Dfa: "dfa", Representation: "representation"}
-    kind = kinds.get(type(value), "expression")
-    data: bytes
-    if _checked(format_) not in AUTOMATON_FORMATS:
-        document = {"kind": kind, "format": FORMAT, **_module(f"{kind}_file").write(value)}
-        data = (write_toml if format_ == "toml" else write_json)(document)
-    elif isinstance(value, Dfa):
-        a_state, a_move = _LEAST_BYTES[AUTOMATON_FORMATS[format_]]
-        check_size(len(value) * a_state + value.transitions.size * a_move)
-        data = _module(AUTOMATON_FORMATS[format_]).write(value)
-    else:
-        raise InputError(f"a .{format_} file holds a DFA, and this {kind} needs .toml or .json")
+    if format_ not in _FORMATS or (write := _FORMATS[format_].write) is None:
+        raise unknown("format", format_, FORMATS)
+    data = write(value)
     check_size(len(data))
     return data
-
-
-def _checked(format_: str) -> str:
-    if format_ not in FORMATS:
-        raise unknown("format", format_, FORMATS)
-    return format_
-
-
-def _module(name: str) -> ModuleType:
-    """Each format is imported when it is needed, with the libraries that it needs."""
-    return import_module(f"oneann.frontend.{name}")
-
-
-def _pop_kind(document: Document) -> str:
-    with located("format"):
-        version = typed(document.pop("format", FORMAT), int)
-        if version != FORMAT:
-            advice = ": upgrade oneann" if version > FORMAT else ""
-            raise InputError(
-                f"this is format {quoted(version)}, and this release reads format {FORMAT}{advice}"
-            )
-    if "kind" in document:
-        with located("kind"):
-            if (kind := typed(document.pop("kind"), str)) not in _TELLING_KEYS:
-                raise unknown("kind", kind, _TELLING_KEYS)
-        return str(kind)
-    kind = max(_TELLING_KEYS, key=lambda name: len(_TELLING_KEYS[name] & document.keys()))
-    if not _TELLING_KEYS[kind] & document.keys():
-        hint = (
-            unknown("key", next(iter(document)), set().union(*_TELLING_KEYS.values()))
-            if document
-            else "it is empty"
-        )
-        raise InputError(f"it is not a network, DFA, expression or representation: {hint}")
-    return kind

@@ -2,43 +2,82 @@
 
 from typing import Any
 
+from frozendict import frozendict
 from msgspec import Struct
 
 from oneann.frontend.documents import Document, entries, shaped, written_constants, written_number
+from oneann.machines.constants import (
+    converted,
+    definition,
+    is_range,
+    names_in,
+    resolve,
+    varying_names,
+)
 from oneann.machines.network import Network
+from oneann.machines.ranged_network import RangedNetwork
+from oneann.machines.wiring import Wiring
 from oneann.numbers.printing import with_named_roots
+from oneann.support.errors import InputError, quoted
 
 
 class Shape(Struct):
     output: str
     inputs: dict[str, Any]
     weights: dict[str, Any]
-    analog: str | None = None
+    analog: str | list[str] | None = None
     schedule: list[list[str]] | None = None
     active: list[str] = []
     constants: dict[str, Any] = {}
 
 
-def read(document: Document) -> Network:
+def read(document: Document) -> Network | RangedNetwork:
     file = shaped(document, Shape)
-    return Network(
-        inputs=entries("inputs", file.inputs, str),
-        weights=entries("weights", file.weights, dict[str, Any]),
-        output=file.output,
-        analog=file.analog,
-        schedule=file.schedule,
-        active=file.active,
-        constants=file.constants,
-    )
+    weights = entries("weights", file.weights, dict[str, Any])
+    keys: dict[str, Any] = {
+        "inputs": entries("inputs", file.inputs, str),
+        "output": file.output,
+        "analog": file.analog,
+        "schedule": file.schedule,
+        "active": file.active,
+    }
+    if not any(map(is_range, file.constants.values())):
+        return Network(**keys, weights=weights, constants=file.constants)
+    definitions = converted("constants", file.constants, definition)
+    constants = resolve(definitions)
+    if clash := [
+        n
+        for n in (*constants.ranges, *constants.formulas)
+        if n in (*weights, *file.inputs.values())
+    ]:
+        raise InputError(f"{quoted(clash[0])} names both a neuron and a constant with a range")
+    formulas = {
+        (target, source): weight
+        for target, row in weights.items()
+        for source, weight in row.items()
+        if isinstance(weight, str) and varying_names(weight, constants)
+    }
+    for target, source in formulas:
+        weights[target] = weights[target] | {source: 0}
+    if not constants.ranges:  # each range holds one number
+        return Network(**keys, weights=weights, constants=constants.fixed)
+    wiring = Wiring(**keys, weights=weights, constants=constants.fixed)
+    return RangedNetwork(wiring, frozendict(formulas), definitions)
+
+
+def free_names(document: Document) -> set[str]:
+    """The names that its numbers read."""
+    return names_in([document.get("weights"), document.get("constants")])
 
 
 def write(network: Network) -> Document:
     distinct = dict.fromkeys(network.all_weights())
     constants = with_named_roots(distinct, network.constants)
     texts = {weight: written_number(weight, constants) for weight in distinct}
+    analog = list(network.analogs) if len(network.analogs) > 1 else network.analog
     return {
         "output": network.output,
-        **({"analog": network.analog} if network.analog else {}),
+        **({"analog": analog} if analog else {}),
         "schedule": list(map(list, network.schedule)),
         "active": [name for name in network.weights if name in network.active],
         "inputs": dict(network.inputs),

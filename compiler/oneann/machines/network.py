@@ -1,192 +1,92 @@
-"""A 1ANN: threshold neurons and at most one analog neuron (Section 2 of the paper)."""
+"""A network of threshold and analog neurons. With one analog, the paper's 1ANN (Section 2)."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from frozendict import frozendict
+from oneann.languages.acceptor import State
+from oneann.languages.words import WordLike
+from oneann.machines.lazy_automaton import LazyAutomaton
+from oneann.machines.network_program import NetworkProgram, network_program
+from oneann.machines.program import Letter, Program
+from oneann.machines.system import System
+from oneann.machines.trace import Trace, trace
+from oneann.machines.wiring import BIAS, Wiring
+from oneann.support.errors import LimitError
 
-from oneann.languages.words import Alphabet, WordLike, check_distinct, make_alphabet
-from oneann.machines.register import Machine, Step
-from oneann.numbers.printing import Constants
-from oneann.numbers.real import ZERO, Real, common_field
-from oneann.numbers.syntax import NumberLike, number, resolve_constants
-from oneann.support.errors import InputError, LimitError, located, quoted, too_large, unknown
-from oneann.support.limits import DEFAULT_LIMITS, MAX_NEURONS, MAX_WEIGHTS
-
-if TYPE_CHECKING:
-    from oneann.machines.stepping import Stepper
-    from oneann.machines.trace import Trace
-
-BIAS = "bias"
+__all__ = ["BIAS", "Network"]
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Network(Machine):
-    """The arguments are the keys of a network file."""
+class Network(Wiring, System):
+    """The arguments are the keys of a network file.
 
-    alphabet: Alphabet
-    inputs: Mapping[str, str]
-    """The input neuron of each letter."""
-    weights: Mapping[str, Mapping[str, Real]]
-    """By target, then by source or `bias`."""
-    output: str
-    analog: str | None
-    schedule: tuple[tuple[str, ...], ...]
-    """V_1 … V_d."""
-    active: frozenset[str]
-    constants: Constants = field(compare=False)
-
-    def __init__(
-        self,
-        *,
-        inputs: Mapping[Any, str],
-        weights: Mapping[str, Mapping[str, NumberLike]],
-        output: str,
-        analog: str | None = None,
-        schedule: Iterable[Iterable[str]] | None = None,
-        active: Iterable[str] = (),
-        constants: Mapping[str, NumberLike] = frozendict(),
-    ) -> None:
-        if len(inputs) + len(weights) > MAX_NEURONS:
-            raise too_large("the number of neurons", MAX_NEURONS)
-        if sum(map(len, weights.values())) > MAX_WEIGHTS:
-            raise too_large("the number of weights", MAX_WEIGHTS)
-        with located("inputs"):
-            alphabet = make_alphabet(inputs)
-            _check_names(list(inputs.values()))
-        known = frozendict(resolve_constants(constants))
-        vars(self).update(
-            alphabet=alphabet,
-            inputs=frozendict(zip(alphabet, inputs.values(), strict=True)),
-            weights=_read_weights(weights, set(inputs.values()), known),
-            output=output,
-            analog=analog,
-            schedule=tuple(map(_names, [weights] if schedule is None else schedule)),
-            active=frozenset(active := _names(active)),
-            constants=known,
-        )
-        self._check_roles(active)
-
-    def _check_roles(self, active: Sequence[str]) -> None:
-        if self.analog is not None:
-            with located("analog"):
-                self._check_updated([self.analog])
-        for key, names in ("output", [self.output]), ("active", active):
-            with located(key):
-                self._check_updated(names)
-                if self.analog in names:
-                    raise InputError(
-                        f"{quoted(self.analog)} is analog, and this needs a binary one"
-                    )
-        with located("schedule"):
-            for step in self.schedule:
-                self._check_updated(step)
-            scheduled = {name for step in self.schedule for name in step}
-            if idle := [name for name in self.weights if name not in scheduled]:
-                raise InputError(f"{quoted(idle[0])} is never updated")
-            if sum(self.analog in step for step in self.schedule) > 1:
-                raise InputError(
-                    f"the analog neuron {quoted(self.analog)} must be in one step only"
-                )
-
-    def _check_updated(self, names: Sequence[str]) -> None:
-        for name in names:
-            if name not in self.weights:
-                if name in self.inputs.values():
-                    raise InputError(f"{quoted(name)} is an input neuron")
-                error = unknown("neuron", name, self.weights)
-                raise InputError(f"{error}: it has no row in weights")
-        check_distinct(names, "neuron")
+    With at most one analog neuron, it remembers the steps that words have taken, so that further
+    words are fast. It forgets them between words once they hold MAX_REMEMBERED_PIECES pieces.
+    """
 
     @property
-    def neurons(self) -> tuple[str, ...]:
-        """The inputs, the output, the other binary neurons, and last the analog one."""
-        hidden = (name for name in self.weights if name not in (self.output, self.analog))
-        return (*self.inputs.values(), self.output, *hidden, *filter(None, [self.analog]))
+    def description(self) -> str:
+        return "the network"
 
     @property
-    def slope(self) -> Real:
-        """The self-loop weight w of the analog neuron."""
-        return ZERO if self.analog is None else self.weights[self.analog].get(self.analog, ZERO)
-
-    @property
-    def accepts_empty(self) -> bool:  # type: ignore[override]
-        return self.output in self.active
-
-    def all_weights(self) -> Iterator[Real]:
-        return (weight for row in self.weights.values() for weight in row.values())
-
-    def step(self, state: int, letter: int) -> Step:
-        return self._stepper.step(state, letter)
+    def program(self) -> Program:
+        return self._translated.program
 
     @cached_property
-    def _stepper(self) -> "Stepper":
-        from oneann.machines.stepping import Stepper
+    def _translated(self) -> NetworkProgram:
+        return network_program(self)
 
-        return Stepper(self, DEFAULT_LIMITS)
+    def _automaton(self) -> LazyAutomaton:
+        automaton: LazyAutomaton | None = vars(self).get("_remembered")
+        if automaton is None or automaton.is_full:
+            automaton = vars(self)["_remembered"] = LazyAutomaton(self)
+        return automaton
+
+    def letters(self, word: WordLike | Iterable[Any]) -> list[Letter]:
+        return [(letter,) for letter in self.letter_numbers(word)]
+
+    def accepts(self, word: WordLike) -> bool:
+        """Exact membership. A word is `"0110"`, `"tick,tock"`, `"1{46}0"` or a list of letters."""
+        return self.accepts_numbers(self.letter_numbers(word))
 
     def accepts_numbers(self, letters: Sequence[int]) -> bool:
-        from oneann.machines.trace import simulate
+        if len(self.analogs) <= 1:
+            with suppress(LimitError):  # a letter has too many pieces to list: follow this y alone
+                return self._automaton().accepts_numbers(letters)
+        return super().accepts_numbers(letters)
 
-        try:
-            return super().accepts_numbers(letters)
-        except LimitError:  # one letter has too many pieces to list, so follow this y alone
-            return simulate(self, letters)
+    def initial_state(self) -> State:
+        """A configuration goes with the automaton that numbered its control state."""
+        if len(self.analogs) > 1:
+            return super().initial_state()
+        automaton = self._automaton()
+        return automaton, automaton.initial_state()
 
-    def trace(self, word: WordLike) -> "Trace":
-        """Every neuron at every time step, as in the paper's Table 1."""
-        from oneann.machines.trace import trace
+    def next_state(self, state: State, letter: str) -> State:
+        if len(self.analogs) > 1:
+            return super().next_state(state, letter)
+        automaton, configuration = state
+        return automaton, automaton.next_state(configuration, letter)
 
-        return trace(self, self.letter_numbers(word))
+    def is_accepting(self, state: State) -> bool:
+        _, rest = state
+        return bool(rest if len(self.analogs) > 1 else rest.accepted)
+
+    def trace(self, word: WordLike) -> Trace:
+        """Every neuron at every time step, exactly, as in the paper's Table 1."""
+        return trace(self, self._translated, self.letter_numbers(word))
+
+    def _default_columns(self) -> Iterable[str]:
+        """The letter tells what the inputs are."""
+        return self.neurons[len(self.inputs) :]
+
+    def _input_names(self) -> Iterable[str]:
+        return self.inputs.values()
 
     def __repr__(self) -> str:
-        analog = f", self-loop weight {self.slope}" if self.analog else ""
+        analog = f", {len(self.analogs):,} analog" if self.analogs else ""
+        analog = f", self-loop weight {self.slope}" if len(self.analogs) == 1 else analog
         return f"<Network: {len(self.neurons):,} neurons, {len(self.schedule)} steps{analog}>"
-
-
-def _names(names: Iterable[str]) -> tuple[str, ...]:
-    if isinstance(names, str):
-        raise InputError(f"expected a list of neurons, not the text {quoted(names)}")
-    return tuple(names)
-
-
-def _check_names(names: Sequence[str]) -> None:
-    for name in names:
-        if not isinstance(name, str) or not name.strip() or not name.isprintable() or name == BIAS:
-            raise InputError(f"{quoted(name)} cannot name a neuron")
-    check_distinct(names, "neuron")
-
-
-def _read_weights(
-    rows: Mapping[str, Mapping[str, NumberLike]], inputs: set[str], constants: Constants
-) -> Mapping[str, Mapping[str, Real]]:
-    with located("weights"):
-        _check_names(list(rows))
-        if clash := inputs.intersection(rows):
-            raise InputError(f"the input neuron {quoted(min(clash))} cannot have weights")
-    sources = {BIAS, *inputs, *rows}
-    seen: dict[Any, Real] = {}
-
-    def read(target: str, source: str, value: NumberLike) -> Real:
-        repeats = type(value) in (int, str)
-        if repeats and value in seen:
-            return seen[value]
-        with located(f"weights.{target}.{source}"):
-            weight = number(value, constants)
-        if repeats:
-            seen[value] = weight
-        return weight
-
-    table = {}
-    for target, row in rows.items():
-        if strangers := [source for source in row if source not in sources]:
-            with located(f"weights.{target}"):
-                raise unknown("source", strangers[0], sorted(sources))
-        table[target] = frozendict(
-            {s: v if type(v) is Real else read(target, s, v) for s, v in row.items()}
-        )
-    with located("weights"):
-        common_field(weight for row in table.values() for weight in row.values())
-    return frozendict(table)

@@ -5,51 +5,30 @@ affine update. Then y becomes σ(update(y)). A word is accepted if its last outp
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from oneann.languages.language import Language
 from oneann.languages.words import Alphabet
-from oneann.numbers.intervals import AT, BOTTOM, TOP, UNIT, Cut, Interval, saturate
+from oneann.machines.pieces import Affine, Piece, Step, coalesced, piece_at
+from oneann.machines.running import Runner
+from oneann.numbers.intervals import AT, BOTTOM, TOP, UNIT, Cut
 from oneann.numbers.real import ZERO, Real
 from oneann.support.errors import InputError, listed
 from oneann.support.numbering import Numbering
 
-if TYPE_CHECKING:
-    from oneann.machines.running import Runner
-
-
-class Affine(NamedTuple):
-    """y ↦ slope·y + offset"""
-
-    slope: Real
-    offset: Real
-
-
-class Piece(NamedTuple):
-    """What a letter does to the values of y in one guard."""
-
-    guard: Interval
-    target: int
-    output: bool
-    update: Affine
-
-    @property
-    def offset(self) -> Real:
-        return self.update.offset
-
-    def apply(self, value: Real) -> Real:
-        return saturate(self.update.slope * value + self.update.offset)
-
-    def image(self, values: Interval) -> Interval:
-        """Where the piece sends these values, which are some of its guard."""
-        return values.image(*self.update)
-
-    def pull_back(self, values: Interval) -> Interval:
-        """The values in the guard that the piece sends into these."""
-        return self.guard.meet(values.preimage(*self.update))
+__all__ = [
+    "Affine",
+    "Configuration",
+    "Machine",
+    "Piece",
+    "RegisterAutomaton",
+    "Step",
+    "coalesced",
+    "piece_at",
+]
 
 
 class Configuration(NamedTuple):
@@ -60,24 +39,6 @@ class Configuration(NamedTuple):
     accepted: bool
 
 
-Step = tuple[Piece, ...]
-"""What one letter does in one control state. The guards partition [0,1] in ascending order."""
-
-
-def piece_at(step: Step, value: Cut) -> Piece:
-    return next((piece for piece in step[:-1] if value < piece.guard.upper), step[-1])
-
-
-def coalesced(pieces: Iterable[Piece]) -> Step:
-    """Join neighbours that do the same."""
-    joined: list[Piece] = []
-    for piece in pieces:
-        if joined and joined[-1][1:] == piece[1:]:
-            piece = piece._replace(guard=Interval(joined.pop().guard.lower, piece.guard.upper))
-        joined.append(piece)
-    return tuple(joined)
-
-
 class Machine(Language):
     """A register automaton whose steps may be found only when they are asked for."""
 
@@ -86,6 +47,10 @@ class Machine(Language):
     @property
     @abstractmethod
     def slope(self) -> Real: ...
+
+    @property
+    def slopes(self) -> frozenset[Real]:
+        return frozenset([self.slope])
 
     @abstractmethod
     def step(self, state: int, letter: int) -> Step:
@@ -100,9 +65,8 @@ class Machine(Language):
         return Configuration(0, ZERO, self.accepts_empty)
 
     def next_state(self, state: Configuration, letter: str) -> Configuration:
-        control, value, _ = state
-        piece = piece_at(self.step(control, self.letter_index[letter]), Cut(value, AT))
-        return Configuration(piece.target, piece.apply(value), piece.output)
+        piece = piece_at(self.step(state.control, self.letter_index[letter]), Cut(state.value, AT))
+        return Configuration(piece.target, piece.apply(state.value), piece.output)
 
     def is_accepting(self, state: Configuration) -> bool:
         return state.accepted
@@ -110,13 +74,13 @@ class Machine(Language):
     def accepts_numbers(self, letters: Sequence[int]) -> bool:
         if self._runner is None:
             return super().accepts_numbers(letters)
-        return self._runner.accepts(letters)
+        return self._runner.accepts(letters) if len(letters) else self.accepts_empty
 
     @cached_property
-    def _runner(self) -> "Runner | None":
-        from oneann.machines.running import Runner
-
-        return Runner(self) if Runner.suits(self.slope) else None
+    def _runner(self) -> Runner | None:
+        """It keeps each step that it has met, in floats: at most one for each that there is."""
+        steepest = max(map(abs, self.slopes), default=ZERO)
+        return Runner(self.step, len(self.alphabet), steepest) if Runner.suits(steepest) else None
 
 
 @dataclass(frozen=True, repr=False)
@@ -127,6 +91,10 @@ class RegisterAutomaton(Machine):
     accepts_empty: bool
     active: tuple[tuple[str, ...], ...] = field(default=(), compare=False)
     """For a network with a register, the neurons that are on in each control state."""
+
+    @property
+    def description(self) -> str:
+        return "the register automaton"
 
     def __post_init__(self) -> None:
         if not self.steps or any(len(row) != len(self.alphabet) for row in self.steps):
@@ -160,8 +128,8 @@ class RegisterAutomaton(Machine):
     def incoming(self) -> list[list[tuple[int, int, Piece]]]:
         """The same, by target."""
         found: list[list[tuple[int, int, Piece]]] = [[] for _ in self.steps]
-        for entry in self.pieces():
-            found[entry[2].target].append(entry)
+        for state, letter, piece in self.pieces():
+            found[piece.target].append((state, letter, piece))
         return found
 
     def leading_to(self, wanted: Callable[[Piece], bool]) -> Numbering[int]:

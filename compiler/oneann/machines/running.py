@@ -6,19 +6,22 @@ distance from the register until a float can tell, or meets a comparison made be
 """
 
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from oneann.machines.register import Machine, Piece, Step
-from oneann.numbers.intervals import BOTTOM, TOP, Cut
-from oneann.numbers.real import ONE, Real, rational
+from oneann.machines.pieces import Piece, Step
+from oneann.numbers.intervals import AT, BOTTOM, TOP, Cut
+from oneann.numbers.real import ONE, ZERO, Real, rational
 
 _ROUNDING = 2.0**-48
 """Above the error of one step: slope, offset in [−2, 2], product and sum, each rounded once."""
 _TWO = rational(2)
+"""An offset beyond ±2 saturates the register just as ±2 does, and might overflow a float."""
+_STEEPEST = ONE - rational(1, 1 << 20)
+"""This keeps the margin below 2^-28, so that few comparisons are in doubt."""
 
-_Move = tuple[int, float, Piece]
-"""The target times the number of letters, the offset, and the piece."""
+_Move = tuple[int, float, float, Piece]
+"""The target times the number of letters, the slope, the offset, and the piece."""
 
 
 class _Row(NamedTuple):
@@ -31,17 +34,18 @@ class _Row(NamedTuple):
 
 class Runner:
     @staticmethod
-    def suits(slope: Real) -> bool:
-        return bool(slope) and abs(slope) < ONE - rational(1, 1 << 20)
+    def suits(steepest: Real) -> bool:
+        return steepest < _STEEPEST
 
-    def __init__(self, machine: Machine) -> None:
-        self._machine = machine
-        self._slope = float(machine.slope)
-        self._margin = _ROUNDING / (1 - abs(self._slope))
+    def __init__(self, step: Callable[[int, int], Step], letters: int, steepest: Real) -> None:
+        """`steepest` is the greatest absolute value of a slope."""
+        self._step, self._letters = step, letters
+        self._margin = _ROUNDING / (1 - float(steepest))
         self._rows: dict[int, _Row] = {}
 
     def accepts(self, letters: Sequence[int]) -> bool:
-        rows, slope = self._rows, self._slope
+        """The word is not empty."""
+        rows = self._rows
         values: list[float] = []
         pieces: list[Piece] = []
         known: dict[tuple[int, Cut], bool] = {}
@@ -53,16 +57,15 @@ class Runner:
             if move is None:
                 above = (self._is_above(p.guard.lower, values, pieces, known) for p in row.step[1:])
                 move = row.moves[sum(above)]
-            first, offset, piece = move
+            first, slope, offset, piece = move
             pieces.append(piece)
             value = slope * value + offset
             value = 0.0 if value < 0.0 else 1.0 if value > 1.0 else value
-        return pieces[-1].output if pieces else self._machine.accepts_empty
+        return pieces[-1].output
 
     def _new_row(self, key: int) -> _Row:
-        width = len(self._machine.alphabet)
-        step = self._machine.step(*divmod(key, width))
-        moves = [(p.target * width, float(max(-_TWO, min(p.offset, _TWO))), p) for p in step]
+        step = self._step(*divmod(key, self._letters))
+        moves = list(map(self._move, step))
         bounds: list[float] = []
         zones: list[_Move | None] = [moves[0]]
         for piece, move in zip(step[1:], moves[1:], strict=True):
@@ -75,11 +78,15 @@ class Runner:
         self._rows[key] = _Row(bounds, zones, step, moves)
         return self._rows[key]
 
+    def _move(self, piece: Piece) -> _Move:
+        offset = max(-_TWO, min(piece.offset, _TWO))
+        return piece.target * self._letters, float(piece.update.slope), float(offset), piece
+
     def _is_above(
         self, cut: Cut, values: list[float], pieces: list[Piece], known: dict[tuple[int, Cut], bool]
     ) -> bool:
-        time, slope, flipped = len(pieces), self._machine.slope, False
-        question, flips = (time, cut), slope.sign() < 0
+        time, flipped = len(pieces), False
+        question = time, cut
         while (above := known.get((time, cut))) is None:
             if time == 0 or not BOTTOM < cut < TOP:
                 above = cut <= BOTTOM
@@ -88,6 +95,10 @@ class Runner:
                 above = gap > 0
                 break
             time -= 1
-            cut, flipped = cut.pulled_back(slope, pieces[time].offset), flipped != flips
+            slope, offset = pieces[time].update
+            if not slope:
+                above = cut < Cut(pieces[time].apply(ZERO), AT)
+                break
+            cut, flipped = cut.pulled_back(slope, offset), flipped != (slope.sign() < 0)
         known[question] = above != flipped
         return above != flipped

@@ -9,13 +9,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from math import lcm
-from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
-from oneann.machines.network import BIAS, Network
-from oneann.machines.register import Affine, Piece, Step, coalesced
+from oneann.machines.pieces import Affine, Piece, Step, coalesced
+from oneann.machines.wiring import BIAS, Wiring
 from oneann.numbers.intervals import ABOVE, BELOW, BOTTOM, NOTHING, TOP, UNIT, Cut, Interval
 from oneann.numbers.real import ZERO, Real
 from oneann.support.kernels import Array, Buffer, kernel
@@ -35,7 +34,7 @@ class _Branch(NamedTuple):
 class Stepper:
     """Numbers control states as it meets them, and finds their steps."""
 
-    def __init__(self, network: Network, limits: Limits) -> None:
+    def __init__(self, network: Wiring, limits: Limits) -> None:
         self._limits, self._slope = limits, network.slope
         self._letters = len(network.alphabet)
         matter = _neurons_that_matter(network)
@@ -50,14 +49,6 @@ class Stepper:
         self._state_columns = np.array([columns[name] for name in self._state_names], np.intp)
         start = np.array([name in network.active for name in self._state_names], np.uint8)
         self.states = Numbering(np.packbits(start).tobytes())
-        self._steps: dict[tuple[int, int], Step] = {}
-        self._lock = Lock()
-
-    def step(self, state: int, letter: int) -> Step:
-        with self._lock:
-            if (state, letter) not in self._steps:
-                [self._steps[state, letter]] = self.steps([(state, letter)])
-            return self._steps[state, letter]
 
     @property
     def batch_size(self) -> int:
@@ -95,11 +86,11 @@ class Stepper:
         return np.unpackbits(packed, axis=1)[:, : len(self._state_columns)]
 
 
-def _sources(network: Network, name: str) -> list[str]:
+def _sources(network: Wiring, name: str) -> list[str]:
     return [s for s, weight in network.weights[name].items() if s in network.weights and weight]
 
 
-def _neurons_that_matter(network: Network) -> Numbering[str]:
+def _neurons_that_matter(network: Wiring) -> Numbering[str]:
     matter = Numbering(network.output)
     for name in matter:
         for source in _sources(network, name):
@@ -107,7 +98,7 @@ def _neurons_that_matter(network: Network) -> Numbering[str]:
     return matter
 
 
-def _read_before_written(network: Network, schedule: list[list[str]]) -> list[str]:
+def _read_before_written(network: Wiring, schedule: list[list[str]]) -> list[str]:
     read: set[str] = set()
     written = {network.analog}
     for step in schedule:
@@ -121,7 +112,7 @@ class _Layer:
 
     def __init__(
         self,
-        network: Network,
+        network: Wiring,
         names: list[str],
         columns: dict[str, int],
         branches: Numbering[_Branch],
@@ -193,7 +184,7 @@ class _Layer:
         )
 
 
-def _integer_row(network: Network, name: str) -> dict[str, int] | None:
+def _integer_row(network: Wiring, name: str) -> dict[str, int] | None:
     """The row scaled to integers, if the kernel can sum it."""
     row = network.weights[name]
     if name == network.analog or row.get(network.analog or ""):

@@ -1,6 +1,6 @@
-"""The dynamics (1) to (6), neuron by neuron, in exact arithmetic."""
+"""A network's run as the paper's Table 1 has it: every neuron at every time step, exactly."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,12 +8,15 @@ from typing import NamedTuple
 from frozendict import frozendict
 
 from oneann.languages.words import Word
-from oneann.machines.network import BIAS, Network
-from oneann.numbers.intervals import saturate
+from oneann.machines.execution import exact_steps, start_values
+from oneann.machines.network_program import NetworkProgram
+from oneann.machines.wiring import BIAS, Wiring
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.display import Displayable
-from oneann.support.errors import too_large
+from oneann.support.errors import InputError, too_large
 from oneann.support.limits import MAX_TRACE_LETTERS, MAX_TRACE_VALUES
+
+MAX_TRACE_BITS = 500_000_000
 
 
 class Moment(NamedTuple):
@@ -30,7 +33,7 @@ class Moment(NamedTuple):
 
 @dataclass(frozen=True)
 class Trace(Displayable):
-    network: Network
+    network: Wiring
     word: Word
     moments: tuple[Moment, ...]
 
@@ -49,41 +52,42 @@ class Trace(Displayable):
         return dict(found)
 
 
-def trace(network: Network, letters: Sequence[int]) -> Trace:
-    if len(letters) > MAX_TRACE_LETTERS:
-        raise too_large("the length of a traced word", MAX_TRACE_LETTERS)
-    if len(letters) * len(network.schedule) * len(network.neurons) > MAX_TRACE_VALUES:
-        raise too_large("the number of values in the trace", MAX_TRACE_VALUES)
-    word = tuple(network.alphabet[letter] for letter in letters)
-    return Trace(network, word, tuple(_moments(network, word)))
-
-
-def simulate(network: Network, letters: Sequence[int]) -> bool:
-    [last] = deque(_moments(network, tuple(network.alphabet[i] for i in letters)), maxlen=1)
-    return bool(last.accepted)
-
-
 def _excitation(row: Mapping[str, Real], values: Mapping[str, Real]) -> Real:
     terms = (weight * values[s] for s, weight in row.items() if s != BIAS and values[s])
     return sum(terms, row.get(BIAS, ZERO))
 
 
-def _moments(network: Network, word: Word) -> Iterator[Moment]:
+def trace(network: Wiring, translated: NetworkProgram, letters: Sequence[int]) -> Trace:
+    if len(letters) > MAX_TRACE_LETTERS:
+        raise too_long_to_trace("the length of a traced word", MAX_TRACE_LETTERS)
+    if len(letters) * len(network.schedule) * len(network.neurons) > MAX_TRACE_VALUES:
+        raise too_long_to_trace("the number of values in the trace", MAX_TRACE_VALUES)
+    word = tuple(network.alphabet[letter] for letter in letters)
+    return Trace(network, word, tuple(_moments(network, translated, letters)))
+
+
+def too_long_to_trace(what: str, limit: int) -> InputError:
+    return InputError(f"{too_large(what, limit)}: run --decimals traces longer words")
+
+
+def _moments(
+    network: Wiring, translated: NetworkProgram, letters: Sequence[int]
+) -> Iterator[Moment]:
+    program, updates = translated
+    steps = exact_steps(program, start_values(program), ((letter,) for letter in letters))
     values = {name: ONE if name in network.active else ZERO for name in network.neurons}
-
-    def updated(name: str) -> Real:
-        excitation = _excitation(network.weights[name], values)
-        if name == network.analog:
-            return saturate(excitation)
-        return ZERO if excitation.sign() < 0 else ONE
-
-    for read, letter in enumerate([*word, None]):
+    bits = 0
+    for read, letter in enumerate([*(network.alphabet[i] for i in letters), None]):
         shown = letter or next(iter(network.alphabet), None)
         values |= {neuron: ONE if x == shown else ZERO for x, neuron in network.inputs.items()}
-        for phase, step in enumerate(network.schedule):
-            accepted = bool(values[network.output]) if phase == 0 else None
-            time = read * len(network.schedule) + phase
-            yield Moment(time, read, letter, frozendict(values), accepted)
-            if letter is None:
-                return
-            values |= {name: updated(name) for name in step}
+        time = read * len(updates)
+        yield Moment(time, read, letter, frozendict(values), bool(values[network.output]))
+        if letter is None:
+            return
+        nodes = next(steps)
+        for phase, update in enumerate(updates, 1):
+            values |= {name: nodes[node] for name, node in update.items()}
+            if phase < len(updates):
+                yield Moment(time + phase, read, letter, frozendict(values), None)
+        if (bits := bits + sum(values[name].bits for name in network.analogs)) > MAX_TRACE_BITS:
+            raise too_long_to_trace("the length of the trace's numbers in bits", MAX_TRACE_BITS)

@@ -1,9 +1,14 @@
 """Plain-text tables. Nothing is wrapped or cut, and no cell is read as markup."""
 
-from collections.abc import Iterable, Sequence
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from io import StringIO
 
 from oneann.languages.dfa import Dfa
 from oneann.languages.words import show_word
+from oneann.machines.signals import DIGITS, Signals
 from oneann.machines.trace import Trace
 from oneann.numbers.printing import show
 
@@ -46,3 +51,51 @@ def trace_json(trace: Trace) -> list[dict[str, object]]:
         | {"values": {name: show(value, constants) for name, value in moment.values.items()}}
         for moment in trace.moments
     ]
+
+
+def signals_table(signals: Signals, digits: int = 6) -> str:
+    """One row a letter."""
+    context = Context(digits, Emin=MIN_EMIN, Emax=MAX_EMAX)
+    return table(_signal_rows(signals, context, ("rejected", "accepted"), str))
+
+
+def signals_csv(signals: Signals) -> str:
+    out = StringIO()
+    context = Context(DIGITS, Emin=MIN_EMIN, Emax=MAX_EMAX)
+    csv.writer(out).writerows(_signal_rows(signals, context, ("false", "true"), csv_text))
+    return out.getvalue()
+
+
+def csv_text(text: str) -> str:
+    """A spreadsheet would run text that starts as a formula does, so that gets an apostrophe."""
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if is_formula and not re.fullmatch(r"[-+][0-9]+(\.[0-9]+)?", text) else text
+
+
+def signals_json(signals: Signals) -> dict[str, object]:
+    """Values are strings of 17 digits, for they may lie outside the range of a float."""
+    context = Context(DIGITS, Emin=MIN_EMIN, Emax=MAX_EMAX)
+    columns = {name: [_decimal(x, context) for x in xs] for name, xs in signals.columns.items()}
+    return {"word": signals.word, "columns": columns, "accepted": signals.accepted}
+
+
+def _signal_rows(
+    signals: Signals, context: Context, results: tuple[str, str], as_text: Callable[[str], str]
+) -> Iterator[list[str]]:
+    """The letter has no column of its own where the inputs' columns spell it."""
+    columns: list[tuple[str, Iterable[str]]] = [("step", map(str, range(1, len(signals.word) + 1)))]
+    if not signals.inputs:
+        columns.append(("letter", map(as_text, signals.word)))
+    for name, values in signals.columns.items():
+        columns.append((as_text(name), (_decimal(value, context) for value in values)))
+    if signals.accepted is not None:
+        columns.append(("result", (results[accepted] for accepted in signals.accepted)))
+    yield [heading for heading, _ in columns]
+    yield from map(list, zip(*(cells for _, cells in columns), strict=True))
+
+
+def _decimal(value: Decimal, context: Context) -> str:
+    """A whole number keeps all its digits, so that a counter is not rounded."""
+    is_whole = value.adjusted() < DIGITS and value == value.to_integral_value()
+    shown = value.to_integral_value() if is_whole else context.normalize(value)
+    return f"{shown:f}" if -6 <= shown.adjusted() < DIGITS else f"{shown:e}"

@@ -1,0 +1,134 @@
+"""The kinds of TOML and JSON file, and the versions of their format."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from oneann.frontend import dfa_file, expression_file, model_file, network_file, representation_file
+from oneann.frontend.documents import Document, typed
+from oneann.languages.dfa import Dfa
+from oneann.languages.language import Language, unwrapped
+from oneann.languages.representation import Representation
+from oneann.machines import model
+from oneann.machines.network import Network
+from oneann.machines.ranged_network import RangedNetwork
+from oneann.machines.syntax import TextError
+from oneann.support.errors import InputError, located, quoted, unknown
+
+LATEST_FORMAT = 2
+"""Format 2 adds models and several analog neurons. What format 1 can hold is written as that."""
+
+
+class Kind(NamedTuple):
+    value_type: type
+    telling_keys: set[str]
+    """A file with no `kind` is of the kind whose keys it has most of."""
+    read: Callable[[Document], Language]
+    write: Callable[[Any], Document]
+    free_names: Callable[[Document], set[str]] = lambda _: set()
+    """What it may read as a constant, besides those that it defines."""
+
+
+KINDS = {
+    "network": Kind(
+        Network,
+        {"weights", "inputs", "output", "schedule", "analog"},
+        network_file.read,
+        network_file.write,
+        network_file.free_names,
+    ),
+    "model": Kind(
+        model.Model,
+        {"step", "inputs", "output", "state"},
+        model_file.read,
+        model_file.write,
+        model.free_names,
+    ),
+    "dfa": Kind(Dfa, {"transitions", "accepting", "start"}, dfa_file.read, dfa_file.write),
+    "representation": Kind(
+        Representation,
+        {"base", "intervals", "letters", "regular"},
+        representation_file.read,
+        representation_file.write,
+    ),
+    "expression": Kind(
+        Language, {"expression", "cuts"}, expression_file.read, expression_file.write
+    ),
+}
+"""A value is written as the first kind that it fits."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A parsed file whose constants can still be changed."""
+
+    kind: str
+    document: Document
+    text: str = ""
+    """Of a model's file, so that an error in its step can be placed."""
+
+    def uses(self, names: Iterable[str]) -> set[str]:
+        used = set(names) & self.constants.keys()
+        if others := set(names) - used:
+            with self._placing_errors():
+                used |= others & KINDS[self.kind].free_names(self.document)
+        return used
+
+    def with_constants(self, constants: Mapping[str, Any]) -> Language:
+        """It uses each of these constants."""
+        changes = {"constants": {**self.constants, **constants}} if constants else {}
+        with self._placing_errors():
+            return KINDS[self.kind].read(self.document | changes)
+
+    @property
+    def constants(self) -> Document:
+        with located("constants"):
+            constants: Document = typed(self.document.get("constants", {}), dict[str, Any])
+        return constants
+
+    @contextmanager
+    def _placing_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except TextError as error:
+            raise model_file.placed_in_file(error, self.text) from None
+
+
+def draft_of(document: Document, text: str) -> Draft:
+    with located("format"):
+        version = typed(document.pop("format", LATEST_FORMAT), int)
+        if not 1 <= version <= LATEST_FORMAT:
+            advice = ": upgrade oneann" if version > LATEST_FORMAT else ""
+            raise InputError(
+                f"this is format {quoted(version)}, and this release reads formats 1 to "
+                f"{LATEST_FORMAT}{advice}"
+            )
+    kind = _pop_kind(document)
+    return Draft(kind, document, text if kind == "model" else "")
+
+
+def _pop_kind(document: Document) -> str:
+    if "kind" in document:
+        with located("kind"):
+            if (kind := typed(document.pop("kind"), str)) not in KINDS:
+                raise unknown("kind", kind, KINDS)
+        return str(kind)
+    kind = max(KINDS, key=lambda name: len(KINDS[name].telling_keys & document.keys()))
+    if not KINDS[kind].telling_keys & document.keys():
+        keys = [key for each in KINDS.values() for key in each.telling_keys]
+        hint = unknown("key", next(iter(document)), sorted(keys)) if document else "it is empty"
+        raise InputError(f"it is not a network, model, DFA, expression or representation: {hint}")
+    return kind
+
+
+def kind_of(value: Language) -> str:
+    return next(name for name, kind in KINDS.items() if isinstance(value, kind.value_type))
+
+
+def document_of(value: Language) -> Document:
+    if isinstance(unwrapped(value), RangedNetwork):
+        raise InputError("a network with a range cannot be saved; keep the file that it came from")
+    kind = kind_of(value)
+    is_new = kind == "model" or (isinstance(value, Network) and len(value.analogs) > 1)
+    return {"kind": kind, "format": 2 if is_new else 1, **KINDS[kind].write(value)}

@@ -1,0 +1,157 @@
+"""What models and networks share: a step program, and words of its letters."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import product
+from math import prod
+from typing import Any
+
+from oneann.languages.acceptor import State
+from oneann.languages.language import Language
+from oneann.languages.words import Alphabet, WordLike, as_name, positions, split_word
+from oneann.machines.constants import number_text
+from oneann.machines.execution import Execution, only_for, start_values
+from oneann.machines.program import Input, Letter, Program, Range
+from oneann.machines.signals import Signals, record
+from oneann.numbers.real import Real
+from oneann.numbers.syntax import number
+from oneann.support.errors import InputError, counted, listed, quoted, too_large
+from oneann.support.limits import MAX_LETTERS
+
+
+class System(Language):
+    """It stands for a language if it has an output, few enough letters, and no range."""
+
+    @property
+    @abstractmethod
+    def program(self) -> Program: ...
+
+    @cached_property
+    def alphabet(self) -> Alphabet:  # type: ignore[override]
+        """The product of the inputs' levels, the last varying fastest."""
+        self._check_deterministic()
+        for each in self.program.inputs:
+            if isinstance(each.domain, Range):
+                raise InputError(
+                    f"the input {quoted(each.name)} is a real range, so there is no alphabet: "
+                    "give it levels, or use run or verify"
+                )
+        self._check_output()
+        if prod(len(each.domain) for each in self.program.inputs) > MAX_LETTERS:
+            error = too_large("the number of letters", MAX_LETTERS)
+            raise InputError(f"{error}: give the inputs fewer levels, or use run or verify")
+        return tuple(map(self.program.spelt, self._every_letter))
+
+    @cached_property
+    def _every_letter(self) -> list[Letter]:
+        return list(product(*(range(len(each.domain)) for each in self.program.inputs)))
+
+    def _check_deterministic(self) -> None:
+        for name, start, _ in self.program.variables:
+            if isinstance(start, Range):
+                raise InputError(
+                    f"the constant {quoted(name)} has a range, which only verify takes: "
+                    f"give it one value with --set {name}=VALUE"
+                )
+
+    def _check_output(self) -> None:
+        if self.program.output is None:
+            raise InputError(
+                f'{self.description} has no "output", so it accepts no words: add one, '
+                "or use verify or run --trace"
+            )
+
+    def letters(self, word: WordLike | Iterable[Any]) -> list[Letter]:
+        """A letter is its inputs' values, joined by `:` or as a tuple. No alphabet is needed."""
+        inputs = self.program.inputs
+        if isinstance(word, str):
+            is_long = len(inputs) > 1 or any(
+                isinstance(each.domain, Range) or max(map(len, each.domain), default=0) > 1
+                for each in inputs
+            )
+            word = split_word(word, is_long)
+        known: dict[tuple[str, ...], Letter] = {}
+        letters = []
+        for letter in word:
+            if (texts := _texts(letter)) not in known:
+                known[texts] = self._letter(texts)
+            letters.append(known[texts])
+        return letters
+
+    def _letter(self, texts: tuple[str, ...]) -> Letter:
+        inputs = self.program.inputs
+        if len(texts) == 1 < len(inputs):
+            texts = tuple(texts[0].split(":"))
+        if len(texts) != len(inputs):
+            raise InputError(
+                f"{quoted(':'.join(texts))} is not a letter: a letter is "
+                f"{counted(len(inputs), 'value')}, as in {quoted(':'.join(x.name for x in inputs))}"
+            )
+        return tuple(map(self._choice, inputs, self._levels, texts))
+
+    @cached_property
+    def _levels(self) -> list[dict[str, int]]:
+        return [
+            {} if isinstance(x.domain, Range) else positions(x.domain) for x in self.program.inputs
+        ]
+
+    def _choice(self, input_: Input, levels: dict[str, int], text: str) -> int | Real:
+        name, domain = input_
+        if not isinstance(domain, Range):
+            if (level := levels.get(text, levels.get(text.replace("−", "-")))) is None:
+                raise InputError(
+                    f"{quoted(text)} is not a level of {name}, which has {listed(domain)}"
+                )
+            return level
+        if not domain.low <= (value := number(text, self.program.constants)) <= domain.high:
+            raise InputError(
+                f"{quoted(text)} is outside the range of {name}, from {domain.low} to {domain.high}"
+            )
+        return value
+
+    def accepts(self, word: WordLike) -> bool:
+        """Exact membership. A word is `"0110"`, `"1:0,0:1"`, `"0.5{40}"` or a list of letters."""
+        return self._execution.accepts(self.letters(word))
+
+    def accepts_numbers(self, letters: Sequence[int]) -> bool:
+        return self._execution.accepts([self._every_letter[letter] for letter in letters])
+
+    @cached_property
+    def _execution(self) -> Execution:
+        self._check_deterministic()
+        self._check_output()
+        return Execution(only_for(self.program, ()))
+
+    def signals(self, word: WordLike, names: Iterable[str] | None = None) -> Signals:
+        """The values after each letter: of these names, or by default of all that can change."""
+        self._check_deterministic()
+        names = names.replace(",", " ").split() if isinstance(names, str) else names
+        shown = self._default_columns() if names is None else names
+        return record(self.program, self.letters(word), shown, self._input_names())
+
+    def _default_columns(self) -> Iterable[str]:
+        return self.program.signals
+
+    def _input_names(self) -> Iterable[str]:
+        return (each.name for each in self.program.inputs)
+
+    def initial_state(self) -> State:
+        """The variables, and whether the word so far is accepted."""
+        return start_values(self._execution.program), self.program.accepts_empty
+
+    def next_state(self, state: State, letter: str) -> State:
+        program, (before, _) = self._execution.program, state
+        values = program.step(before, self._every_letter[self.letter_index[letter]])
+        return program.after(values), program.output is not None and bool(values[program.output])
+
+    def is_accepting(self, state: State) -> bool:
+        _, accepted = state
+        return bool(accepted)
+
+
+def _texts(letter: Any) -> tuple[str, ...]:
+    if isinstance(letter, str):
+        return (letter,)
+    values = letter if isinstance(letter, tuple | list) or getattr(letter, "ndim", 0) else [letter]
+    return tuple(as_name(x) if hasattr(x, "__index__") else number_text(x) for x in values)
