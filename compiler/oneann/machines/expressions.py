@@ -23,9 +23,10 @@ from oneann.machines.program_builder import (
     total,
 )
 from oneann.machines.syntax import Parsed, TextError, parsed
+from oneann.numbers.bounded import checked, power
+from oneann.numbers.field import PREDEFINED
 from oneann.numbers.real import ONE, ZERO, Real, rational
-from oneann.numbers.roots import PREDEFINED
-from oneann.numbers.syntax import checked, number, power
+from oneann.numbers.syntax import number
 from oneann.support.errors import InputError, quoted, too_large, unknown
 from oneann.support.limits import MAX_NESTING
 
