@@ -1,57 +1,59 @@
 """All the β-expansions of one number (Section 3)."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from math import inf
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from oneann.expansions.escape import Numeration
+from oneann.expansions.clock import Clock
+from oneann.expansions.counting import Infinite, count_paths, digits_overlap, proves_continuum
+from oneann.expansions.cycles import Components, components, first_returns
+from oneann.expansions.divergence import Divergence
+from oneann.expansions.greedy import Expansion, GreedyMap
 from oneann.expansions.omega import MAX_NODES, omega_expression
-from oneann.expansions.quasi_periodic import Divergence, FiniteGraph, covered_intervals, explore
-from oneann.expansions.spelling import Digits, Expansion, spelt
-from oneann.languages.cut_language import CutLanguage, infinite_range, read_base
+from oneann.expansions.quasi_periodic import FiniteGraph, explore
+from oneann.expansions.spelling import Digits, beside_base, read_digits, spelt, written
+from oneann.languages.cut_language import CutLanguage, read_base
 from oneann.numbers.conjugates import BaseKind, base_kind
-from oneann.numbers.intervals import closed
-from oneann.numbers.printing import NO_CONSTANTS
+from oneann.numbers.printing import NO_CONSTANTS, Constants
 from oneann.numbers.real import Real, common_field
-from oneann.numbers.syntax import NumberLike, number, split_numbers
+from oneann.numbers.syntax import NumberLike
 from oneann.support.display import Displayable
 from oneann.support.errors import InputError, LimitError, located
-from oneann.support.kernels import Array
 from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits
-from oneann.support.numbering import Numbering
 
 if TYPE_CHECKING:
     import networkx
 
-_FOLLOWED = 2000
-_SHOWN = 24
+HowMany = Literal["none", "one", "finitely many"] | Infinite
 
 
 def expand(
     value: NumberLike,
     base: NumberLike,
-    digits: Iterable[NumberLike],
+    digits: Iterable[NumberLike] | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> "Expansions":
-    """The β-expansions of a number, and whether it is quasi-periodic within the digits."""
+    """The β-expansions of a number, and whether it is quasi-periodic within the digits.
+
+    The digits are 0 to ⌈|β|⌉ − 1 unless given. In them and in the number, `beta` is the base.
+    """
+    beta = read_base(base, NO_CONSTANTS)
     with located("digits"):
-        given = split_numbers(digits) if isinstance(digits, str) else digits
-        ordered = tuple(sorted(set(map(number, given))))
-        if not ordered:
-            raise InputError("there must be at least one digit")
+        ordered = read_digits(digits, beta)
     with located("number"):
-        exact = number(value)
-    expansions = Expansions(exact, read_base(base, NO_CONSTANTS), ordered, limits)
-    common_field([exact, expansions.base, *ordered])
-    return expansions
+        exact = beside_base(value, beta)
+    common_field([exact, beta, *ordered])  # one that is too large is refused now, not later
+    return Expansions(exact, beta, ordered, limits)
 
 
 @dataclass(frozen=True)
 class Expansions(Displayable):
-    """Each answer is found when it is first asked for."""
+    """Each answer is found when it is first asked for. All of them share `limits.timeout`."""
 
     number: Real
     base: Real
@@ -62,17 +64,50 @@ class Expansions(Displayable):
     def __reduce__(self) -> tuple[Any, ...]:
         return Expansions, (self.number, self.base, self.digits, self.limits)
 
-    @cached_property
-    def _found(self) -> FiniteGraph | Divergence | str:
-        try:
-            return explore(self.number, self.base, self.digits, self.limits)
-        except LimitError as error:
-            return str(error)
+    @property
+    def constants(self) -> Constants:
+        """The names that its texts use: β, unless the base is rational."""
+        return NO_CONSTANTS if self.base.is_rational else {"β": self.base}
 
     @property
     def base_kind(self) -> BaseKind:
         """Of the absolute value of the base."""
         return base_kind(self.base)
+
+    @cached_property
+    def _clock(self) -> Clock:
+        return Clock(self.limits.timeout)
+
+    @cached_property
+    def greedy(self) -> Expansion | None:
+        """The greatest infinite expansion; None if none is known.
+
+        The order is lexicographic, or alternate for a negative base.
+        """
+        return self._extreme(lazy=False)
+
+    @cached_property
+    def lazy(self) -> Expansion | None:
+        """The least one."""
+        return self._extreme(lazy=True)
+
+    def _extreme(self, lazy: bool) -> Expansion | None:
+        choice = GreedyMap(self.number, self.base, self.digits, lazy, self.limits, self._clock)
+        if expansion := choice.expansion():
+            return expansion
+        if self.remainders:
+            with suppress(LimitError), self._clock.running():
+                return choice.in_graph(self._graph)
+        return None
+
+    @cached_property
+    def _found(self) -> FiniteGraph | Divergence | str:
+        """Text is the reason that neither was found."""
+        try:
+            with self._clock.running():
+                return explore(self.number, self.base, self.digits, self.limits)
+        except LimitError as error:
+            return str(error)
 
     @property
     def quasi_periodic(self) -> bool | None:
@@ -83,7 +118,7 @@ class Expansions(Displayable):
         """The proof, if the number is not quasi-periodic."""
         return self._found if isinstance(self._found, Divergence) else None
 
-    @property
+    @cached_property
     def remainders(self) -> int | None:
         """How many remainders have an infinite expansion, if they are finitely many."""
         return int(self._found.live.sum()) if isinstance(self._found, FiniteGraph) else None
@@ -96,11 +131,41 @@ class Expansions(Displayable):
             if not self.remainders:
                 return "it has no infinite expansion, so it is quasi-periodic by definition"
             return f"the remainders that have an infinite expansion are {self.remainders:,} in all"
-        prefix = spelt(found.prefix) or "no digits"
+        prefix = spelt(found.prefix, self.digits, self.constants)
+        when = f"after {prefix}" if prefix else "at the start"
+        points = (found.escape.remainder, *(cut.point for cut in found.covered))
+        remainder, low, high = (written(point, self.constants) for point in points)
         return (
-            f"after {prefix} the remainder is {found.escape.remainder}. It has an infinite "
-            f"expansion, as has all of {found.covered}, and it never recurs: {found.escape.reason}"
+            f"{when} the remainder is {remainder}. It has an infinite expansion, "
+            f"as has all of [{low}, {high}], and it never recurs: {found.escape.reason}"
         )
+
+    @property
+    def how_many(self) -> HowMany | None:
+        """How many infinite expansions there are; None if that is unknown."""
+        if isinstance(self._size, int):
+            return "none" if self._size == 0 else "one" if self._size == 1 else "finitely many"
+        return self._size
+
+    @property
+    def count(self) -> int | None:
+        """Their number, if it is known to be finite."""
+        return self._size if isinstance(self._size, int) else None
+
+    @cached_property
+    def _size(self) -> int | Infinite | None:
+        if self.remainders == 0:
+            return 0
+        if not self.remainders and not digits_overlap(self.base, self.digits):
+            return 1 if self.greedy and self.greedy.eventually_periodic is False else None
+        try:
+            with self._clock.running():
+                if self.remainders:
+                    return count_paths(self._graph.successors, self._components)
+                found = proves_continuum(self.number, self.base, self.digits, self.limits)
+        except LimitError:
+            return None
+        return "a continuum" if found else None
 
     @property
     def _graph(self) -> FiniteGraph:
@@ -108,26 +173,33 @@ class Expansions(Displayable):
             raise LimitError(f"there is no finite remainder graph to give: {self.reason}")
         return self._found
 
-    def _edges(self) -> dict[int, list[tuple[Real, int]]]:
-        _, successors, live = self._graph
-        return {
-            node: [
-                (a, t)
-                for a, t in zip(self.digits, successors[node].tolist(), strict=True)
-                if t >= 0
-            ]
-            for node in np.flatnonzero(live).tolist()
-        }
+    @cached_property
+    def _components(self) -> Components:
+        return components(self._graph.successors)
+
+    @cached_property
+    def _edges(self) -> dict[int, list[tuple[int, int]]]:
+        """Of each remainder that has an expansion: the index of a digit, and the target."""
+        nodes = np.flatnonzero(self._graph.live)
+        rows = zip(nodes.tolist(), self._graph.successors[nodes].tolist(), strict=True)
+        return {node: [(i, t) for i, t in enumerate(row) if t >= 0] for node, row in rows}
+
+    def _value(self, node: int) -> Real:
+        return self._graph.orbit.cut(node).point
+
+    @cached_property
+    def _nodes(self) -> dict[Real, int]:
+        return {self._value(node): node for node in self._edges}
 
     def graph(self) -> "networkx.MultiDiGraph[Real]":
         """The remainders that have an infinite expansion. Edges have `digit`, their key too."""
         import networkx
 
-        edges = self._edges()
-        values = {node: self._graph.orbit.cut(node).point for node in edges}
+        values = {node: value for value, node in self._nodes.items()}
         graph: networkx.MultiDiGraph[Real] = networkx.MultiDiGraph(start=self.number)
-        for node, outgoing in edges.items():
-            for digit, target in outgoing:
+        for node, outgoing in self._edges.items():
+            for i, target in outgoing:
+                digit = self.digits[i]
                 graph.add_edge(values[node], values[target], key=digit, digit=digit)
         return graph
 
@@ -136,94 +208,29 @@ class Expansions(Displayable):
         """All the infinite expansions, if there are some and the expression is short."""
         if not 0 < (self.remainders or 0) <= MAX_NODES:
             return None
+        names = [written(digit, self.constants) for digit in self.digits]
         return omega_expression(
-            {n: [(str(a), t) for a, t in e] for n, e in self._edges().items()}, 0
+            {node: [(names[i], t) for i, t in edges] for node, edges in self._edges.items()}, 0
         )
 
     def periodic_points(self) -> list[Real]:
         """The remainders that recur in some expansion, in the order of their first appearance."""
-        import networkx
+        return [self._value(node) for node in np.flatnonzero(self._components.inner_edges).tolist()]
 
-        edges = self._edges()
-        graph = networkx.DiGraph((node, target) for node in edges for _, target in edges[node])
-        components = networkx.strongly_connected_components(graph)
-        nodes = (n for group in components for n in group if len(group) > 1 or graph.has_edge(n, n))
-        return [self._graph.orbit.cut(node).point for node in sorted(nodes)]
-
-    @cached_property
-    def _own_graph(self) -> "networkx.MultiDiGraph[Real]":
-        """Callers of `graph` may change theirs."""
-        return self.graph()
+    def iter_quasi_repetends(self, point: NumberLike, max_length: float = inf) -> Iterator[Digits]:
+        """The words that first return to a periodic point, shortest first. They may never end."""
+        start = beside_base(point, self.base)
+        if start not in self._nodes:
+            raise InputError(f"{start} is not a remainder with an infinite expansion")
+        budget = Budget(self.limits, "listing the quasi-repetends")
+        words = first_returns(self._edges, self._nodes[start], max_length, budget)
+        return (tuple(self.digits[i] for i in word) for word in words)
 
     def quasi_repetends(self, point: NumberLike, max_length: int) -> list[Digits]:
-        """The words that first return to a periodic point, up to that length, shortest first."""
-        graph, start = self._own_graph, number(point)
-        if start not in graph:
-            raise InputError(f"{start} is not a remainder with an infinite expansion")
-        import networkx
-
-        distance = networkx.single_source_shortest_path_length(graph.reverse(copy=False), start)
-        budget = Budget(self.limits, "listing the quasi-repetends")
-        found: list[Digits] = []
-        paths: list[tuple[Digits, Real]] = [((), start)]
-        for word, node in paths:
-            budget.spend()
-            for _, target, digit in graph.out_edges(node, keys=True):
-                if len(word) + distance.get(target, max_length) < max_length:
-                    longer = (*word, digit)
-                    found.append(longer) if target == start else paths.append((longer, target))
-        return found
+        """Those up to that length."""
+        with self._clock.running():
+            return list(self.iter_quasi_repetends(point, max_length))
 
     def cut_language(self) -> CutLanguage:
         """L_{<c}, each letter named after its digit. It is regular iff c is quasi-periodic."""
         return CutLanguage(self.base, self.digits, below=self.number)
-
-    @cached_property
-    def greedy(self) -> Expansion | None:
-        """The lexicographically greatest infinite expansion; None if none is known."""
-        return self._extreme(range(len(self.digits) - 1, -1, -1))
-
-    @cached_property
-    def lazy(self) -> Expansion | None:
-        """The lexicographically least one."""
-        return self._extreme(range(len(self.digits)))
-
-    def _extreme(self, preferred: range) -> Expansion | None:
-        if isinstance(self._found, FiniteGraph):
-            if not self.remainders:
-                return None
-            successors = self._found.successors
-            choice: Array = np.array(preferred)[(successors[:, preferred] >= 0).argmax(axis=1)]
-            chosen, targets = choice.tolist(), successors[np.arange(len(choice)), choice].tolist()
-            return _followed(
-                0, lambda node: (self.digits[chosen[node]], targets[node]), len(chosen)
-            )
-        hull = closed(*infinite_range(self.base, self.digits))
-        if covered_intervals(self.base, self.digits) != [hull]:
-            return None
-
-        def step(remainder: Real) -> tuple[Real, Real]:
-            moves = ((self.digits[i], self.base * remainder - self.digits[i]) for i in preferred)
-            return next(move for move in moves if hull.holds(move[1]))
-
-        numeration = Numeration(self.base, self.digits)
-        return _followed(self.number, step, _FOLLOWED, lambda r: bool(numeration.escape(r)))
-
-
-def _followed(
-    start: Any,
-    step: Callable[[Any], tuple[Real, Any]],
-    most: int,
-    escapes: Callable[[Any], bool] = lambda _: False,
-) -> Expansion:
-    remainders, digits = Numbering(start), []
-    for remainder in remainders:
-        digit, following = step(remainder)
-        digits.append(digit)
-        if (at := remainders(following)) < len(digits):
-            return Expansion(tuple(digits[:at]), tuple(digits[at:]), True)
-        if len(digits) % _SHOWN == 0 and escapes(following):
-            return Expansion(tuple(digits[:_SHOWN]), (), False)
-        if len(digits) > most:
-            break
-    return Expansion(tuple(digits[:_SHOWN]), (), None)

@@ -1,5 +1,10 @@
 """Whether a number is quasi-periodic: whether its remainders that have an infinite expansion
-are finitely many (Section 3.2)."""
+are finitely many (Section 3.2).
+
+Follow every digit, breadth-first, while the remainder stays in the hull. If that ends, drop the
+dead ends, and what is left is the graph of all expansions. Between rounds, each twice as large as
+the last, try the newest remainders for one that has an expansion and never recurs.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -19,6 +24,8 @@ from oneann.support.kernels import Array
 from oneann.support.limits import Limits
 
 _TRIED_A_ROUND = 48
+"""Remainders tested for an escape. A test is exact arithmetic in Python, far dearer than a step
+of the kernel, and the newest remainders are the likeliest to pass."""
 
 
 class FiniteGraph(NamedTuple):
@@ -28,6 +35,7 @@ class FiniteGraph(NamedTuple):
     successors: Array
     """By node and digit; −1 where the remainder has no infinite expansion."""
     live: Array
+    """By node, whether it has one."""
 
 
 def has_finite_orbits(base: Real, numbers: Sequence[Real]) -> bool:
@@ -35,8 +43,21 @@ def has_finite_orbits(base: Real, numbers: Sequence[Real]) -> bool:
     return base_kind(base) == "Pisot" and generates(base, numbers)
 
 
+def hull(base: Real, digits: Sequence[Real]) -> Interval:
+    """The least interval that holds every number with an infinite expansion."""
+    return closed(*infinite_range(base, digits))
+
+
+def has_gaps(base: Real, digits: Sequence[Real]) -> bool:
+    """Whether some number of the hull may have no expansion. The digits are in order."""
+    return covered_intervals(base, digits) != [hull(base, digits)]
+
+
 def covered_intervals(base: Real, digits: Sequence[Real]) -> list[Interval]:
-    """Intervals in which each number has an infinite expansion. The digits are in order."""
+    """Intervals in which each number has an infinite expansion. The digits are in order.
+
+    Digits cover their hull if no gap between them is wider than it. Split them at one that is.
+    """
     covered, groups = [], [digits]
     while groups:
         if len(group := groups.pop()) > 1:
@@ -49,14 +70,19 @@ def covered_intervals(base: Real, digits: Sequence[Real]) -> list[Interval]:
     return covered
 
 
+def remainder_orbit(number: Real, base: Real, digits: Sequence[Real], limits: Limits) -> Orbit:
+    """Every digit is followed, for as long as the remainder stays in the hull."""
+    bounds = hull(base, digits)
+    edges = [Edge(0, bounds.pulled_back(base, -a), i, 0, -a) for i, a in enumerate(digits)]
+    seeds = [(0, Cut(number, AT))]
+    return Orbit(base, edges, seeds, len(digits), False, limits, "following the remainders")
+
+
 def explore(
     number: Real, base: Real, digits: Sequence[Real], limits: Limits
 ) -> FiniteGraph | Divergence:
     """The digits are distinct and in order. A LimitError means unknown."""
-    hull = closed(*infinite_range(base, digits))
-    edges = [Edge(0, hull.pulled_back(base, -a), i, 0, -a) for i, a in enumerate(digits)]
-    seeds = [(0, Cut(number, AT))]
-    orbit = Orbit(base, edges, seeds, len(digits), False, limits, "following the remainders")
+    orbit = remainder_orbit(number, base, digits, limits)
     covered, numeration = covered_intervals(base, digits), Numeration(base, digits)
     may_diverge = covered and not has_finite_orbits(base, [number, *digits])
     size = _TRIED_A_ROUND
@@ -74,7 +100,7 @@ def explore(
 
 
 def _live(successors: Array) -> Array:
-    """The nodes from which a path goes on for ever."""
+    """The nodes from which a path goes on for ever: drop those with no way on, in linear time."""
     exits = (successors >= 0).sum(axis=1)
     if exits.all():
         return np.ones(len(exits), np.bool_)
