@@ -19,6 +19,7 @@ EXTREMES = ("greedy", "lazy")
 # These keep the text to about one screen of 100 columns.
 _WIDTH = 82
 _SHOWN_DIGITS = 48
+_FEWEST_DIGITS = 12
 _SHOWN_POINTS = 16
 _SHOWN_REPETENDS = 4
 _LISTED_DIGITS = 5
@@ -68,8 +69,10 @@ def _expansion_text(expansion: Expansion | None, expansions: Expansions, length:
         return "none" if expansions.remainders == 0 else "unknown"
     if expansion.preperiod is not None and expansion.period is not None:
         note = f"preperiod {len(expansion.preperiod):,}, period {len(expansion.period):,}"
-        if length is None and len(expansion.preperiod) + len(expansion.period) > _SHOWN_DIGITS:
-            length = _SHOWN_DIGITS
+        width = len(spelt(expansion[:_SHOWN_DIGITS], (), expansions.constants)) // _SHOWN_DIGITS
+        fitting = max(_SHOWN_DIGITS // width, _FEWEST_DIGITS)
+        if length is None and len(expansion.preperiod) + len(expansion.period) > fitting:
+            length = fitting
     elif expansion.eventually_periodic is False:
         note = "never periodic"
     else:
