@@ -43,7 +43,11 @@ def read(data: bytes, alphabet: Alphabet | None) -> Nfa:
     markers = {entry.tail for entry in entries}.difference(edge.tail for edge in edges)
     states = {name: node for name, node in graph.nodes.items() if name not in markers}
     accepting = [name for name, node in states.items() if _is_accepting(node)]
-    _refuse_outputs(states.values(), bool(accepting))
+    if any(_has_output(state, bool(accepting)) for state in states.values()):
+        raise InputError(
+            "it is a Moore machine, whose states have outputs, not a finite automaton: "
+            "draw the accepting states with shape=doublecircle, and drop the outputs"
+        )
     moves = _moves(edges, known, graph.name == _MONA)
     letters = {letter for _, letter, _ in moves}
     if not letters <= known:
@@ -114,26 +118,17 @@ def _moves(edges: list[Edge], known: frozenset[str], is_mona: bool) -> list[Move
     return [(edge.tail, letter, edge.head) for edge in edges for letter in letters[_label(edge)]]
 
 
-def _refuse_outputs(states: Iterable[Attributes], some_accept: bool) -> None:
+def _has_output(state: Attributes, some_accept: bool) -> bool:
     """AALpy labels a state with an output `s0|1`, LearnLib `0 / 1`, and Walnut `0/1`.
 
     Beside accepting states, a slash or a bar is more likely part of a name.
     """
-    for state in states:
-        label = unescaped(state.get("label", ""))
-        if some_accept:
-            is_record = "record" in state.get("shape", "").lower()
-            has_output = not _is_accepting(state) and re.search(
-                r"\|" if is_record else " / ", label
-            )
-        else:
-            text = re.sub("<[^<>]*>", "", re.sub("(?i)(?=</td>|<br)", "\n", label))
-            has_output = state.get("xlabel") or re.search(r"\S\s*+(?:[|/:=]|(?<=\n))\s*+\S", text)
-        if has_output:
-            raise InputError(
-                "it is a Moore machine, whose states have outputs, not a finite automaton: "
-                "draw the accepting states with shape=doublecircle, and drop the outputs"
-            )
+    label = unescaped(state.get("label", ""))
+    if some_accept:
+        mark = "|" if "record" in state.get("shape", "").lower() else " / "
+        return mark in label and not _is_accepting(state)
+    lines = re.sub("<[^<>]*>", "", re.sub("(?i)(?=</td>|<br)", "\n", label)).strip()
+    return bool(state.get("xlabel") or re.search(r"(?s).[|/:=\n].", lines))
 
 
 def _refuse_probabilities(moves: list[Move], letters: set[str], some_accept: bool) -> None:

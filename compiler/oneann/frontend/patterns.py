@@ -136,6 +136,6 @@ def pattern_text(language: Language, name_of: Callable[[CutLanguage], str] | Non
                 return _POSTFIX, text(inner, _ATOM) + "^R"
             case CutLanguage() if name_of:
                 return _ATOM, f"<{name_of(part)}>"
-        raise InputError("a part of it cannot be written as a pattern: compile or build it first")
+        raise InputError(f"a pattern cannot hold {part.description}: compile or build it first")
 
     return text(language, _UNION)
