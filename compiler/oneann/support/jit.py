@@ -33,7 +33,7 @@ _registered: set[FunctionType] = set()
 
 def compiled(function: Any) -> Callable[..., Any] | None:
     """It is compiled, or loaded, at its first call. None under NUMBA_DISABLE_JIT."""
-    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    if numba.config.DISABLE_JIT:
         return None
     used = [function]
     code = repr([numba.__version__, _OPTIONS, *(_definition(each, used) for each in used)])
@@ -41,7 +41,7 @@ def compiled(function: Any) -> Callable[..., Any] | None:
         for each in set(used[1:]) - _registered:
             register_jitable(forceinline=each.inline_in_kernels, **_OPTIONS)(each)
             _registered.add(each)
-    dispatcher: Any = numba.jit(function, nopython=True, nogil=True, **_OPTIONS)  # type: ignore[call-overload]
+    dispatcher: Any = numba.jit(function, nopython=True, nogil=True, **_OPTIONS)
     with suppress(RuntimeError):  # no folder is writable
         cache: Any = FunctionCache(function)
         name = f"{function.__module__}.{function.__name__}"
