@@ -1,167 +1,97 @@
-"""The cells between the cuts that have been found so far, and the machine on them."""
+"""The cells between the cuts so far: which are reached, and which are equivalent."""
 
-from itertools import groupby
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from oneann.automata.minimize import classes
-from oneann.automata.reachable import breadth_first, tagged_dfa
-from oneann.backend.sharpness import sharpened_labels
-from oneann.backend.solution import output_labels, quotient
-from oneann.languages.dfa import Dfa
-from oneann.machines.register import RegisterAutomaton
-from oneann.numbers.intervals import BOTTOM, TOP, Interval
-from oneann.orbits.orbit import Edge, Orbit
-from oneann.support.kernels import Array, Buffer, kernel
-from oneann.support.limits import Limits
-from oneann.support.numbering import Numbering
-from oneann.support.progress import report
+from oneann.automata.hopcroft import run_starts
+from oneann.automata.mealy import Mealy, Unfolded
+from oneann.automata.minimize import discrete
+from oneann.automata.reachable import breadth_first
+from oneann.backend.blocks import Blocks, equivalent_cells
+from oneann.backend.cuts import Cuts, Sorted
+from oneann.backend.solution import Cell, Solution, solution
+from oneann.numbers.intervals import TOP, Interval
+from oneann.support.kernels import Array
 
 
-class Cuts:
-    """The orbit of the guards' cuts. Node q is the cut below 0 in control state q."""
+class Gap(NamedTuple):
+    """Values that a control state never has."""
 
-    def __init__(self, automaton: RegisterAutomaton, limits: Limits) -> None:
-        self.automaton, slope = automaton, automaton.slope
-        base = 1 / slope
-        self.seeds = seeds = Numbering(*((state, BOTTOM) for state in range(len(automaton.steps))))
-        edges, pieces = [], []
-        for target, incoming in enumerate(automaton.incoming):
-            for state, letter, (guard, _, output, (_, offset)) in incoming:
-                edges.append(
-                    Edge(target, guard.image(slope, offset), letter, state, -offset * base)
-                )
-                upper = -1 if guard.upper == TOP else seeds((state, guard.upper))
-                pieces.append((seeds((state, guard.lower)), upper, state, letter, target, output))
-        self.pieces = np.array(pieces, np.int64)
-        letters = len(automaton.alphabet)
-        self.orbit = Orbit(base, edges, seeds.keys, letters, True, limits, "pulling back the cuts")
+    state: int
+    values: Interval
+    has_threshold: bool
+    """Within it or at an end."""
 
 
+@dataclass(frozen=True, eq=False)
 class Cells:
-    """Cell i lies just above the i-th cut. The machine has the reachable cells, in order."""
+    cuts: Cuts
+    order: Sorted
+    is_reached: Array
+    leaders: Array
+    """The partition of the cells by their futures. An unreached cell is a class of its own."""
 
-    def __init__(self, cuts: Cuts) -> None:
-        self._automaton, self._orbit = automaton, orbit = cuts.automaton, cuts.orbit
-        report("sorting the cuts", len(orbit))
-        self._order = order = orbit.ascending()
-        guards = np.flatnonzero(order < len(cuts.seeds))
-        is_coarse = None if orbit.expanded.all() else orbit.expanded[order]
-        moves = _table(cuts, order, guards, is_coarse)
-        self._reached, self._unmerged = _reachable(automaton, moves, is_coarse)
-        self._moves = moves = _restricted(moves, self._reached)
-        self.reachable = len(moves)
-        report("minimising", len(moves))
-        inner = guards[:0] if is_coarse is None else np.flatnonzero(~is_coarse[self._reached])
-        labels: Array | None
-        if len(inner):
-            labels = output_labels(moves)
-        else:
-            sizes = np.add.reduceat(self._reached, guards, dtype=np.int32)
-            labels = sharpened_labels(moves, sizes, np.cumsum(order[guards] < len(automaton.steps)))
-        self._merged = merged = (
-            None if labels is None else classes(moves >> 1, labels, hashed=not len(inner))
-        )
-        self.classes = len(moves) if merged is None else int(merged.max()) + 1
-        self.dormant = order[self._reached][inner] if len(inner) else inner
-        """The reachable cuts that have not been pulled back."""
-        self.separating = self.dormant[
-            slice(None) if merged is None else merged[inner] != merged[inner - 1]
-        ]
-        """Those of them that lie between different classes. With none, the machine is exact."""
-
-    def dfa(self) -> Dfa:
-        if self._merged is None and self._unmerged is not None:
-            return self._unmerged
-        return quotient(self._automaton, self._moves, self._merged)
-
-    def intervals(self) -> list[tuple[int, Interval]]:
-        """Each reachable cell, after its control state."""
-        places = self._orbit.places[self._order].tolist()
+    def intervals(self) -> list[Cell]:
+        """The reached cells. Each cut is computed once."""
+        orbit, nodes = self.cuts.orbit, self.order.nodes
+        is_end = self.is_reached | np.append(False, self.is_reached[:-1])
+        cuts = {cell: orbit.cut(nodes[cell]) for cell in np.flatnonzero(is_end).tolist()}
+        states = [*orbit.places[nodes].tolist(), None]
         return [
-            self._span(places, cell, cell + 1) for cell in np.flatnonzero(self._reached).tolist()
+            (states[i], Interval(cuts[i], cuts[i + 1] if states[i + 1] == states[i] else TOP))
+            for i in np.flatnonzero(self.is_reached).tolist()
         ]
 
-    def gaps(self, share: float) -> list[tuple[int, Interval]]:
-        """The unreachable intervals that each hold at least that share of the cuts."""
-        places, found, cell = self._orbit.places[self._order].tolist(), [], 0
-        for (_, reached), run in groupby(zip(places, self._reached.tolist(), strict=True)):
-            start, cell = cell, cell + len(list(run))
-            if not reached and cell - start >= share * len(places):
-                found.append(self._span(places, start, cell))
+    def gaps(self, least: int) -> list[Gap]:
+        """The unreached intervals that each hold at least that many cells."""
+        orbit, nodes = self.cuts.orbit, self.order.nodes
+        states, thresholds = orbit.places[nodes], self.order.seed_cells[self.cuts.is_threshold]
+        starts = run_starts(np.where(self.is_reached, -1, states))
+        found = []
+        for start, end in pairwise([*starts.tolist(), len(nodes)]):
+            if end - start >= least and not self.is_reached[start]:
+                is_last = end == len(nodes) or states[end] != states[start]
+                values = Interval(
+                    orbit.cut(nodes[start]), TOP if is_last else orbit.cut(nodes[end])
+                )
+                has_threshold = ((start <= thresholds) & (thresholds <= end)).any()
+                found.append(Gap(int(states[start]), values, bool(has_threshold)))
         return found
 
-    def _span(self, places: list[int], start: int, end: int) -> tuple[int, Interval]:
-        is_last = places[end : end + 1] != [places[start]]
-        upper = TOP if is_last else self._orbit.cut(self._order[end])
-        return places[start], Interval(self._orbit.cut(self._order[start]), upper)
+    def solution(self, unfolded: Unfolded) -> Solution:
+        return solution(
+            unfolded, self.leaders, self.intervals, lambda: np.flatnonzero(self.is_reached)
+        )
 
 
-def _table(cuts: Cuts, order: Array, guards: Array, is_coarse: Array | None) -> Array:
-    orbit, letters = cuts.orbit, len(cuts.automaton.alphabet)
-    rank = np.empty(len(guards), np.int64)
-    rank[order[guards]] = guards
-    state_starts = np.append(rank[: len(cuts.automaton.steps)], len(order))
-    lower, upper, state, letter, target, output = cuts.pieces.T
-    coarse = np.zeros(0, np.intp) if is_coarse is None else np.flatnonzero(is_coarse)
-    base = state_starts if is_coarse is None else np.searchsorted(coarse, state_starts)
-    direction = cuts.automaton.slope.sign()
-    first_image = (
-        base[target] + orbit.tallies[:, 0] - 1 + (orbit.tallies[:, 1] if direction < 0 else 0)
-    )
-    ends = np.where(upper < 0, state_starts[state + 1], rank[upper])
-    runs = np.column_stack([rank[lower], ends, letter, first_image, output]).ravel()
-    moves = np.empty((len(order), letters), np.int32)
-    _sweep(runs, order, orbit.links.ravel(), letters, direction, coarse, moves.ravel())
-    return moves
+def exact_cells(cuts: Cuts, order: Sorted, table: Mealy, is_reached: Array) -> Cells:
+    """When no cut is pending, so that the table is exact."""
+    starts = np.sort(order.seed_cells[cuts.is_threshold])
+    sizes = np.add.reduceat(is_reached, starts, dtype=np.int32)
+    states = np.cumsum(order.nodes[starts] < len(cuts.automaton.steps))
+    blocks = Blocks((np.cumsum(sizes) - sizes)[sizes > 0], states[sizes > 0])
+    leaders = equivalent_cells(table.restricted(is_reached), blocks)
+    return Cells(cuts, order, is_reached, _among_all(leaders, is_reached))
 
 
-def _reachable(
-    automaton: RegisterAutomaton, moves: Array, is_coarse: Array | None
-) -> tuple[Array, Dfa | None]:
-    """Whether each cell is reached. With no cut left to pull back, the search gives a DFA too."""
-    reached, dfa = np.zeros(len(moves), np.bool_), None
-    if is_coarse is None:
-        dfa, visited = tagged_dfa(automaton.alphabet, moves, 0, automaton.accepts_empty)
-    else:
-        next_in_run = np.arange(len(moves), dtype=np.int32)
-        next_in_run[:-1] += ~is_coarse[1:]
-        visited, _ = breadth_first(np.column_stack([moves >> 1, next_in_run]), 0)
-    reached[visited] = True
-    return reached, dfa
+def provisional_cells(cuts: Cuts, order: Sorted, table: Mealy, is_pending: Array) -> Cells:
+    """A move gives the first cell of an interval, and may reach any of its cells."""
+    next_in_interval = discrete(len(table))
+    next_in_interval[:-1] += is_pending[1:]
+    is_reached = breadth_first(np.column_stack([table.targets, next_in_interval]), 0).numbers > 0
+    leaders = table.restricted(is_reached).equivalent_rows()
+    return Cells(cuts, order, is_reached, _among_all(leaders, is_reached))
 
 
-def _restricted(moves: Array, reached: Array) -> Array:
-    if reached.all():
-        return moves
-    ranks = np.cumsum(reached, dtype=np.int32)
-    kept = np.empty((int(ranks[-1]), moves.shape[1]), np.int32)
-    _compact(moves.ravel(), moves.shape[1], reached, ranks, kept.ravel())
-    return kept
-
-
-@kernel(cost=lambda moves, *_: len(moves) // 4)
-def _compact(moves: Buffer, letters: int, reached: Buffer, ranks: Buffer, kept: Buffer) -> None:
-    for cell in range(len(reached)):
-        if reached[cell]:
-            for letter in range(letters):
-                move = moves[cell * letters + letter]
-                kept[(ranks[cell] - 1) * letters + letter] = 2 * ranks[move >> 1] - 2 + (move & 1)
-
-
-@kernel(cost=lambda *arguments: len(arguments[-1]) // 3)
-def _sweep(
-    runs: Buffer,
-    order: Buffer,
-    links: Buffer,
-    letters: int,
-    direction: int,
-    coarse: Buffer,
-    moves: Buffer,
-) -> None:
-    """Within a piece, the image moves on by one coarse cell at each cut that its letter made."""
-    for at in range(0, len(runs), 5):
-        letter, image, output = runs[at + 2], runs[at + 3], runs[at + 4]
-        for cell in range(runs[at], runs[at + 1]):
-            image += direction * (links[order[cell] * letters + letter] != 0)
-            moves[cell * letters + letter] = 2 * (coarse[image] if len(coarse) else image) + output
+def _among_all(leaders: Array, is_reached: Array) -> Array:
+    """A partition of the reached cells as one of all cells."""
+    if len(leaders) == len(is_reached):
+        return leaders
+    extended, led = discrete(len(is_reached)), np.flatnonzero(leaders != discrete(len(leaders)))
+    if len(led):
+        cells = np.flatnonzero(is_reached)
+        extended[cells[led]] = cells[leaders[led]]
+    return extended

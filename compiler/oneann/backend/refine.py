@@ -1,66 +1,49 @@
 """Cut refinement: the DFA of a register automaton, with no subset construction.
 
-Pull the guards' cuts back through the steps. The cells between neighbouring cuts are states, and
-each cut knows the letters by which it was pulled back, so one sweep fills the table.
+Pull the guards' cuts back through the steps. The cells between neighbouring cuts are states. If the
+cuts run out, each letter takes each cell into one cell, and minimising that table gives the DFA.
 
-Until the cuts run out, a cell leads into one *coarse* cell, between cuts that have been pulled
-back, and that is a run of cells. Pick the first of each run and merge equivalent cells. If no
-reachable run then holds two classes, the quotient is exact. Otherwise only the cuts that separate
-classes are pulled back further.
+While some cuts are pending, a cell leads into an interval of several cells. Pick the first of each
+interval and merge equivalent cells. If no reachable pending cut then lies between two classes, the
+pick made no difference and the quotient is exact. Otherwise more cuts are pulled back, as
+`schedule` chooses. docs/cut-refinement.md has an example and the proof.
 """
 
 from collections.abc import Iterator
-from itertools import count
 
 import numpy as np
 
-from oneann.backend.cells import Cells, Cuts
+from oneann.backend.cells import exact_cells, provisional_cells
+from oneann.backend.cuts import Cuts, sorted_cuts, tabulate
+from oneann.backend.schedule import Check, Schedule, has_finite_cuts
 from oneann.backend.solution import Solution
-from oneann.expansions.quasi_periodic import has_finite_orbits
 from oneann.machines.register import RegisterAutomaton
-from oneann.middle.simplify import without_idle_sides, without_values
+from oneann.middle.simplify import without_idle_sides
 from oneann.support.limits import Limits
 
-_FIRST_CHECK = 128
-_TRUSTED_SAMPLE = 200
-_LEAP = 1 << 22
-_WIDE_GAP = 1 / 100
-_ROUNDS_BETWEEN_SWEEPS = 8
+__all__ = ["has_finite_cuts", "refine"]
 
 
 def refine(automaton: RegisterAutomaton, limits: Limits) -> Iterator[Solution | None]:
-    """Checks come at growing sizes. But where most reachable cuts matter and the cuts must run
-    out, checks are a waste: then it starts again without the unreachable values, and leaps."""
-    automaton = without_idle_sides(automaton)
-    cuts, has_leapt = Cuts(automaton, limits), False
-    size = len(cuts.seeds) + _FIRST_CHECK
-    for round_ in count(1):
-        cuts.orbit.grow(size)
-        cells = Cells(cuts)
-        if not len(cells.separating):
-            yield Solution(cells.dfa(), cells.intervals)
-            return
-        size = len(cuts.orbit)
-        if cuts.orbit.is_full:
-            raise limits.reached("max_states", f"{size:,} cuts do not settle the language")
-        most_matter = cells.classes > max(_TRUSTED_SAMPLE, cells.reachable // 2)
-        if most_matter and has_finite_cuts(automaton):
-            if not has_leapt and (gaps := cells.gaps(_WIDE_GAP)):
-                cuts = Cuts(without_values(automaton, gaps), limits)
-            else:
-                cuts.orbit.focus(np.flatnonzero(~cuts.orbit.expanded))
-            size, has_leapt = max(_LEAP, 4 * size), True
-        else:  # waking a few cuts a round could take as many rounds as there are cuts
-            cuts.orbit.focus(cells.separating if round_ % _ROUNDS_BETWEEN_SWEEPS else cells.dormant)
-            size *= 8 if size < 1 << 10 else 4
-        size = min(size, cuts.orbit.room)
-        del cells
+    schedule = Schedule(Cuts(without_idle_sides(automaton), limits), limits)
+    while isinstance(outcome := _check(schedule.grown_cuts()), Check):
+        schedule.plan(outcome)
+        del outcome  # its arrays are large, and other searches take their turns now
         yield None
+    yield outcome
 
 
-def has_finite_cuts(automaton: RegisterAutomaton) -> bool:
-    """Corollary 1, for either sign."""
-    if not automaton.contracts:
-        return False
-    numbers = [*automaton.digits, *(cut.point for cut in automaton.thresholds)]
-    return has_finite_orbits(1 / automaton.slope, numbers)
+def _check(cuts: Cuts) -> Solution | Check:
+    """The solution, if the cuts so far settle the language."""
+    alphabet, accepts_empty = cuts.automaton.alphabet, cuts.automaton.accepts_empty
+    order = sorted_cuts(cuts)
+    table = tabulate(cuts, order)
+    if order.is_pending is None:
+        unfolded = table.unfolded(alphabet, accepts_empty)
+        return exact_cells(cuts, order, table, unfolded.is_reached).solution(unfolded)
+    cells = provisional_cells(cuts, order, table, order.is_pending)
+    pending = np.flatnonzero(order.is_pending & cells.is_reached)
+    separating = pending[cells.leaders[pending] != cells.leaders[pending - 1]]
+    if len(separating):
+        return Check(cells, order.nodes[pending], order.nodes[separating])
+    return cells.solution(table.unfolded(alphabet, accepts_empty))

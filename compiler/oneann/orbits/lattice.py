@@ -4,34 +4,43 @@ A row is a tag, a scale and coordinates v; its number is Σ v_i·θ^i / (denomin
 Multiplying by the slope is an integer matrix and a `divisor`. The scale is the least power of the
 divisor that will do, so equal numbers have equal rows.
 
-Order comes from Σ v_i·basis_i, whose error is at most Σ |v_i|·slack_i. The basis is floats for
+Order comes from Σ v_i·powers_i, whose error is at most Σ |v_i|·errors_i. The powers are floats for
 64-bit rows, and fixed-point integers of any length for unbounded ones.
 """
 
 from collections.abc import Sequence
 from math import lcm
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from oneann.numbers.field import GENERATOR, multiplication, scaled_powers
 from oneann.numbers.real import Real, common_field, from_vector, rational
-from oneann.support.kernels import Array, Buffer, helper
+from oneann.support.kernels import Buffer, helper
 
 TAG, SCALE, COORDINATES = 0, 1, 2
+
 _SAFE = 1 << 62
+"""Two products below this add up within 64 bits."""
+_MODERATE = 1 << 8
+"""Within this factor of 1, θ's powers up to degree 64 neither overflow nor underflow a float."""
+_UNROLLED_DEGREE = 4
+"""Up to this degree a basis holds tuples. A tuple's length is part of its type, so Numba compiles
+a kernel for each such degree, with its loops over the coordinates unrolled."""
 
 
-class Gauge(NamedTuple):
-    """What a kernel needs to estimate rows."""
+class Basis(NamedTuple):
+    """The powers of θ, approximately."""
 
-    basis: Array
-    slack: Array
+    powers: Any
+    errors: Any
     one: float | int
     """The estimate of the number 1."""
 
 
 class Lattice:
+    """It holds the given numbers, and is closed under adding them and multiplying by the slope."""
+
     def __init__(self, slope: Real, numbers: Sequence[Real]) -> None:
         self.field = common_field([slope, *numbers])
         self.width = COORDINATES + self.field.degree
@@ -50,8 +59,8 @@ class Lattice:
         self.safe_coordinate = _SAFE // growth
         """One step from a row within both bounds stays within 64 bits."""
 
-    def row(self, tag: int, number: Real) -> list[int]:
-        return [tag, 1, *self._coordinates[number]]
+    def row(self, tag_: int, number: Real) -> list[int]:
+        return [tag_, 1, *self._coordinates[number]]
 
     def number(self, row: Sequence[int]) -> Real:
         return from_vector(row[COORDINATES:], self.denominator * row[SCALE], self.field)
@@ -59,29 +68,48 @@ class Lattice:
     @property
     def fits_64_bits(self) -> bool:
         theta = Real(GENERATOR % self.field.modulus, self.field)
-        moderate = self.field.degree == 1 or rational(1, 2**8) < abs(theta) < 2**8
+        moderate = self.field.degree == 1 or rational(1, _MODERATE) < abs(theta) < _MODERATE
         return self.height < _SAFE and moderate
 
-    def float_gauge(self) -> Gauge:
-        basis = np.array(
-            [float(from_vector([0] * i + [1], 1, self.field)) for i in range(self.field.degree)]
-        )
-        return Gauge(basis, abs(basis) * (len(basis) + 8) * 2.0**-52, float(self.denominator))
+    def float_basis(self) -> Basis:
+        degree = self.field.degree
+        powers = [float(from_vector([0] * i + [1], 1, self.field)) for i in range(degree)]
+        # Each addition rounds once. So do the power, the coordinate, their product, and the
+        # scaling and subtraction in a comparison, by 2⁻⁵³ each: this allows over twice as much.
+        errors = [abs(power) * (degree + 8) * 2.0**-52 for power in powers]
+        holder: Any = tuple if degree <= _UNROLLED_DEGREE else np.array
+        return Basis(holder(powers), holder(errors), float(self.denominator))
 
-    def integer_gauge(self, bits: int) -> Gauge:
+    def integer_basis(self, bits: int) -> Basis:
+        """With that many bits after the point. θ⁰ is exact, so rational rows need none."""
         bits = bits if self.field.degree > 1 else 0
-        slack = [0] + [1] * (self.field.degree - 1)
-        basis = scaled_powers(self.field, bits)
-        return Gauge(np.array(basis, object), np.array(slack, object), self.denominator << bits)
+        errors = (0,) + (1,) * (self.field.degree - 1)
+        return Basis(tuple(scaled_powers(self.field, bits)), errors, self.denominator << bits)
 
 
 @helper
-def estimate(rows: Buffer, at: int, basis: Buffer, slack: Buffer) -> tuple[float, float]:
-    """The row's number times its scale and `Gauge.one`, and a bound on the error."""
-    value = error = basis[0] * 0
-    for i in range(len(basis)):
-        value += rows[at + COORDINATES + i] * basis[i]
-        error += abs(rows[at + COORDINATES + i]) * slack[i]
+def tag(place: int, side: int) -> int:
+    return 4 * place + side + 1
+
+
+@helper
+def place_of(tag_: Any) -> Any:
+    return tag_ >> 2
+
+
+@helper
+def side_of(tag_: int) -> int:
+    return (tag_ & 3) - 1
+
+
+@helper
+def estimate(rows: Buffer, at: int, basis: Basis) -> tuple[float, float]:
+    """The row's number times its scale and `basis.one`, and a bound on the error."""
+    powers, errors, one = basis
+    value = error = one * 0
+    for i in range(len(powers)):
+        value += rows[at + COORDINATES + i] * powers[i]
+        error += abs(rows[at + COORDINATES + i]) * errors[i]
     return value, error
 
 

@@ -3,39 +3,47 @@
 One search serves three jobs: the remainders of a number, the values that a register takes, and
 the cuts that its guards pull back to. A node is a place and a cut. Nodes are numbered as they are
 found, and expanded in the order of a queue, so the search can stop and go on.
+
+Rows are 64-bit integers until one would overflow, or floats cannot place a cut. From then on they
+are *unbounded*: Python's integers, whose steps count against the budget.
 """
 
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from oneann.numbers.intervals import Cut, Interval
 from oneann.numbers.real import Real
-from oneann.orbits.lattice import Lattice
+from oneann.orbits.lattice import COORDINATES, TAG, Lattice, place_of, side_of, tag
 from oneann.orbits.orbit_kernels import (
-    EDGE,
-    HEAD,
-    NODES,
-    TAIL,
-    Frame,
+    Batch,
+    Cursor,
+    Edges,
     Nodes,
-    doubtful_neighbours,
+    Pause,
+    Slope,
+    enter_seeds,
     expand,
-    sort_keys,
-    tag,
-    untag,
 )
+from oneann.orbits.ordering import estimated_order
 from oneann.support.kernels import FULL, OVERFLOW, SLICE, TIE, Array, grown
 from oneann.support.limits import Budget, Limits
 from oneann.support.progress import report
 from oneann.support.slots import capacity, more_slots, new_slots
 
 _BATCH = 64
-_WIDE_SLICE = 256
-_WIDE_COST = 2
-_COARSEST = 2.0**-30
+"""Rows that are made before any is looked up: enough to hide a cache miss."""
+_SPARE_NODES = 256
+"""Room past the seeds, so that a small orbit never copies its buffers."""
+_GROWTH, _UNBOUNDED_GROWTH = 16, 2
+"""The factors by which buffers grow. Integers cost no memory until they are written; objects do."""
+_UNBOUNDED_SLICE = 256
+"""Edges on unbounded rows between two charges to the budget."""
+_STEPS_A_NODE, _PRODUCTS_A_STEP = 2, 16
+"""What an unbounded node costs, so that a step takes about as long here as in other searches."""
+_WORD = 64
 
 
 class Edge(NamedTuple):
@@ -53,8 +61,8 @@ class Edge(NamedTuple):
 class Orbit:
     """`edges` are sorted by source. The distinct `seeds` are the first nodes.
 
-    `links[node, letter]` is a node plus one, or 0: the node's successor or, with `backlinks`, the
-    node that it came from.
+    `links[node, letter]` is the node's successor plus one, or 0. With `backlinks` it is instead
+    whether an edge with that letter led to the node.
     """
 
     def __init__(
@@ -72,49 +80,53 @@ class Orbit:
             n for e in edges for n in (e.offset, e.domain.lower.point, e.domain.upper.point)
         ]
         self._lattice = lattice = Lattice(slope, numbers)
-        self._letters, self._limits, self._budget = letters, limits, Budget(limits, activity)
+        self._limits, self._budget = limits, Budget(limits, activity)
         self.room = limits.room(max(letters, 2 * lattice.width)) + len(seeds)
         self._places = 1 + max([place for place, _ in seeds] + [edge.target for edge in edges])
-        self._wide = not lattice.fits_64_bits
-        self._bits = 2 * lattice.height.bit_length() + 64
-        kind = object if self._wide else np.int64
+        self._out_degree = max(1, len(edges) // self._places)
+        self._is_unbounded = not lattice.fits_64_bits
+        self._bits = 2 * lattice.height.bit_length() + _WORD
+        """An unbounded row with longer numbers makes the precision double."""
 
-        counts = np.bincount([edge.source for edge in edges], minlength=self._places).tolist()
-        flags = [(e.letter, e.target, 0 if e.constant else 1) for e in edges]
-        bounds = [lattice.row(cut.side, cut.point) for e in edges for cut in e.domain]
-        self._frame = Frame(
-            first_edges=np.array(list(accumulate(counts, initial=0)), np.int64),
-            edges=np.array(flags, np.int64).ravel(),
-            bounds=np.array(bounds, kind).ravel(),
-            offsets=np.array([lattice.row(0, edge.offset) for edge in edges], kind).ravel(),
-            matrix=np.array(lattice.matrix, kind),
-            seeds=np.array([lattice.row(tag(p, c.side), c.point) for p, c in seeds], kind).ravel(),
+        kind = object if self._is_unbounded else np.int64
+        self._edges = _edge_arrays(lattice, edges, self._places, kind)
+        safe = lattice.safe_scale, lattice.safe_coordinate
+        self._slope = Slope(np.array(lattice.matrix, kind), lattice.divisor, slope.sign(), *safe)
+        self._calibrate()
+
+        size = len(seeds) + _SPARE_NODES
+        rows = np.array(
+            [lattice.row(tag(place, cut.side), cut.point) for place, cut in seeds], kind
         )
-        self._options = slope.sign(), letters, backlinks
-        size = len(seeds) + 256
         self._nodes = Nodes(
-            rows=np.zeros(size * lattice.width, kind),
-            links=np.zeros(size * letters, np.int32),
+            rows=grown(rows.ravel(), size * lattice.width),
+            links=np.zeros(size * letters, np.uint8 if backlinks else np.int32),
             queue=np.zeros(size, np.int32),
             expanded=np.zeros(size, np.bool_),
             slots=new_slots(size),
+            zone_counts=np.zeros(3 * len(edges), np.int64),
+            letters=letters,
+            backlinks=backlinks,
         )
-        self._counters = np.array([-1, 0, 0, 0, 0], np.int64)
-        self.tallies = np.zeros((len(edges), 2), np.int64)
-        """For each edge, the expanded cuts of its source that are not above its domain's lower
-        end, and those inside its domain."""
-        self._calibrate()
+        enter_seeds(self._nodes, lattice.width, len(seeds))
+        self._cursor = Cursor(head=0, tail=len(seeds), edges_done=0, nodes=len(seeds))
 
     def __len__(self) -> int:
-        return int(self._counters[NODES])
+        return self._cursor.nodes
 
     @property
     def links(self) -> Array:
-        return self._nodes.links[: len(self) * self._letters].reshape(len(self), self._letters)
+        letters = self._nodes.letters
+        return self._nodes.links[: len(self) * letters].reshape(len(self), letters)
 
     @property
     def expanded(self) -> Array:
         return self._nodes.expanded[: len(self)]
+
+    @property
+    def zone_counts(self) -> Array:
+        """By edge, the expanded cuts of its source that lie before, inside and after its domain."""
+        return self._nodes.zone_counts.reshape(-1, 3)
 
     @property
     def _rows(self) -> Array:
@@ -122,126 +134,137 @@ class Orbit:
 
     @property
     def places(self) -> Array:
-        return untag(self._rows[:, 0])[0].astype(np.int32)  # type: ignore[no-any-return]
-
-    def cut(self, node: int) -> Cut:
-        row = self._rows[node].tolist()
-        return Cut(self._lattice.number(row), untag(row[0])[1])
-
-    def grow(self, size: int) -> bool:
-        """Expand until the queue is empty, which returns True, or there are that many nodes."""
-        counters = self._counters
-        while counters[HEAD] < counters[TAIL] and (len(self) < size or counters[EDGE]):
-            status = self._expand(size)
-            if status == FULL:
-                self._make_room()
-            elif status in (OVERFLOW, TIE):
-                self._widen()
-            report(self._budget.activity, len(self))
-        if self.expanded.all():  # nothing will be looked up again
-            self._nodes = self._nodes._replace(slots=new_slots(0), queue=np.zeros(0, np.int32))
-        return bool(counters[HEAD] == counters[TAIL])
-
-    def focus(self, nodes: Array) -> None:
-        """Queue these unexpanded nodes, and leave the other unexpanded ones dormant."""
-        self._nodes.queue[: len(nodes)] = nodes
-        self._counters[[HEAD, TAIL]] = 0, len(nodes)
+        return np.asarray(place_of(self._rows[:, TAG]), np.int32)
 
     @property
     def is_full(self) -> bool:
         return len(self) >= self.room
 
+    def cut(self, node: int) -> Cut:
+        row = self._rows[node].tolist()
+        return Cut(self._lattice.number(row), side_of(row[TAG]))
+
+    def grow(self, size: int) -> bool:
+        """Expand until the queue is empty, which returns True, or there are that many nodes."""
+        while self._is_waiting and (len(self) < size or self._cursor.edges_done):
+            status = self._expand(size)
+            if status == FULL:
+                self._make_room()
+            elif status in (OVERFLOW, TIE):
+                self._raise_precision()
+            report(self._budget.activity, len(self))
+        if self.expanded.all():  # nothing will be looked up again
+            self._nodes = self._nodes._replace(slots=new_slots(0), queue=np.zeros(0, np.int32))
+        return not self._is_waiting
+
+    def requeue(self, nodes: Array) -> None:
+        """Make these unexpanded nodes the whole queue."""
+        self._nodes.queue[: len(nodes)] = nodes
+        self._cursor = self._cursor._replace(head=0, tail=len(nodes))
+
     def ascending(self) -> Array:
         """The nodes by place, then in the exact order of their cuts, which lie in [0,1]."""
-        count, width = len(self), self._lattice.width
-        keys, precision = np.empty(count, np.int64), 61 - self._places.bit_length()
-        rows = self._nodes.rows
-        while (error := sort_keys(rows, width, *self._gauge, precision, keys)) > _COARSEST:
-            self._widen()
-            rows = self._nodes.rows
-        order = np.argsort(keys).astype(np.int32)
-        keys.sort()
-        tolerance = 4 * int((error + 2.0**-50) * 2**precision) + 8
-        doubtful = np.flatnonzero(keys[1:] - keys[:-1] <= tolerance)
-        del keys
-        if len(doubtful):
-            runs = np.empty((len(doubtful), 2), np.int64)
-            found = doubtful_neighbours(rows, width, order, doubtful, runs.ravel())
-            for start, end in runs[:found].tolist():
-                order[start:end] = self._sorted_exactly(order[start:end].tolist())
-        return order
+        while not (
+            order := estimated_order(self._nodes.rows, len(self), self._places, self._basis)
+        ):
+            self._raise_precision()
+        if len(order.doubtful):
+            nodes = order.nodes[order.doubtful].tolist()
+            order.nodes[order.doubtful] = sorted(nodes, key=self._exact_key)
+        return order.nodes
 
-    def _sorted_exactly(self, nodes: list[int]) -> list[int]:
-        keys = {node: (untag(int(self._rows[node, 0]))[0], self.cut(node)) for node in nodes}
-        return sorted(nodes, key=keys.__getitem__)
+    def _exact_key(self, node: int) -> tuple[int, Cut]:
+        report("sorting the cuts", len(self))
+        return place_of(self._rows.item(node, TAG)), self.cut(node)
+
+    @property
+    def _is_waiting(self) -> bool:
+        return self._cursor.head < self._cursor.tail
+
+    @property
+    def _most_nodes(self) -> int:
+        """A little more than `room`, so that the node in hand can be finished."""
+        return self.room + min(self.room, len(self._edges.letters))
 
     def _expand(self, size: int) -> int:
-        lattice, counters, nodes = self._lattice, self._counters, self._nodes
-        space = min(len(nodes.queue), capacity(nodes.slots), self.room + len(self.tallies))
-        degree = max(1, len(self.tallies) // self._places)
-        steps = 1 + min((_WIDE_SLICE if self._wide else SLICE) // degree, len(self) // 2 + 256)
-        safe = (lattice.safe_scale, lattice.safe_coordinate)
-        before = int(counters[HEAD])
-        status: int = expand(
-            *self._frame,
-            *self._options,
-            lattice.divisor,
-            *((1 << self._bits, 1 << self._bits) if self._wide else safe),
-            self._gauge.basis,
-            self._gauge.slack,
-            self._bound_estimates,
-            self._bound_error,
-            *nodes,
-            self.tallies.ravel(),
-            np.empty(3 * _BATCH, np.int64),
-            counters,
-            space,
-            size,
-            steps,
+        nodes, head = self._nodes, self._cursor.head
+        steps = (_UNBOUNDED_SLICE if self._is_unbounded else SLICE) // self._out_degree
+        # The orbit may end at any node. A call in proportion to the work so far is compiled only
+        # if the orbit has shown itself to be large.
+        steps = 1 + min(steps, len(self) // 2 + _SPARE_NODES)
+        space = min(len(nodes.queue), capacity(nodes.slots), self._most_nodes)
+        batch, pause = Batch(*np.empty((3, _BATCH), np.int64)), Pause(space, size, head + steps)
+        status, *cursor = expand(
+            self._edges, self._slope, self._basis, nodes, batch, self._cursor, pause
         )
-        if self._wide:
-            work = (int(counters[HEAD]) - before) * (_WIDE_COST + degree * lattice.width // 16)
-            self._budget.spend(work, self._bits * self._lattice.field.degree // 2)
+        self._cursor = Cursor(*cursor)
+        if self._is_unbounded:
+            cost = _STEPS_A_NODE + self._out_degree * self._lattice.width // _PRODUCTS_A_STEP
+            bits = self._bits * self._lattice.field.degree // 2
+            self._budget.spend((self._cursor.head - head) * cost, bits)
         return status
 
     def _make_room(self) -> None:
-        nodes = self._nodes
         if self.is_full:
             cause = f"{self._budget.activity} did not end after {len(self):,} of them"
             raise self._limits.reached("max_states", cause)
-        if len(self) == capacity(nodes.slots):
-            self._nodes = nodes = nodes._replace(slots=more_slots(nodes.slots))
-        if len(self) == len(nodes.queue):
-            size = min(len(self) * (2 if self._wide else 16), self.room + len(self.tallies))
-            del nodes
-            lengths = {"links": size * self._letters, "queue": size, "expanded": size}
-            for name, length in {**lengths, "rows": size * self._lattice.width}.items():
-                self._nodes = self._nodes._replace(
-                    **{name: grown(getattr(self._nodes, name), length)}
-                )
+        if len(self) == capacity(self._nodes.slots):
+            self._nodes = self._nodes._replace(slots=more_slots(self._nodes.slots))
+        if len(self) == len(self._nodes.queue):
+            growth = _UNBOUNDED_GROWTH if self._is_unbounded else _GROWTH
+            self._resize(min(len(self) * growth, self._most_nodes))
 
-    def _widen(self) -> None:
-        """Go on in Python's integers, or with twice the precision if that is so already."""
-        if self._wide:
+    def _resize(self, size: int) -> None:
+        """One buffer at a time, so that each old one is freed before the next is copied."""
+        widths = {"links": self._nodes.letters, "queue": 1, "expanded": 1}
+        for name, width in (widths | {"rows": self._lattice.width}).items():
+            buffer = grown(getattr(self._nodes, name)[: len(self) * width], size * width)
+            self._nodes = self._nodes._replace(**{name: buffer})
+
+    def _raise_precision(self) -> None:
+        """Go on with unbounded rows, or with twice the bits if that is so already."""
+        if self._is_unbounded:
             self._bits *= 2
         else:
-            self._wide, self._bits = True, max(self._bits, 192)
-            self._budget.spend(len(self) // 16)
-            size = len(self) + 256
-            rows, links, queue, expanded, slots = self._nodes
-            rows = grown(rows[: len(self) * self._lattice.width], size * self._lattice.width)
-            links = grown(self.links.ravel(), size * self._letters)
-            queue, expanded = grown(queue[: len(self)], size), grown(self.expanded, size)
-            self._nodes = Nodes(rows.astype(object), links, queue, expanded, slots)
-            first_edges, edges, *numbers = self._frame
-            self._frame = Frame(first_edges, edges, *(array.astype(object) for array in numbers))
+            self._is_unbounded, self._bits = True, max(self._bits, 3 * _WORD)
+            self._budget.spend(len(self) // _PRODUCTS_A_STEP)
+            self._resize(len(self) + _SPARE_NODES)
+            edges, slope = self._edges, self._slope
+            self._nodes = self._nodes._replace(rows=self._nodes.rows.astype(object))
+            self._slope = slope._replace(matrix=slope.matrix.astype(object))
+            self._edges = edges._replace(
+                offsets=edges.offsets.astype(object), ends=edges.ends.astype(object)
+            )
         self._calibrate()
 
     def _calibrate(self) -> None:
+        """Set all that depends on the precision."""
         lattice = self._lattice
-        self._gauge = (
-            lattice.integer_gauge(self._bits + 64) if self._wide else lattice.float_gauge()
+        if self._is_unbounded:
+            self._basis = lattice.integer_basis(self._bits + _WORD)
+            safe = 1 << self._bits
+            self._slope = self._slope._replace(safe_scale=safe, safe_coordinate=safe)
+        else:
+            self._basis = lattice.float_basis()
+        ends = self._edges.ends.reshape(-1, lattice.width)[:, COORDINATES:]
+        kind = object if self._is_unbounded else float
+        powers, errors = np.array([self._basis.powers, self._basis.errors], kind)
+        self._edges = self._edges._replace(
+            end_estimates=ends @ powers, end_error=max((abs(ends) @ errors).tolist())
         )
-        bounds: Any = self._frame.bounds.reshape(-1, lattice.width)[:, 2:]
-        self._bound_estimates = (bounds * self._gauge.basis).sum(axis=1)
-        self._bound_error = max((abs(bounds) * self._gauge.slack).sum(axis=1).tolist())
+
+
+def _edge_arrays(lattice: Lattice, edges: Sequence[Edge], places: int, kind: type) -> Edges:
+    """With no estimates yet."""
+    counts = np.bincount([edge.source for edge in edges], minlength=places).tolist()
+    ends = [lattice.row(cut.side, cut.point) for edge in edges for cut in edge.domain]
+    return Edges(
+        first=np.array(list(accumulate(counts, initial=0)), np.int64),
+        letters=np.array([edge.letter for edge in edges], np.int64),
+        targets=np.array([edge.target for edge in edges], np.int64),
+        factors=np.array([not edge.constant for edge in edges], np.int64),
+        offsets=np.array([lattice.row(0, edge.offset) for edge in edges], kind).ravel(),
+        ends=np.array(ends, kind).ravel(),
+        end_estimates=np.zeros(0),
+        end_error=0,
+    )

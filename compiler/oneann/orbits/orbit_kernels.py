@@ -1,8 +1,23 @@
-"""The hot loops of the orbit search. Rows are those of `lattice`."""
+"""The hot loop of the orbit search. Rows are those of `lattice`.
+
+Nodes are expanded in batches: find the edges that apply to them, make the new rows, and only then
+look those up, so that the cache misses of a batch overlap.
+"""
 
 from typing import Any, NamedTuple
 
-from oneann.orbits.lattice import COORDINATES, SCALE, TAG, estimate, same_number
+from oneann.automata.signatures import folded
+from oneann.orbits.lattice import (
+    COORDINATES,
+    SCALE,
+    TAG,
+    Basis,
+    estimate,
+    place_of,
+    same_number,
+    side_of,
+    tag,
+)
 from oneann.support.kernels import (
     DONE,
     FULL,
@@ -15,28 +30,41 @@ from oneann.support.kernels import (
     helper,
     kernel,
     mix,
+    prefetch,
 )
-from oneann.support.slots import NUMBER_MASK, home
+from oneann.support.slots import home, occupant, occupy, probe
 
-HEAD, TAIL, EDGE, NODES, _FETCHED = range(5)
-"""The counters: the queue's two ends, the edges done at its head, the number of nodes, and a place
-for what is loaded only to bring it into the cache."""
+BEFORE, INSIDE, AFTER, _UNSURE = range(4)
+"""Where a cut lies from an edge's domain. A cut at one of the domain's ends is not inside."""
 
-_UNSURE = 9
 _MERSENNE = (1 << 61) - 1
 
 
-class Frame(NamedTuple):
-    """What does not change during a search."""
+class Edges(NamedTuple):
+    """Sorted by source."""
 
-    first_edges: Array
-    edges: Array
-    """The letter, the target, and 1 or 0 to multiply the source by."""
-    bounds: Array
-    """Two rows an edge, tagged with their sides."""
+    first: Array
+    """By place, its first edge."""
+    letters: Array
+    targets: Array
+    factors: Array
+    """1, or 0 for an edge that leads to its offset."""
     offsets: Array
+    """A row each."""
+    ends: Array
+    """Two rows each, tagged with their sides: the ends of the domain."""
+    end_estimates: Array
+    end_error: Any
+    """It bounds the error of each of those."""
+
+
+class Slope(NamedTuple):
     matrix: Array
-    seeds: Array
+    divisor: int
+    sign: int
+    safe_scale: int
+    safe_coordinate: int
+    """A row past either bound is not multiplied."""
 
 
 class Nodes(NamedTuple):
@@ -45,242 +73,218 @@ class Nodes(NamedTuple):
     queue: Array
     expanded: Array
     slots: Array
+    zone_counts: Array
+    """By edge and zone, how many of the expanded cuts lie there."""
+    letters: int
+    backlinks: bool
 
 
-@helper
-def tag(place: int, side: int) -> int:
-    return 4 * place + side + 1
+class Batch(NamedTuple):
+    """Edges that apply, each with its source node and the fingerprint of the row that it makes."""
+
+    edges: Array
+    sources: Array
+    fingerprints: Array
 
 
-@helper
-def untag(value: Any) -> tuple[Any, Any]:
-    return value >> 2, (value & 3) - 1
+class Cursor(NamedTuple):
+    head: int
+    tail: int
+    edges_done: int
+    """Of the node at the head of the queue."""
+    nodes: int
 
 
-@helper
-def _compare(
-    rows: Buffer, at: int, gap: float, margin: float, bounds: Buffer, bound: int, width: int
-) -> int:
-    """The sign of a cut minus a bound, or _UNSURE. `gap` estimates it to within `margin`."""
-    if abs(gap) > margin:
-        return 1 if gap > 0 else -1
-    if not same_number(rows, at, bounds, bound * width, width):
-        return _UNSURE
-    return int(untag(rows[at + TAG])[1] - bounds[bound * width + TAG])
+class Pause(NamedTuple):
+    """When to stop."""
 
-
-@helper
-def _step(
-    rows: Buffer,
-    at: int,
-    new: int,
-    width: int,
-    matrix: Buffer,
-    divisor: int,
-    factor: int,
-    offsets: Buffer,
-    offset: int,
-) -> None:
-    """Row `new` becomes factor·slope·(row `at`) + offset, at the least scale."""
-    degree, scale = width - COORDINATES, rows[at + SCALE] * divisor
-    for i in range(degree):
-        total = 0
-        for j in range(degree):
-            total += matrix[i * degree + j] * rows[at + COORDINATES + j]
-        rows[new + COORDINATES + i] = total * factor + offsets[offset + COORDINATES + i] * scale
-    while scale > 1:
-        remainders = 0
-        for i in range(new + COORDINATES, new + width):
-            remainders |= rows[i] % divisor
-        if remainders != 0:
-            break
-        scale //= divisor
-        for i in range(new + COORDINATES, new + width):
-            rows[i] //= divisor
-    rows[new + SCALE] = scale
+    space: int
+    """The nodes that the buffers can hold."""
+    nodes: int
+    head: int
 
 
 @helper
 def _fingerprint(rows: Buffer, at: int, width: int) -> int:
+    """A 64-bit row keeps its fingerprint when it becomes unbounded."""
     total = 0
-    for i in range(at, at + width):
-        total = (
-            total * 0x1B873593CC9E2D51 + (rows[i] >> 61) % _MERSENNE + (rows[i] & _MERSENNE)
-        ) & HASH_MASK
+    for i in range(width):
+        value = rows[at + i]
+        if abs(value) > HASH_MASK:  # folding would drop its high bits
+            value %= _MERSENNE
+        total = folded(total, value)
     return mix(mix(total)) >> 31
 
 
 @helper
-def _node_of(rows: Buffer, at: int, width: int, fingerprint: int, slots: Buffer, count: int) -> int:
+def _node_of(nodes: Nodes, at: int, width: int, fingerprint: int, count: int) -> int:
     """The node that equals a row. If that is `count`, the row has been entered as a new node."""
-    slot = home(slots, fingerprint)
-    while slots[slot] != 0:
-        if slots[slot] >> 31 == fingerprint:
-            other = (slots[slot] & NUMBER_MASK) - 1
-            if rows[other * width] == rows[at] and same_number(
-                rows, at, rows, other * width, width
-            ):
-                return int(other)
-        slot = (slot + 1) & (len(slots) - 1)
-    slots[slot] = fingerprint << 31 | (count + 1)
+    rows, slots = nodes.rows, nodes.slots
+    slot = probe(slots, fingerprint, home(slots, fingerprint))
+    while occupant(slots, slot) >= 0:
+        other = occupant(slots, slot) * width
+        if rows[other + TAG] == rows[at + TAG] and same_number(rows, at, rows, other, width):
+            return occupant(slots, slot)
+        slot = probe(slots, fingerprint, slot + 1)
+    occupy(slots, slot, fingerprint, count)
     for i in range(width):
         rows[count * width + i] = rows[at + i]
     return count
 
 
-def _expansion_cost(first_edges: Buffer, edges: Buffer, *rest: Any) -> int:
-    basis, (counters, space, goal, steps) = rest[10], rest[-4:]
-    degree = max(1, len(edges) // 3 // (len(first_edges) - 1))
-    nodes = min(steps, min(goal, space) - counters[NODES])
-    return int(nodes * (degree + 2) * (COORDINATES + len(basis)) // 2)
+@kernel(cost=lambda nodes, width, seeds: 2 * seeds * width)
+def enter_seeds(nodes: Nodes, width: int, seeds: int) -> None:
+    """The first rows become nodes, and wait in the queue."""
+    for seed in range(seeds):
+        at = seed * width
+        nodes.queue[seed] = _node_of(nodes, at, width, _fingerprint(nodes.rows, at, width), seed)
+
+
+@helper(inline=False)
+def _exact_zone(
+    rows: Buffer, at: int, width: int, ends: Buffer, edge: int, gaps: Any, margin: float
+) -> int:
+    """`gaps` estimate the cut minus each end, to within `margin`. Closer ones must be equal."""
+    for zone in range(BEFORE, AFTER):
+        gap, end = gaps[zone], (2 * edge + zone) * width
+        if abs(gap) <= margin:
+            if not same_number(rows, at, ends, end, width):
+                return _UNSURE
+            gap = side_of(rows[at + TAG]) - ends[end + TAG]
+        if gap < 0 or (gap == 0 and zone == BEFORE):
+            return zone
+    return AFTER
+
+
+@helper
+def _would_overflow(rows: Buffer, at: int, width: int, slope: Slope) -> bool:
+    largest = 0
+    for i in range(COORDINATES, width):
+        largest = max(largest, abs(rows[at + i]))
+    return bool((largest > slope.safe_coordinate) | (rows[at + SCALE] > slope.safe_scale))
+
+
+@helper
+def _collect(
+    edges: Edges, basis: Basis, nodes: Nodes, batch: Batch, node: int, span: Any, size: int
+) -> tuple[int, int]:
+    """Add to a batch of that size the edges in the span whose domains hold the node's cut.
+
+    Returns the new size, and the edge where it stopped: early, if the estimates cannot tell.
+    """
+    width = COORDINATES + len(basis.powers)
+    rows, at, ends = nodes.rows, node * width, edges.end_estimates
+    value, error = estimate(rows, at, basis)
+    scale = rows[at + SCALE] + 0 * value  # as a float, if the estimates are floats
+    margin = error + edges.end_error * scale
+    for edge in range(span[0], span[1]):
+        past_lower, past_upper = value - ends[2 * edge] * scale, value - ends[2 * edge + 1] * scale
+        zone = int(past_lower > 0) + int(past_upper > 0)
+        if min(abs(past_lower), abs(past_upper)) <= margin:
+            zone = _exact_zone(rows, at, width, edges.ends, edge, (past_lower, past_upper), margin)
+            if zone == _UNSURE:
+                return size, edge
+        nodes.zone_counts[3 * edge + zone] += 1
+        batch.edges[size], batch.sources[size] = edge, node
+        size += zone == INSIDE  # a branch here would be mispredicted half the time
+    return size, span[1]
+
+
+@helper
+def _step(
+    rows: Buffer, at: int, new: int, width: int, slope: Slope, edges: Edges, edge: int
+) -> None:
+    """The row at `new` becomes the edge's image of the row at `at`, at the least scale."""
+    degree, scale = width - COORDINATES, rows[at + SCALE] * slope.divisor
+    for i in range(degree):
+        total = 0
+        for j in range(degree):
+            total += slope.matrix[i * degree + j] * rows[at + COORDINATES + j]
+        offset = edges.offsets[edge * width + COORDINATES + i]
+        rows[new + COORDINATES + i] = total * edges.factors[edge] + offset * scale
+    while scale > 1:
+        remainders = 0
+        for i in range(COORDINATES, width):
+            remainders |= rows[new + i] % slope.divisor
+        if remainders != 0:
+            break
+        scale //= slope.divisor
+        for i in range(COORDINATES, width):
+            rows[new + i] //= slope.divisor
+    rows[new + SCALE] = scale
+    rows[new + TAG] = tag(edges.targets[edge], side_of(rows[at + TAG]) * slope.sign)
+
+
+@helper
+def _follow(
+    edges: Edges, slope: Slope, nodes: Nodes, batch: Batch, size: int, width: int, count: int
+) -> int:
+    """Make the batch's rows just past the `count` nodes, and link them. Returns the new count."""
+    rows, first = nodes.rows, count
+    for i in range(size):
+        new = (first + i) * width
+        _step(rows, batch.sources[i] * width, new, width, slope, edges, batch.edges[i])
+        batch.fingerprints[i] = fingerprint = _fingerprint(rows, new, width)
+        prefetch(nodes.slots, home(nodes.slots, fingerprint))
+    for i in range(size):
+        child = _node_of(nodes, (first + i) * width, width, batch.fingerprints[i], count)
+        count += child == count
+        letter = edges.letters[batch.edges[i]]
+        if nodes.backlinks:
+            nodes.links[child * nodes.letters + letter] = 1
+        else:
+            nodes.links[batch.sources[i] * nodes.letters + letter] = child + 1
+    return count
+
+
+def _expansion_cost(
+    edges: Edges, _: Slope, basis: Basis, __: Nodes, ___: Batch, cursor: Cursor, pause: Pause
+) -> int:
+    out_degree = max(1, len(edges.letters) // (len(edges.first) - 1))
+    nodes = min(pause.head - cursor.head, min(pause.nodes, pause.space) - cursor.nodes)
+    return nodes * (out_degree + 2) * (COORDINATES + len(basis.powers)) // 2
 
 
 @kernel(cost=_expansion_cost)
 def expand(
-    first_edges: Buffer,
-    edges: Buffer,
-    bounds: Buffer,
-    offsets: Buffer,
-    matrix: Buffer,
-    seeds: Buffer,
-    sign: int,
-    letters: int,
-    backlinks: bool,
-    divisor: int,
-    safe_scale: int,
-    safe_coordinate: int,
-    basis: Buffer,
-    slack: Buffer,
-    estimates: Buffer,
-    bound_error: float,
-    rows: Buffer,
-    links: Buffer,
-    queue: Buffer,
-    expanded: Buffer,
-    slots: Buffer,
-    tallies: Buffer,
-    batch: Buffer,
-    counters: Buffer,
-    space: int,
-    goal: int,
-    steps: int,
-) -> int:
-    """Expand queued nodes. It can stop before any edge, and leaves no trace of that edge.
+    edges: Edges,
+    slope: Slope,
+    basis: Basis,
+    nodes: Nodes,
+    batch: Batch,
+    cursor: Cursor,
+    pause: Pause,
+) -> tuple[int, int, int, int, int]:
+    """Expand queued nodes, and return a status and the fields of the new cursor.
 
-    New rows are made in batches, just past the nodes, and only then looked up, so that the cache
-    misses of a batch overlap. `batch` holds each one's source, letter and fingerprint.
+    It can stop before any edge, and leaves no trace of that edge.
     """
-    width = COORDINATES + len(basis)
-    head, tail, done, count = counters[HEAD], counters[TAIL], counters[EDGE], counters[NODES]
-    if head < 0:
-        head, tail = 0, len(seeds) // width
-        for count in range(tail):
-            for i in range(count * width, (count + 1) * width):
-                rows[i] = seeds[i]
-            queue[count] = _node_of(
-                rows, count * width, width, _fingerprint(rows, count * width, width), slots, count
-            )
-        count = tail
-    status, last = DONE, head + steps
+    width = COORDINATES + len(basis.powers)
+    head, tail, edges_done, count = cursor
+    status = DONE
     while head < tail and status == DONE:
-        made, most = 0, min(len(batch) // 3, space - count)
-        while head < tail and status == DONE and made < most:
-            node = queue[head]
-            at, largest = node * width, 0
-            for i in range(at + COORDINATES, at + width):
-                largest = max(largest, abs(rows[i]))
-            if done == 0 and (count + made >= goal or head == last):
-                status = PAUSED
-                break
-            if largest > safe_coordinate or rows[at + SCALE] > safe_scale:
-                status = OVERFLOW
-                break
-            place, side = untag(rows[at + TAG])
-            value, error = estimate(rows, at, basis, slack)
-            scale = rows[at + SCALE] + 0 * value  # as a float, if the estimates are floats
-            margin = error + bound_error * scale
-            edge, end = first_edges[place] + done, first_edges[place + 1]
-            while edge < end and made < most:
-                past_lower = value - estimates[2 * edge] * scale
-                past_upper = value - estimates[2 * edge + 1] * scale
-                lower, upper = 2 * (past_lower > 0) - 1, 2 * (past_upper > 0) - 1
-                if min(abs(past_lower), abs(past_upper)) <= margin:
-                    lower = _compare(rows, at, past_lower, margin, bounds, 2 * edge, width)
-                    upper = _compare(rows, at, past_upper, margin, bounds, 2 * edge + 1, width)
-                    if lower == _UNSURE or upper == _UNSURE:
-                        status = TIE
-                        break
-                tallies[2 * edge] += lower <= 0
-                if (lower > 0) & (upper < 0):
-                    tallies[2 * edge + 1] += 1
-                    new = (count + made) * width
-                    _step(
-                        rows,
-                        at,
-                        new,
-                        width,
-                        matrix,
-                        divisor,
-                        edges[3 * edge + 2],
-                        offsets,
-                        edge * width,
-                    )
-                    rows[new + TAG] = tag(edges[3 * edge + 1], side * sign)
-                    batch[3 * made], batch[3 * made + 1] = node, edges[3 * edge]
-                    batch[3 * made + 2] = _fingerprint(rows, new, width)
-                    made += 1
-                edge += 1
-            done = edge - first_edges[place]
-            if edge == end:
-                expanded[node] = True
-                head, done = head + 1, 0
-        for i in range(made):
-            counters[_FETCHED] ^= slots[home(slots, batch[3 * i + 2])]
-        first = count
-        for i in range(made):
-            child = _node_of(rows, (first + i) * width, width, batch[3 * i + 2], slots, count)
-            if child == count:
-                queue[tail] = child
-                tail += 1
-                count += 1
-            if backlinks:
-                links[child * letters + batch[3 * i + 1]] = batch[3 * i] + 1
-            else:
-                links[batch[3 * i] * letters + batch[3 * i + 1]] = child + 1
+        size, most = 0, min(len(batch.edges), pause.space - count)
         if most == 0:
             status = FULL
-    counters[HEAD], counters[TAIL], counters[EDGE], counters[NODES] = head, tail, done, count
-    return status
-
-
-@kernel(cost=lambda *arguments: len(arguments[-1]))
-def sort_keys(
-    rows: Buffer, width: int, basis: Buffer, slack: Buffer, one: float, precision: int, keys: Buffer
-) -> float:
-    """Pack place, estimated position and side into an integer. Return the worst error."""
-    worst = 0.0
-    for node in range(len(keys)):
-        value, error = estimate(rows, node * width, basis, slack)
-        unit = one * rows[node * width + SCALE]
-        worst = max(worst, min(error, unit) / unit)
-        position = int(min(max(value, unit * 0), unit) / unit * 2.0 ** (precision - 1))
-        place, side = untag(rows[node * width + TAG])
-        keys[node] = (place << (precision + 1)) + 2 * position + (side > 0)
-    return worst
-
-
-@kernel(cost=lambda *arguments: len(arguments[-1]) // 2)
-def doubtful_neighbours(
-    rows: Buffer, width: int, order: Buffer, close: Buffer, runs: Buffer
-) -> int:
-    """The runs of close nodes, less those that are just the two sides of one point."""
-    found = i = 0
-    while i < len(close):
-        start = end = close[i]
-        while i < len(close) and close[i] == end:
-            end, i = end + 1, i + 1
-        left, right = order[start] * width, order[end] * width
-        if end > start + 1 or not same_number(rows, left, rows, right, width):
-            runs[2 * found], runs[2 * found + 1] = start, end + 1
-            found += 1
-    return found
+        while head < tail and status == DONE and size < most:
+            node = nodes.queue[head]
+            if edges_done == 0 and (count + size >= pause.nodes or head == pause.head):
+                status = PAUSED
+            elif _would_overflow(nodes.rows, node * width, width, slope):
+                status = OVERFLOW
+            else:
+                place = place_of(nodes.rows[node * width + TAG])
+                first, end = edges.first[place], edges.first[place + 1]
+                span = first + edges_done, min(end, first + edges_done + most - size)
+                size, stop = _collect(edges, basis, nodes, batch, node, span, size)
+                edges_done = stop - first
+                if stop == end:
+                    nodes.expanded[node] = True
+                    head, edges_done = head + 1, 0
+                elif stop < span[1]:
+                    status = TIE
+        known, count = count, _follow(edges, slope, nodes, batch, size, width, count)
+        for node in range(known, count):
+            nodes.queue[tail] = node
+            tail += 1
+    return status, head, tail, edges_done, count

@@ -19,9 +19,13 @@ from uuid import uuid4
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
-from numba.extending import register_jitable
+from numba.extending import intrinsic, overload, register_jitable
+
+from oneann.support.kernels import prefetch
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 """No checks for division by zero, and no reference counts: with them, each helper that takes a
@@ -83,6 +87,24 @@ def _blocks(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _blocks(constant)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _llvm_prefetch(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, __: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        for_reading, into_every_cache, as_data = map(cgutils.int32_t, (0, 3, 1))
+        builder.call(function, [address, for_reading, into_every_cache, as_data])
+
+    return numba.void(array, numba.intp), generate
+
+
+@overload(prefetch, jit_options={"forceinline": True, **_OPTIONS}, strict=False)  # type: ignore[untyped-decorator]
+def _prefetch(buffer: Any, index: Any) -> Any:
+    return lambda buffer, index: _llvm_prefetch(buffer, index)
 
 
 class _Files:

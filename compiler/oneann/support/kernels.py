@@ -62,6 +62,10 @@ def mix(value: int) -> int:
     return value ^ (value >> 31)
 
 
+def prefetch(buffer: Buffer, index: int) -> None:
+    """In a compiled kernel, start to load an item that will be needed soon. Any index is safe."""
+
+
 class Kernel(Generic[_Arguments, _Result]):
     """A loop that is called with its own signature, and picks its engine at each call."""
 

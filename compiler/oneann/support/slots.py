@@ -10,9 +10,14 @@ from oneann.support.kernels import Array, Buffer, helper, kernel
 
 NUMBER_MASK = (1 << 31) - 1
 
+_GROWTH = ((1 << 18, 8), (1 << 22, 4))
+"""Below each size, the factor by which a table grows; past 32 MB it doubles. Each growth moves
+every entry, so a table grows fast while its memory hardly counts."""
+
 
 @helper
 def home(slots: Buffer, fingerprint: int) -> int:
+    """The first slot to try for a fingerprint, which is 31 bits of a hash."""
     return (fingerprint * len(slots)) >> 31
 
 
@@ -40,6 +45,7 @@ def occupy(slots: Buffer, slot: int, fingerprint: int, row: int) -> None:
 
 
 def capacity(slots: Array) -> int:
+    """At a load of 5/8 a failed lookup reads four slots on average, half a cache line."""
     return len(slots) * 5 // 8
 
 
@@ -48,7 +54,8 @@ def new_slots(rows: int) -> Array:
 
 
 def more_slots(slots: Array) -> Array:
-    larger = np.zeros(len(slots) * (8 if len(slots) < 1 << 18 else 2), np.int64)
+    factor = next((factor for size, factor in _GROWTH if len(slots) < size), 2)
+    larger = np.zeros(len(slots) * factor, np.int64)
     _rehash(slots, larger)
     return larger
 

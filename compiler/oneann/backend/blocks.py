@@ -1,0 +1,197 @@
+"""Minimising an exact table of cells, mostly without comparing them.
+
+A *block* is the cells between two neighbouring thresholds of one control state. Between any two
+cells of a block lies a cut, and the letters that made that cut carry the two, side by side, until
+they fall in different blocks of one control state. So if cells in different blocks of one control
+state are never equivalent, no two cells of one control state are.
+
+Signatures some letters deep usually show that, however deep the cuts are. A letter maps a block
+monotonically, so signatures are constant on long *runs* of cells, and a round of Moore's algorithm
+costs a few binary searches a run. Cells that other control states may share are then compared.
+"""
+
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from oneann.automata.hopcroft import hopcroft
+from oneann.automata.mealy import Mealy, target_of
+from oneann.automata.minimize import discrete
+from oneann.automata.signatures import finished, folded
+from oneann.support.kernels import Array, Buffer, helper, kernel
+from oneann.support.progress import report
+from oneann.support.slots import home, new_slots, occupant, occupy, probe
+
+_CELLS_A_RUN = 64
+"""Once each control state's cells are known to differ, deeper signatures only save comparisons.
+They stop when there is a run, in all rounds together, for this many cells."""
+_CELLS_A_NEEDED_RUN = 2
+"""Until then they save Hopcroft's algorithm, which costs several runs a cell."""
+
+
+class Blocks(NamedTuple):
+    """In ascending order; none is empty."""
+
+    starts: Array
+    states: Array
+
+
+class _Runs(NamedTuple):
+    starts: Array
+    """And then the number of cells."""
+    signatures: Array
+
+
+class _Groups(NamedTuple):
+    """By run. Equal outputs and signatures make a group, so equivalent cells share one."""
+
+    numbers: Array
+    states: Array
+    is_shared: Array
+    """Whether its group has a run in another block."""
+    has_clash: bool
+    """Whether some group has runs in two blocks of one control state."""
+
+
+def equivalent_cells(table: Mealy, blocks: Blocks) -> Array:
+    """The partition of the cells by their futures."""
+    labels = Mealy(table.moves[blocks.starts]).output_labels()
+    if len(set(labels.tolist())) == len(labels):
+        return discrete(len(table))
+    runs, work = _Runs(np.append(blocks.starts, len(table)), labels), 0
+    for depth in count(1):
+        report("minimising", len(runs.signatures))
+        runs = _deepened(table, runs)
+        work += len(runs.signatures)
+        is_last = work * _CELLS_A_NEEDED_RUN > len(table)
+        if depth & (depth - 1) == 0 or is_last:  # grouping costs as much as several rounds
+            groups = _grouped(runs, blocks, labels)
+            has_paid = not groups.is_shared.any() or work * _CELLS_A_RUN > len(table)
+            if is_last or (has_paid and not groups.has_clash):
+                break
+    if groups.has_clash:
+        return hopcroft(table.targets, np.repeat(groups.numbers, np.diff(runs.starts)))
+    return _across_states(table, runs, groups)
+
+
+def _deepened(table: Mealy, runs: _Runs) -> _Runs:
+    size, room = 0, 2 * len(runs.starts)
+    while not size:
+        new = _Runs(*np.empty((2, room), np.int64))
+        size = _split_runs(table.moves.ravel(), table.moves.shape[1], runs, new)
+        room *= 4
+    return _Runs(new.starts[: size + 1], new.signatures[:size])
+
+
+def _grouped(runs: _Runs, blocks: Blocks, labels: Array) -> _Groups:
+    block = np.searchsorted(blocks.starts, runs.starts[:-1], side="right") - 1
+    order = np.lexsort((runs.signatures, labels[block]))  # stable, so a group's blocks ascend
+    signatures, ranked = runs.signatures[order], block[order]
+    joins = (signatures[1:] == signatures[:-1]) & (labels[ranked[1:]] == labels[ranked[:-1]])
+    crosses = joins & (ranked[1:] != ranked[:-1])
+    numbers = np.empty(len(order), np.int32)
+    numbers[order] = np.cumsum(np.append(False, ~joins))
+    is_shared = np.zeros(len(order), np.bool_)
+    is_shared[numbers[order[1:][crosses]]] = True
+    clashes = crosses & (blocks.states[ranked[1:]] == blocks.states[ranked[:-1]])
+    return _Groups(numbers, blocks.states[block], is_shared[numbers], bool(clashes.any()))
+
+
+def _across_states(table: Mealy, runs: _Runs, groups: _Groups) -> Array:
+    """The partition, when no two cells of one control state are equivalent.
+
+    Only the cells of shared groups can merge. Two of them are equivalent only if each letter takes
+    them to the very same cell, or to shared cells of different control states. The first kind of
+    edge becomes part of a label. Few of the second kind are left for Hopcroft's algorithm.
+    """
+    leaders, shared = discrete(len(table)), np.flatnonzero(groups.is_shared)
+    if not len(shared):
+        return leaders
+    starts, sizes = runs.starts[shared], np.diff(runs.starts)[shared]
+    offsets = np.cumsum(sizes) - sizes
+    cells = np.repeat((starts - offsets).astype(np.int32), sizes) + discrete(sizes.sum())
+    targets = Mealy(table.moves.take(cells, axis=0)).targets
+
+    # By run and letter: whether the letter takes the run's group to several control states.
+    next_states = groups.states[np.searchsorted(runs.starts, targets[offsets], side="right") - 1]
+    _, firsts, group = np.unique(groups.numbers[shared], return_index=True, return_inverse=True)
+    diverges = np.zeros((len(firsts), targets.shape[1]), np.bool_)
+    np.logical_or.at(diverges, group, next_states != next_states[firsts[group]])
+
+    inner = np.full(targets.shape, -1, np.int32)
+    if diverges.any():
+        positions = np.full(len(table), -1, np.int32)
+        positions[cells] = discrete(len(cells))
+        np.copyto(inner, positions.take(targets), where=np.repeat(diverges[group], sizes, axis=0))
+        targets[inner >= 0] = -1
+    found = np.empty(len(cells), np.int32)
+    cell_groups = np.repeat(groups.numbers[shared], sizes)
+    _equal_rows(targets.ravel(), cell_groups, new_slots(len(cells)), found)
+    if diverges.any():  # equal labels lack the same edges, so those may lead anywhere
+        found = hopcroft(np.maximum(inner[:, diverges.any(axis=0)], 0), found)
+    leaders[cells] = cells.take(found)
+    return leaders
+
+
+@helper
+def _run_of(starts: Buffer, cell: int) -> int:
+    low, high = 0, len(starts) - 1
+    while high - low > 1:
+        middle = (low + high) >> 1
+        low, high = (middle, high) if starts[middle] <= cell else (low, middle)
+    return low
+
+
+@kernel(cost=lambda moves, letters, old, new: 2 * letters * len(old.starts))
+def _split_runs(moves: Buffer, letters: int, old: _Runs, new: _Runs) -> int:
+    """End a run wherever a letter's image enters another. Returns how many there are, or 0 if they
+    do not fit."""
+    size = 0
+    for run in range(len(old.signatures)):
+        start = old.starts[run]
+        while start < old.starts[run + 1]:
+            if size + 1 == len(new.starts):
+                return 0
+            total, end = old.signatures[run], old.starts[run + 1]
+            for letter in range(letters):
+                image = _run_of(old.starts, target_of(moves[start * letters + letter]))
+                total = folded(total, old.signatures[image])
+                # The last cell whose image is in that run is usually the last of all.
+                inside, tried = start, end - 1
+                while end - inside > 1:
+                    target = target_of(moves[tried * letters + letter])
+                    if old.starts[image] <= target < old.starts[image + 1]:
+                        inside = tried
+                    else:
+                        end = tried
+                    tried = (inside + end) >> 1
+            new.starts[size], new.signatures[size] = start, finished(total)
+            start, size = end, size + 1
+    new.starts[size] = old.starts[len(old.signatures)]
+    return size
+
+
+@kernel(cost=lambda rows, *_: len(rows))
+def _equal_rows(rows: Buffer, labels: Buffer, slots: Buffer, firsts: Buffer) -> None:
+    """For each row, the first that equals it and has its label."""
+    width = len(rows) // len(labels)
+    for row in range(len(labels)):  # a pass of its own, so that the lookups' misses overlap
+        total = labels[row]
+        for at in range(row * width, (row + 1) * width):
+            total = folded(total, rows[at])
+        firsts[row] = finished(total) >> 31
+    for row in range(len(labels)):
+        fingerprint = firsts[row]
+        slot = probe(slots, fingerprint, home(slots, fingerprint))
+        while occupant(slots, slot) >= 0:
+            other = occupant(slots, slot)
+            differing = labels[row] ^ labels[other]
+            for i in range(width):
+                differing |= rows[row * width + i] ^ rows[other * width + i]
+            if differing == 0:
+                break
+            slot = probe(slots, fingerprint, slot + 1)
+        if occupant(slots, slot) < 0:
+            occupy(slots, slot, fingerprint, row)
+        firsts[row] = occupant(slots, slot)
