@@ -39,7 +39,7 @@ class Cells:
         orbit, nodes = self.cuts.orbit, self.order.nodes
         is_end = self.is_reached | np.append(False, self.is_reached[:-1])
         cuts = {cell: orbit.cut(nodes[cell]) for cell in np.flatnonzero(is_end).tolist()}
-        states = [*orbit.places[nodes].tolist(), None]
+        states = [*orbit.places[nodes].tolist(), -1]
         return [
             (states[i], Interval(cuts[i], cuts[i + 1] if states[i + 1] == states[i] else TOP))
             for i in np.flatnonzero(self.is_reached).tolist()

@@ -80,9 +80,9 @@ def has_finite_cuts(automaton: RegisterAutomaton) -> bool:
 
 
 def _most_cells_matter(cells: Cells) -> bool:
-    reached = np.count_nonzero(cells.is_reached)
+    reached = int(np.count_nonzero(cells.is_reached))
     classes = count_classes(cells.leaders) - (len(cells.leaders) - reached)
-    return bool(classes > max(_TRUSTED_SAMPLE, reached // 2))
+    return classes > max(_TRUSTED_SAMPLE, reached // 2)
 
 
 def _without(automaton: RegisterAutomaton, gaps: list[Gap], limits: Limits) -> Cuts:

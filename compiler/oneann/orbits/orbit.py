@@ -10,7 +10,7 @@ are *unbounded*: Python's integers, whose steps count against the budget.
 
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -218,7 +218,7 @@ class Orbit:
         """One buffer at a time, so that each old one is freed before the next is copied."""
         widths = {"links": self._nodes.letters, "queue": 1, "expanded": 1}
         for name, width in (widths | {"rows": self._lattice.width}).items():
-            buffer = grown(getattr(self._nodes, name)[: len(self) * width], size * width)
+            buffer: Any = grown(getattr(self._nodes, name)[: len(self) * width], size * width)
             self._nodes = self._nodes._replace(**{name: buffer})
 
     def _raise_precision(self) -> None:

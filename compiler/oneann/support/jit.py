@@ -19,7 +19,6 @@ from uuid import uuid4
 
 import numba
 import numpy as np
-from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
@@ -94,6 +93,7 @@ def _llvm_prefetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, __: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
         address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        ir = cgutils.ir
         kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
         for_reading, into_every_cache, as_data = map(cgutils.int32_t, (0, 3, 1))
