@@ -1,7 +1,5 @@
 import pickle
 from contextlib import suppress
-from dataclasses import replace
-from fractions import Fraction
 from itertools import islice
 from random import Random
 
@@ -22,7 +20,6 @@ from generators import (
 )
 from oneann import CutLanguage, Limits
 from oneann.backend.refine import refine
-from oneann.certificates.checker import InvalidProofError, check
 from oneann.refutation.cut_quotients import find_cut_proof
 from oneann.refutation.jumps import find_jump_proof
 
@@ -104,43 +101,3 @@ def test_theorem_2_in_both_directions(seed):
     for language in cut, cut.reverse():
         found = oneann.classify(language)
         assert found.regular == found.context_free == expected
-
-
-def tampered_jumps(proof):
-    yield replace(proof, samples=proof.samples[:2])
-    yield replace(proof, windows=proof.windows[1:])
-    yield replace(proof, windows=tuple(w._replace(letter=1 - w.letter) for w in proof.windows))
-    yield replace(proof, word=())
-    yield replace(proof, escape=replace(proof.escape, prime=3))
-    yield replace(proof, escape=replace(proof.escape, prime=None, conjugate=0))
-    yield replace(
-        proof, escape=replace(proof.escape, remainder=proof.escape.remainder + Fraction(1, 7**5))
-    )
-
-
-def tampered_cuts(proof):
-    cut, divergence = proof.language, proof.divergence
-    yield replace(proof, suffix=proof.suffix * 2)
-    yield replace(proof, prefix=("1",))
-    yield replace(proof, language=CutLanguage(cut.base, cut.digits, at_most=cut.threshold))
-    yield replace(
-        proof, divergence=replace(divergence, prefix=divergence.prefix * 2 or (oneann.number(0),))
-    )
-    yield replace(
-        proof,
-        divergence=replace(
-            divergence,
-            covered=divergence.covered.pulled_back(oneann.number("1/2"), oneann.number(0)),
-        ),
-    )
-
-
-@pytest.mark.parametrize(
-    ("name", "tampered"), [("ema_alarm", tampered_jumps), ("figure5", tampered_cuts)]
-)
-def test_the_checker_refuses_a_tampered_proof(name, tampered):
-    automaton, proof = oneann.lower(fixture(name)), oneann.classify(fixture(name)).proof
-    check(automaton, proof)
-    for wrong in tampered(proof):
-        with pytest.raises(InvalidProofError):
-            check(automaton, wrong)

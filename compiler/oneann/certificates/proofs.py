@@ -1,17 +1,44 @@
-"""The data of the two proofs that a language is not regular."""
+"""The three proofs that a language is not regular, as values. docs/no-dfa.md argues each.
+
+Control states are those of the language's register automaton. An `int` letter is a position in
+the alphabet. Nothing here is trusted until `checker.check` has passed it.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from oneann.expansions.escape import Escape
-from oneann.expansions.quasi_periodic import Divergence
+from oneann.expansions.divergence import Divergence
+from oneann.expansions.escape_proof import Escape
 from oneann.languages.cut_language import CutLanguage
 from oneann.languages.words import Alphabet, Word, show_word
-from oneann.numbers.intervals import Cut
+from oneann.numbers.intervals import ABOVE, BELOW, Cut, Interval
 from oneann.numbers.real import Real
 from oneann.support.errors import OneannError, counted
+
+_SHOWN = 12
+"""Windows or test words in a reason: about what fits in a paragraph. The JSON has them all."""
+
+
+@dataclass(frozen=True, repr=False)
+class _Refutation:
+    of_reversal: bool = field(default=False, kw_only=True)
+    """It speaks of the automaton of the reversed language, which is regular just if this one is."""
+
+    @property
+    def reason(self) -> str:
+        return "This is shown for its reversal. " * self.of_reversal + self._argument()
+
+    def as_json(self) -> dict[str, Any]:
+        """`proof_json.read_proof` reads it back."""
+        return self._data() | {"reversed": self.of_reversal}
+
+    def _argument(self) -> str:
+        raise NotImplementedError
+
+    def _data(self) -> dict[str, Any]:
+        raise NotImplementedError
 
 
 class Window(NamedTuple):
@@ -24,6 +51,10 @@ class Window(NamedTuple):
     letter: int
     offset: Real
 
+    @property
+    def interval(self) -> Interval:
+        return Interval(Cut(self.low, ABOVE), Cut(self.high, BELOW))
+
 
 def by_state(windows: Iterable[Window]) -> dict[int, list[Window]]:
     grouped = defaultdict(list)
@@ -32,30 +63,39 @@ def by_state(windows: Iterable[Window]) -> dict[int, list[Window]]:
     return grouped
 
 
+class Sample(NamedTuple):
+    """The word that reaches an earlier sample, and then these letters so many times."""
+
+    parent: int
+    letters: tuple[int, ...]
+    times: int = 1
+
+
 @dataclass(frozen=True, repr=False)
-class JumpProof:
-    """The residual language changes at infinitely many values that y comes arbitrarily close to."""
+class JumpProof(_Refutation):
+    """For 0 < |w| < 1. The residual language changes at infinitely many values that y comes
+    arbitrarily close to from both sides."""
 
     alphabet: Alphabet
-    samples: tuple[tuple[int, int], ...]
-    """Reachable values. The first is the start; then an earlier sample and a letter each."""
+    samples: tuple[Sample, ...]
+    """Reachable values. Sample 0 is the start and is not listed, so entry i is sample i + 1."""
     windows: tuple[Window, ...]
     state: int
     escape: Escape
     word: Word
     """It is accepted from just below the escaping point or from just above it, not both."""
 
-    @property
-    def reason(self) -> str:
+    def _argument(self) -> str:
         return (
             f"The reachable analog values are dense in {counted(len(self.windows), 'window')}, "
-            f"which pull back into each other. In one, at y = {self.escape.remainder}, the word "
+            f"which pull back into each other: {_listed_windows(self.windows)}. In control state "
+            f"{self.state}, at y = {self.escape.remainder}, the word "
             f"{show_word(self.word, self.alphabet)} is accepted from one side and rejected from "
             f"the other. The same holds at each pull-back of that point, and these never repeat: "
             f"{self.escape.reason}. So there are infinitely many residual languages."
         )
 
-    def as_json(self) -> dict[str, Any]:
+    def _data(self) -> dict[str, Any]:
         return {
             "kind": "escaping jump",
             "windows": [
@@ -63,16 +103,79 @@ class JumpProof:
                 | {key: str(getattr(window, key)) for key in ("low", "high", "offset")}
                 for window in self.windows
             ],
-            "samples": [[parent, self.alphabet[letter]] for parent, letter in self.samples],
+            "samples": list(map(self._sample_data, self.samples)),
             "state": self.state,
             "point": str(self.escape.remainder),
             "escape": self.escape.as_json(),
             "word": list(self.word),
         }
 
+    def _sample_data(self, sample: Sample) -> list[Any]:
+        word = [self.alphabet[letter] for letter in sample.letters]
+        is_one_step = len(word) == sample.times == 1
+        return [sample.parent, *word] if is_one_step else [sample.parent, word, sample.times]
+
+
+class ForwardWindow(NamedTuple):
+    """An interval at a control state, and a letter that sends it into the windows again."""
+
+    state: int
+    interval: Interval
+    letter: int
+
 
 @dataclass(frozen=True, repr=False)
-class CutProof:
+class SeparationProof(_Refutation):
+    """For |w| > 1. Infinitely many reachable values lie in windows where no two close values
+    have the same residual language."""
+
+    alphabet: Alphabet
+    prefix: Word
+    """It leads into a window, to the value that escapes."""
+    escape: Escape
+    """In base w, with the windows' offsets, negated, as the digits."""
+    windows: tuple[ForwardWindow, ...]
+    tests: tuple[Word, ...]
+    distance: Real
+    """Two values that are this close and agree on the tests are |w| times closer, and the
+    window's letter moves them alike."""
+
+    def _argument(self) -> str:
+        tests = [show_word(test, self.alphabet) for test in self.tests]
+        return (
+            f"A letter for each of {counted(len(self.windows), 'window')} keeps y inside them: "
+            f"{_listed_windows(self.windows)}. The word {show_word(self.prefix, self.alphabet)} "
+            f"leads into one, to y = {self.escape.remainder}, and the values from there on never "
+            f"repeat: {self.escape.reason}. A DFA would merge two that are at most "
+            f"{self.distance} apart. But each step widens their distance, until one of "
+            f"{counted(len(tests), 'test word')} tells them apart: {_listed(tests, '; ')}."
+        )
+
+    def _data(self) -> dict[str, Any]:
+        return {
+            "kind": "separated values",
+            "prefix": list(self.prefix),
+            "point": str(self.escape.remainder),
+            "escape": self.escape.as_json(),
+            "windows": [
+                {"state": state, "interval": str(interval), "letter": self.alphabet[letter]}
+                for state, interval, letter in self.windows
+            ],
+            "tests": list(map(list, self.tests)),
+            "distance": str(self.distance),
+        }
+
+
+class Remainders(NamedTuple):
+    """That the words whose value is exactly the threshold are a regular language: each digit
+    leads from a kept remainder to a kept one, to an escaping one, or out of the range of values."""
+
+    kept: tuple[Real, ...]
+    escaping: tuple[Escape, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class CutProof(_Refutation):
     """The x with prefix·x·suffix in the language, reversed, are a cut language that Theorem 2
     shows not to be context-free."""
 
@@ -80,9 +183,10 @@ class CutProof:
     suffix: Word
     language: CutLanguage
     divergence: Divergence
+    remainders: Remainders | None = None
+    """Theorem 2 speaks of < and >. These carry it over to ≤ and ≥."""
 
-    @property
-    def reason(self) -> str:
+    def _argument(self) -> str:
         cut, alphabet = self.language, self.language.alphabet
         frame = "·".join(
             show_word(w, alphabet) if w else "x"
@@ -99,8 +203,8 @@ class CutProof:
             "context-free, and that carries through reversal and quotients, as in Theorem 7."
         )
 
-    def as_json(self) -> dict[str, Any]:
-        cut = self.language
+    def _data(self) -> dict[str, Any]:
+        cut, remainders = self.language, self.remainders
         return {
             "kind": "cut language",
             "prefix": list(self.prefix),
@@ -110,24 +214,36 @@ class CutProof:
             cut.comparison: str(cut.threshold),
             "point": str(self.divergence.escape.remainder),
             "divergence": self.divergence.as_json(),
+            "remainders": remainders
+            and {
+                "kept": list(map(str, remainders.kept)),
+                "escaping": [escape.as_json() for escape in remainders.escaping],
+            },
         }
 
 
-Proof = JumpProof | CutProof
+Proof = JumpProof | SeparationProof | CutProof
 
 
 class NotRegularError(OneannError):
     """There is no DFA, and `proof` shows it."""
 
-    def __init__(self, proof: Proof, reversed_: bool = False) -> None:
-        super().__init__(proof, reversed_)
+    def __init__(self, proof: Proof) -> None:
+        super().__init__(proof)
         self.proof = proof
-        self.reason = ("This is shown for its reversal. " if reversed_ else "") + proof.reason
+
+    @property
+    def reason(self) -> str:
+        return self.proof.reason
 
     def __str__(self) -> str:
         return f"there is no DFA: the language is not regular. {self.reason}"
 
 
-def beside(value: Real, side: int) -> Cut:
-    """A number infinitely close to the value, which sorts beyond the cut on that side."""
-    return Cut(value, 2 * side)
+def _listed_windows(windows: Sequence[Window | ForwardWindow]) -> str:
+    return _listed([f"{window.interval} in state {window.state}" for window in windows], ", ")
+
+
+def _listed(items: Sequence[str], separator: str) -> str:
+    rest = f", and {len(items) - _SHOWN:,} more in the JSON proof" * (len(items) > _SHOWN)
+    return separator.join(items[:_SHOWN]) + rest

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from oneann.expansions.escape import Escape
+from oneann.expansions.escape_proof import Escape
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import Real
 

@@ -30,6 +30,7 @@ class _Cut(Struct):
     above: Any = None
     at_most: Any = None
     at_least: Any = None
+    equal: Any = None
 
 
 def read(document: Document) -> Language:

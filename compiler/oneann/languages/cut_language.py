@@ -3,26 +3,44 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from frozendict import frozendict
 
 from oneann.languages.acceptor import State
 from oneann.languages.language import Expression, Language
 from oneann.languages.words import Alphabet, make_alphabet
-from oneann.numbers.intervals import ABOVE, AT, BELOW, Cut
+from oneann.numbers.intervals import ABOVE, AT, BELOW, Cut, Interval
 from oneann.numbers.printing import NO_CONSTANTS, Constants
 from oneann.numbers.real import ZERO, Real, common_field
 from oneann.numbers.syntax import NumberLike, number, resolve_constants
 from oneann.support.errors import InputError, located
 
 COMPARISONS = {
-    "below": (BELOW, False),
-    "at_most": (ABOVE, False),
-    "at_least": (BELOW, True),
-    "above": (ABOVE, True),
+    "below": [(BELOW, False)],
+    "at_most": [(ABOVE, False)],
+    "equal": [(BELOW, True), (ABOVE, False)],
+    "at_least": [(BELOW, True)],
+    "above": [(ABOVE, True)],
 }
-"""The side of the threshold on which the cut lies, and whether the words above it belong."""
+"""For each cut: the side of the threshold on which it lies, and whether the words above belong."""
+
+
+class HalfLine(NamedTuple):
+    """The numbers above a cut, or else those below it."""
+
+    cut: Cut
+    is_upper: bool
+
+    def mapped(self, slope: Real, offset: Real) -> "HalfLine":
+        return HalfLine(self.cut.mapped(slope, offset), self.is_upper == (slope > 0))
+
+
+def within(values: Interval, half_lines: Iterable[HalfLine]) -> Interval:
+    """Those of the values that lie in every half-line."""
+    for cut, is_upper in half_lines:
+        values = values.meet(values._replace(lower=cut) if is_upper else values._replace(upper=cut))
+    return values
 
 
 def read_base(base: NumberLike, constants: Constants) -> Real:
@@ -50,10 +68,10 @@ def finite_range(base: Real, digits: Iterable[Real]) -> tuple[Real, Real]:
 
 @dataclass(frozen=True, init=False)
 class CutLanguage(Language):
-    """The words z_1…z_n whose value Σ digits[z_k]·base^−k is on one side of a threshold.
+    """The words z_1…z_n whose value Σ digits[z_k]·base^−k compares so with a threshold.
 
-    Give one of `below`, `above`, `at_most` and `at_least`. `digits` maps letters to numbers; a
-    list of numbers names each letter after its digit.
+    Give one of `below`, `at_most`, `equal`, `at_least` and `above`. `digits` maps letters to
+    numbers; a list of numbers names each letter after its digit.
     """
 
     alphabet: Alphabet
@@ -72,7 +90,7 @@ class CutLanguage(Language):
         **comparison: NumberLike,
     ) -> None:
         if len(comparison) != 1 or comparison.keys() - COMPARISONS.keys():
-            raise InputError("a cut language needs exactly one of below, above, at_most, at_least")
+            raise InputError(f"a cut language needs exactly one of {', '.join(COMPARISONS)}")
         [(relation, threshold)] = comparison.items()
         known = frozendict(resolve_constants(constants))
         if not isinstance(digits, Mapping):
@@ -104,23 +122,25 @@ class CutLanguage(Language):
         constants: Constants = NO_CONSTANTS,
     ) -> "CutLanguage":
         """The words whose value is above the cut, or else below it."""
-        [name] = (name for name, sides in COMPARISONS.items() if sides == (cut.side, upper))
+        [name] = (name for name, sides in COMPARISONS.items() if sides == [(cut.side, upper)])
         return cls(base, digits, constants=constants, **{name: cut.point})
 
     @property
-    def cut(self) -> Cut:
-        return Cut(self.threshold, COMPARISONS[self.comparison][0])
+    def description(self) -> str:
+        return "the cut language"
 
-    @property
-    def keeps_upper_side(self) -> bool:
-        return COMPARISONS[self.comparison][1]
+    @cached_property
+    def half_lines(self) -> list[HalfLine]:
+        """A word belongs if its value is in each. Only `equal` has two."""
+        sides = COMPARISONS[self.comparison]
+        return [HalfLine(Cut(self.threshold, side), is_upper) for side, is_upper in sides]
 
     @cached_property
     def value_range(self) -> tuple[Real, Real]:
         return finite_range(self.base, self.digits.values())
 
     def admits(self, value: Real) -> bool:
-        return (Cut(value, AT) > self.cut) == self.keeps_upper_side
+        return all((Cut(value, AT) > cut) == is_upper for cut, is_upper in self.half_lines)
 
     def initial_state(self) -> State:
         """The remainder, held near the range of values, and the sign of base^n."""
@@ -146,6 +166,10 @@ class ReversedCut(Expression):
     """L^R for a cut language L. Its state is the value of the word so far."""
 
     forwards: CutLanguage
+
+    @property
+    def description(self) -> str:
+        return "the reversed cut language"
 
     def initial_state(self) -> State:
         return ZERO

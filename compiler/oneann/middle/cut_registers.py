@@ -1,14 +1,15 @@
 """The register automata of a cut language, in either direction, and of formula (80)."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from oneann.languages.cut_language import CutLanguage
+from oneann.languages.cut_language import CutLanguage, HalfLine, within
 from oneann.languages.dfa import Dfa
 from oneann.languages.representation import Letter, Representation
 from oneann.machines.register import Affine, RegisterAutomaton
 from oneann.middle.combine import Move, crawl
-from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Cut, Interval, saturate
+from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Interval, saturate
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 
@@ -23,8 +24,8 @@ class CutRegister(NamedTuple):
     offsets: list[Real]
     """By letter."""
     start: Real
-    tests: list[tuple[Cut, bool]]
-    """After n letters, test n (in a cycle) gives a cut on y, and whether above it accepts."""
+    tests: list[list[HalfLine]]
+    """A word of n letters is accepted if y is in each half-line of test n, counted in a cycle."""
 
 
 def backwards(language: CutLanguage) -> CutRegister:
@@ -32,7 +33,7 @@ def backwards(language: CutLanguage) -> CutRegister:
     low, high = language.value_range
     width, slope = (high - low) or ONE, 1 / language.base
     offsets = [(slope * (digit + low) - low) / width for digit in language.digits.values()]
-    test = language.cut.mapped(1 / width, -low / width), language.keeps_upper_side
+    test = [half.mapped(1 / width, -low / width) for half in language.half_lines]
     return CutRegister(slope, offsets, -low / width, [test])
 
 
@@ -46,9 +47,13 @@ def forwards(language: CutLanguage) -> CutRegister:
     room, slope = (high - low) or ONE, language.base
     low, width = low - room, high - low + 2 * room
     offsets = [(slope * low - digit - low) / width for digit in language.digits.values()]
+    signs = [1] if slope > 0 or language.comparison == "equal" else [1, -1]  # of β^n
     tests = [
-        (Cut(-low / width, -sign * language.cut.side), language.keeps_upper_side == (sign < 0))
-        for sign in ([1] if slope > 0 else [1, -1])
+        [
+            half.mapped(-sign / width, (sign * language.threshold - low) / width)
+            for half in language.half_lines
+        ]
+        for sign in signs
     ]
     return CutRegister(slope, offsets, saturate((language.threshold - low) / width), tests)
 
@@ -59,15 +64,10 @@ def cut_automaton(language: CutLanguage, register: CutRegister) -> RegisterAutom
     def moves(key: tuple[bool, int], letter: int) -> Iterator[Move[tuple[bool, int]]]:
         is_first, phase = key[0], (key[1] + 1) % len(tests)
         offset = offsets[letter] + (slope * start if is_first else ZERO)
-        cut, above_accepts = tests[phase]
-        for is_above, side in enumerate([Interval(BOTTOM, cut), Interval(cut, TOP)]):
-            if not (values := side.meet(UNIT)).is_empty:
-                yield (
-                    values.preimage(slope, offset),
-                    (False, phase),
-                    is_above == above_accepts,
-                    Affine(slope, offset),
-                )
+        accepted, update = within(UNIT, tests[phase]), Affine(slope, offset)
+        cuts = UNIT if accepted.is_empty else sorted({*UNIT, *accepted})
+        for values in map(Interval._make, pairwise(cuts)):
+            yield values.preimage(*update), (False, phase), values == accepted, update
 
     empty = language.admits(ZERO)
     return crawl(language.alphabet, (bool(start), 0), empty, moves, DEFAULT_LIMITS)

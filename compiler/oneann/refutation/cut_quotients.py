@@ -1,29 +1,44 @@
-"""The search for a quotient of the language that is a reversed cut language, as in Theorem 7."""
+"""The search for a quotient of the language that is a reversed cut language, as in Theorem 7.
 
-from collections.abc import Iterator, Sequence
+After some short prefix, the letter alone must give the offset, so that y spells the rest of the
+word backwards. Some short suffix must then be accepted on one side of a cut, in every state.
+"""
+
+from collections.abc import Iterator
 from itertools import chain, islice, product
 
-from oneann.certificates.checker import theorem_2_covers
-from oneann.certificates.proofs import CutProof
-from oneann.expansions.quasi_periodic import Divergence, explore
+from oneann.certificates.acceptance import Acceptance
+from oneann.certificates.premises import after
+from oneann.certificates.proofs import CutProof, Remainders
+from oneann.expansions.divergence import Divergence
+from oneann.expansions.escape import Numeration
+from oneann.expansions.quasi_periodic import explore
 from oneann.languages.cut_language import CutLanguage, finite_range
 from oneann.languages.words import Word
 from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import Interval, closed, union
 from oneann.numbers.real import Real
 from oneann.support.errors import LimitError
-from oneann.support.limits import Limits
+from oneann.support.limits import Budget, Limits
 from oneann.support.numbering import Numbering
 
 _WORDS_TRIED = 40
+"""Of prefixes, and of suffixes: all words of up to three letters over an alphabet of three."""
+_LANGUAGES_TRIED = 5
+"""Later ones mostly shift the same threshold, and the search for a jump waits its turn."""
+_MOST_REMAINDERS = 5000
+"""The proof lists them. They never run out if a conjugate of β lies on the unit circle."""
 _QUICK = Limits(max_states=20_000, max_steps=20_000)
+"""For each language. Remainders grow with every step, so an escape shows early if at all."""
 
 
 def find_cut_proof(automaton: RegisterAutomaton, limits: Limits) -> CutProof | None:
     quick = limits.within(_QUICK)
     tried: set[CutLanguage] = set()
-    for prefix, suffix, language in _quotients(automaton):
-        if language in tried or len(tried) > 4:
+    for prefix, suffix, language in _quotients(automaton, Budget(limits, "finding a cut language")):
+        if len(tried) == _LANGUAGES_TRIED:
+            break
+        if language in tried:
             continue
         tried.add(language)
         digits = sorted(set(language.digits.values()))
@@ -31,9 +46,22 @@ def find_cut_proof(automaton: RegisterAutomaton, limits: Limits) -> CutProof | N
             found = explore(language.threshold, language.base, digits, quick)
         except LimitError:
             continue
-        if isinstance(found, Divergence) and theorem_2_covers(language):
-            return CutProof(prefix, suffix, language, found)
+        if isinstance(found, Divergence):
+            if language.comparison in ("below", "above"):
+                return CutProof(prefix, suffix, language, found)
+            if remainders := _remainders(language, Numeration(language.base, digits)):
+                return CutProof(prefix, suffix, language, found, remainders)
     return None
+
+
+def _remainders(language: CutLanguage, numeration: Numeration) -> Remainders | None:
+    low, high = language.value_range
+    settled = numeration.settled_remainders(language.threshold, low, high, _MOST_REMAINDERS)
+    if settled is None:
+        return None
+    escapes = {remainder: numeration.escape(remainder) for remainder in settled}
+    kept = tuple(remainder for remainder, escape in escapes.items() if not escape)
+    return Remainders(kept, tuple(filter(None, escapes.values())))
 
 
 def _words(automaton: RegisterAutomaton, lengths: range) -> Iterator[Word]:
@@ -42,13 +70,16 @@ def _words(automaton: RegisterAutomaton, lengths: range) -> Iterator[Word]:
     )
 
 
-def _quotients(automaton: RegisterAutomaton) -> Iterator[tuple[Word, Word, CutLanguage]]:
-    slope, tried = automaton.slope, set()
+def _quotients(
+    automaton: RegisterAutomaton, budget: Budget
+) -> Iterator[tuple[Word, Word, CutLanguage]]:
+    slope, tried, acceptance = automaton.slope, set(), Acceptance(automaton, budget)
+
+    def accepted_values(state: int, letters: list[int], values: Interval) -> list[Interval]:
+        return union(part.meet(values) for part in acceptance.values(state, letters))
+
     for prefix in _words(automaton, range(4)):
-        state = automaton.initial_state()
-        for letter in prefix:
-            state = automaton.next_state(state, letter)
-        control, start, _ = state
+        control, start, _ = after(automaton, prefix, budget)
         if control in tried:
             continue
         tried.add(control)
@@ -62,12 +93,10 @@ def _quotients(automaton: RegisterAutomaton) -> Iterator[tuple[Word, Word, CutLa
         values = closed(low, high)
         for suffix in _words(automaton, range(1, 5)):
             letters = automaton.letter_numbers(suffix)
-            accepted = _accepted_values(automaton, states[0], letters, values)
-            if len(accepted) != 1 or (accepted[0].lower == values.lower) == (
-                accepted[0].upper == values.upper
-            ):
+            accepted = accepted_values(states[0], letters, values)
+            if len(accepted) != 1 or len({*accepted[0]} - {*values}) != 1:  # no half of the values
                 continue
-            if all(_accepted_values(automaton, q, letters, values) == accepted for q in states[1:]):
+            if all(accepted_values(q, letters, values) == accepted for q in states[1:]):
                 upper = accepted[0].upper == values.upper
                 cut = accepted[0].lower if upper else accepted[0].upper
                 named = dict(zip(automaton.alphabet, digits, strict=True))
@@ -85,20 +114,3 @@ def _linear_part(automaton: RegisterAutomaton, start: int) -> tuple[list[int], l
                     return None
                 states(piece.target)
     return states.keys, offsets
-
-
-def _accepted_values(
-    automaton: RegisterAutomaton, state: int, word: Sequence[int], within: Interval
-) -> list[Interval]:
-    parts = []
-    for piece in automaton.step(state, word[0]):
-        if (guard := piece.guard.meet(within)).is_empty:
-            continue
-        if len(word) == 1:
-            parts += [guard] * piece.output
-        else:
-            later = _accepted_values(
-                automaton, piece.target, word[1:], guard.image(automaton.slope, piece.offset)
-            )
-            parts += [guard.meet(part.preimage(automaton.slope, piece.offset)) for part in later]
-    return union(parts)

@@ -1,14 +1,20 @@
-"""The search for an escaping jump in dense windows, which proves that there is no DFA."""
+"""The search for a proof that a register that contracts has no DFA.
+
+Find windows that their own images cover. Pull a jump of the residual language back into them,
+until it escapes. Then reach the places where windows meet, which makes the values dense. Each
+round allows windows a quarter as long.
+"""
 
 from collections.abc import Iterator
 from functools import cache
 from math import floor
+from typing import NamedTuple
 
-from oneann.certificates.checker import cells_to_hit, escape_digits, seams
-from oneann.certificates.proofs import JumpProof, Window, beside, by_state
+from oneann.certificates.jump_check import beside, escape_digits, moved, targets
+from oneann.certificates.proofs import JumpProof, Sample, Window, by_state
 from oneann.expansions.escape import Numeration
 from oneann.machines.register import RegisterAutomaton, piece_at
-from oneann.numbers.intervals import ABOVE, AT, BELOW, Cut
+from oneann.numbers.intervals import ABOVE, BELOW, Cut
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.refutation.samples import Samples
 from oneann.refutation.windows import covering_windows
@@ -16,23 +22,33 @@ from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 
 _RESOLUTIONS = (64, 256, 1024, 4096, 16384, 65536)
+"""Each round costs about four times the last, so those that fail add only a third."""
+_FINEST_BOXES = 512
+"""The search for a separating word is in two dimensions, so its boxes stop shrinking here."""
+_PAIRS_A_BOX = 8
+"""It gives up after this many pairs for each box along one side."""
 _FOLLOWED = 256
-_EMPTY, _FULL = Cut(ZERO, AT), Cut(ONE, AT)
+"""Pull-backs of one jump, side by side or in a row. An escape grows exponentially along a row."""
+_ENTRIES = 4
+"""Jumps in the windows that are followed so far. More help only if all these are periodic."""
 
-_Jump = tuple[int, Real, tuple[int, ...]]
-"""A control state, a point, and a word that tells its two sides apart."""
+
+class Jump(NamedTuple):
+    state: int
+    point: Real
+    word: tuple[int, ...]
+    """It tells the two sides of the point apart."""
 
 
 def find_jump_proof(automaton: RegisterAutomaton, limits: Limits) -> Iterator[JumpProof | None]:
     budget = Budget(limits, "the search for a proof that there is no DFA")
     roots = cache(lambda fineness: list(_first_jumps(automaton, fineness, budget)))
     for resolution in _RESOLUTIONS:
-        windows = covering_windows(automaton, resolution, budget)
-        yield (
-            _proof(automaton, windows, roots(min(resolution, 512)), resolution, budget)
-            if windows
-            else None
-        )
+        if windows := covering_windows(automaton, resolution, budget):
+            jumps = roots(min(resolution, _FINEST_BOXES))
+            yield _proof(automaton, windows, jumps, resolution, budget)
+        else:
+            yield None
     raise LimitError(
         f"no escaping jump was found in dense windows as short as 1/{_RESOLUTIONS[-1]}"
     )
@@ -41,30 +57,40 @@ def find_jump_proof(automaton: RegisterAutomaton, limits: Limits) -> Iterator[Ju
 def _proof(
     automaton: RegisterAutomaton,
     windows: list[Window],
-    roots: list[_Jump],
+    roots: list[Jump],
     resolution: int,
     budget: Budget,
 ) -> JumpProof | None:
     numeration = Numeration(1 / automaton.slope, escape_digits(automaton, windows))
     grouped = by_state(windows)
-    jumps = (
-        jump for root in roots for jump in _pulled_into_windows(automaton, grouped, root, budget)
-    )
-    for state, value, word in jumps:
-        if escape := numeration.escape(value):
-            doubling = floor(1 / (1 - abs(automaton.slope)))
-            budget.spend(2 * len(seams(windows)) * doubling, doubling * automaton.slope.bits)
-            samples = Samples(automaton, 2 * max(resolution, doubling), budget)
-            if not samples.hit_each(cells_to_hit(automaton.slope, windows), grouped):
-                return None
-            letters = tuple(automaton.alphabet[letter] for letter in word)
-            return JumpProof(
-                automaton.alphabet, tuple(samples.moves), tuple(windows), state, escape, letters
-            )
+    for root in roots:
+        for state, value, word in _pulled_into_windows(automaton, grouped, root, budget):
+            if escape := numeration.escape(value):
+                if (samples := _density(automaton, windows, resolution, budget)) is None:
+                    return None
+                letters = tuple(automaton.alphabet[letter] for letter in word)
+                return JumpProof(
+                    automaton.alphabet, samples, tuple(windows), state, escape, letters
+                )
     return None
 
 
-def _first_jumps(automaton: RegisterAutomaton, fineness: int, budget: Budget) -> Iterator[_Jump]:
+def _density(
+    automaton: RegisterAutomaton, windows: list[Window], resolution: int, budget: Budget
+) -> tuple[Sample, ...] | None:
+    """A reachable value in each interval where the checker asks for one."""
+    wanted = list(dict.fromkeys(targets(automaton.slope, windows, budget)))
+    ends = ((target.lower.point, target.upper.point) for _, target in wanted)
+    narrow = [(low + high) / 2 for low, high in ends if 8 * (high - low) < 1]
+    samples, grouped, nodes = Samples(automaton, narrow, resolution, budget), by_state(windows), []
+    for state, target in wanted:
+        if (node := samples.reach(state, target, grouped)) is None:
+            return None
+        nodes.append(node)
+    return samples.leading_to(nodes)
+
+
+def _first_jumps(automaton: RegisterAutomaton, fineness: int, budget: Budget) -> Iterator[Jump]:
     """Every jump is pulled back from the end of a guard, or from where saturation starts."""
     points: dict[tuple[int, Real], None] = {}
     for state, _, piece in automaton.pieces():
@@ -73,66 +99,63 @@ def _first_jumps(automaton: RegisterAutomaton, fineness: int, budget: Budget) ->
             if 0 < value < 1:
                 points[state, value] = None
     for state, value in points:
-        if word := _separating_word(automaton, state, value, fineness, budget):
-            yield state, value, word
+        sides = beside(value, BELOW), beside(value, ABOVE)
+        if word := separating_word(automaton, state, sides, fineness, budget):
+            yield Jump(state, value, word)
 
 
-def _separating_word(
-    automaton: RegisterAutomaton, state: int, value: Real, fineness: int, budget: Budget
+def separating_word(
+    automaton: RegisterAutomaton, state: int, pair: tuple[Cut, Cut], fineness: int, budget: Budget
 ) -> tuple[int, ...] | None:
-    """Breadth-first on both sides at once, going on from one pair in each small box."""
-    start = [(state, beside(value, side)) for side in (BELOW, ABOVE)]
+    """It is accepted from one of the two values only. Breadth-first on both at once,
+    going on from one pair in each small box."""
+    start = [(state, y) for y in pair]
     queue: list[tuple[list[tuple[int, Cut]], tuple[int, ...]]] = [(start, ())]
     seen = set()
     for sides, word in queue:
-        if len(queue) > 8 * fineness:
+        if len(queue) > _PAIRS_A_BOX * fineness:
             break
         for letter in range(len(automaton.alphabet)):
-            budget.spend(2, sides[0][1].point.bits)
+            budget.spend(4, max(y.point.bits for _, y in sides))
             pieces = [piece_at(automaton.step(q, letter), y) for q, y in sides]
             if pieces[0].output != pieces[1].output:
                 return (*word, letter)
-            moved = [
-                (p.target, min(max(y.mapped(automaton.slope, p.offset), _EMPTY), _FULL))
-                for p, (_, y) in zip(pieces, sides, strict=True)
-            ]
-            box = tuple((q, floor(y.point * fineness)) for q, y in moved)
-            if moved[0] != moved[1] and box not in seen:
+            after = [(p.target, moved(p, y)) for p, (_, y) in zip(pieces, sides, strict=True)]
+            box = tuple((q, floor(y.point * fineness)) for q, y in after)
+            if after[0] != after[1] and box not in seen:
                 seen.add(box)
-                queue.append((moved, (*word, letter)))
+                queue.append((after, (*word, letter)))
     return None
 
 
 def _pulled_into_windows(
-    automaton: RegisterAutomaton, windows: dict[int, list[Window]], root: _Jump, budget: Budget
-) -> Iterator[_Jump]:
+    automaton: RegisterAutomaton, windows: dict[int, list[Window]], root: Jump, budget: Budget
+) -> Iterator[Jump]:
     """Pull-backs of a jump that lie in windows. The first few are followed far."""
 
-    def window_at(jump: _Jump) -> Window | None:
-        return next((w for w in windows[jump[0]] if w.low < jump[1] < w.high), None)
+    def window_at(jump: Jump) -> Window | None:
+        return next((w for w in windows[jump.state] if w.low < jump.point < w.high), None)
 
-    def pulled(jump: _Jump, source: int, letter: int, offset: Real) -> _Jump:
-        budget.spend(2, jump[1].bits)
-        return source, (jump[1] - offset) / automaton.slope, (letter, *jump[2])
+    def pulled(jump: Jump, source: int, letter: int, offset: Real) -> Jump:
+        budget.spend(2, jump.point.bits)
+        return Jump(source, (jump.point - offset) / automaton.slope, (letter, *jump.word))
 
-    def followed(jump: _Jump) -> Iterator[_Jump]:
+    def followed(jump: Jump) -> Iterator[Jump]:
         for depth in range(1, _FOLLOWED + 1):
             if (window := window_at(jump)) is None:
                 return
-            if depth.bit_count() == 1:
+            if depth.bit_count() == 1:  # a test for an escape costs far more than a step
                 yield jump
             jump = pulled(jump, window.source, window.letter, window.offset)
 
-    queue, seen, entries = [root], {root[:2]}, 0
+    queue, seen, entries = [root], {(root.state, root.point)}, 0
     for jump in queue:
         if window_at(jump):
             entries += 1
-            yield from followed(jump) if entries <= 4 else [jump]
-        for source, letter, piece in automaton.incoming[jump[0]] if len(queue) < _FOLLOWED else ():
+            yield from followed(jump) if entries <= _ENTRIES else [jump]
+        for source, letter, piece in automaton.incoming[jump.state] * (len(queue) < _FOLLOWED):
             earlier = pulled(jump, source, letter, piece.offset)
-            if (
-                piece.guard.lower.point < earlier[1] < piece.guard.upper.point
-                and earlier[:2] not in seen
-            ):
-                seen.add(earlier[:2])
+            is_inside = piece.guard.lower.point < earlier.point < piece.guard.upper.point
+            if is_inside and (source, earlier.point) not in seen:
+                seen.add((source, earlier.point))
                 queue.append(earlier)

@@ -1,65 +1,218 @@
-"""Reachable values in each of some small intervals, with the words that reach them."""
+"""Words that reach given small intervals, for a register that contracts.
 
-from bisect import bisect_right
+Search breadth-first, and go on from one value in each bucket. Buckets are narrow at the thresholds
+and the targets, and widen geometrically away from them. Where a bucket is too wide for single
+letters to cross, a loop is repeated, as in Karp and Miller's acceleration. So a leak of 1 − ε costs
+O(log 1/ε) samples for each threshold and target, not 1/ε.
+
+The arithmetic is in fixed point and proves nothing: the checker encloses each sample afresh.
+"""
+
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from math import floor
+from typing import NamedTuple
 
-from oneann.certificates.proofs import Window
+from oneann.certificates.enclosures import EXACT_BITS, enclosures
+from oneann.certificates.premises import InvalidProofError
+from oneann.certificates.proofs import Sample, Window
 from oneann.machines.register import RegisterAutomaton, piece_at
-from oneann.numbers.intervals import AT, Cut, saturate
-from oneann.numbers.real import ZERO, Real
+from oneann.numbers.intervals import AT, Cut, Interval
+from oneann.numbers.real import Real
 from oneann.support.limits import Budget
 
+_BITS = EXACT_BITS // 2
+"""After the binary point: as many as the checker keeps when it rounds."""
+_ONE = 1 << _BITS
+_DOUBT = 1 << 24
+"""Rounding errors add up to about 1/(1 − |w|) units, so a value this near a cut may be on it."""
+_LONGEST_LOOP = 12
+"""Each step looks this far back for a loop, which is past most networks' control states."""
 _LONGEST_PATH = 20_000
+"""Letters from a sample into a target. Each is an entry of the proof."""
+_CHEAP_STEPS = 4
+"""Steps in fixed point that count as one on exact numbers."""
+
+
+def _fixed(value: Real) -> int:
+    return floor(value * _ONE)
+
+
+class _Step(NamedTuple):
+    """What a letter does in one control state, in fixed point."""
+
+    cuts: list[int]
+    targets: list[int]
+    offsets: list[int]
+
+
+class _Node(NamedTuple):
+    state: int
+    value: int
+    sample: Sample
+    """The start has a dummy."""
 
 
 class Samples:
-    """Sample 0 is the start. Each later one is an earlier sample and a letter."""
+    """Reachable values, each with the way to it. Node 0 is the start."""
 
-    def __init__(self, automaton: RegisterAutomaton, buckets: int, budget: Budget) -> None:
-        """Breadth-first, going on from one value in each bucket."""
-        self._slope, self._budget = automaton.slope, budget
-        self.moves: list[tuple[int, int]] = []
-        values, seen = [(0, ZERO)], {(0, 0)}
-        for parent, (state, value) in enumerate(values):
-            budget.spend(len(automaton.alphabet), value.bits // 8)
-            scaled, here = automaton.slope * value, Cut(value, AT)
-            for letter, step in enumerate(automaton.steps[state]):
-                piece = piece_at(step, here)
-                following = saturate(scaled + piece.offset)
-                if (bucket := (piece.target, floor(following * buckets))) not in seen:
-                    seen.add(bucket)
-                    values.append((piece.target, following))
-                    self.moves.append((parent, letter))
-        self._ordered = sorted((state, value, i) for i, (state, value) in enumerate(values))
+    def __init__(
+        self, automaton: RegisterAutomaton, marks: Iterable[Real], resolution: int, budget: Budget
+    ) -> None:
+        self._automaton, self._budget, self._slope = automaton, budget, _fixed(automaton.slope)
+        self._steps = [
+            [
+                _Step(
+                    [_fixed(piece.guard.lower.point) for piece in step[1:]],
+                    [piece.target for piece in step],
+                    [_fixed(piece.offset) for piece in step],
+                )
+                for step in row
+            ]
+            for row in automaton.steps
+        ]
+        points = [*marks, *(cut.point for cut in automaton.thresholds)]
+        self._marks = sorted({0, _ONE, *map(_fixed, points)})
+        # A step moves y by about 1 − |w|. At the first resolution, 64, this is a quarter of that.
+        self._narrowest = 1 + min(16 * (_ONE - abs(self._slope)), _ONE // 2) // resolution
+        self._leading_bits = resolution.bit_length() - 3
+        self.nodes = [_Node(0, 0, Sample(0, ()))]
+        self._explore()
+        self._ordered = sorted((node.state, node.value, i) for i, node in enumerate(self.nodes))
 
-    def hit_each(
-        self, cells: Iterable[tuple[int, Real, Real]], windows: Mapping[int, Sequence[Window]]
-    ) -> bool:
-        return all(self._hit(*cell, windows) for cell in cells)
+    def _bucket(self, value: int) -> tuple[int, int]:
+        """Its end towards the nearest mark, as an odd number if that lies below it; its width."""
+        at = bisect_left(self._marks, value, 1)
+        below, above = value - self._marks[at - 1], self._marks[at] - value
+        units = min(below, above) // self._narrowest
+        width = self._narrowest << max(0, units.bit_length() - self._leading_bits)
+        if below <= above:
+            return 2 * (value - below % width) + 1, width
+        return 2 * (value + above % width), width
 
-    def _hit(
-        self, state: int, low: Real, high: Real, windows: Mapping[int, Sequence[Window]]
-    ) -> bool:
-        """Pull the interval back, which widens it, until it holds a sample. Then go forwards."""
-        letters: list[int] = []
-        seen = set()
-        while (sample := self._within(state, low, high)) is None:
-            if len(letters) == _LONGEST_PATH or (state, low, high) in seen:
+    def _explore(self) -> None:
+        seen = {(0, self._bucket(0))}
+
+        def is_added(node: _Node) -> bool:
+            if (key := (node.state, self._bucket(node.value))) in seen:
                 return False
+            seen.add(key)
+            self.nodes.append(node)
+            return True
+
+        for parent, (state, value, _) in enumerate(self.nodes):
+            self._budget.spend(1 + len(self._steps[state]) // _CHEAP_STEPS)
+            for letter, step in enumerate(self._steps[state]):
+                piece = _piece(step, value)
+                if piece is None and (piece := self._exact_piece(parent, letter)) is None:
+                    continue
+                following = min(max((self._slope * value >> _BITS) + step.offsets[piece], 0), _ONE)
+                child = _Node(step.targets[piece], following, Sample(parent, (letter,)))
+                if not is_added(child) and (further := self._accelerated(child)):
+                    is_added(further)
+
+    def _exact_piece(self, node: int, letter: int) -> int | None:
+        """At a value that may be a threshold. None if the checker could not tell either."""
+        try:
+            state, values = enclosures(self._automaton, self.leading_to([node]), self._budget)[-1]
+        except InvalidProofError:
+            return None
+        step = self._automaton.step(state, letter)
+        return step.index(piece_at(step, Cut(values.lower.point, AT))) if values.is_point else None
+
+    def _accelerated(self, child: _Node) -> _Node | None:
+        """If the child ends a loop that has not left its bucket, enough rounds of it to do so."""
+        _, width = self._bucket(child.value)
+        word, start = (), child
+        while start.sample.letters and start.sample.times == 1 and len(word) < _LONGEST_LOOP:
+            word, parent = (*start.sample.letters, *word), start.sample.parent
+            start = self.nodes[parent]
+            if start.state == child.state and 0 < abs(child.value - start.value) < width:
+                # Half as many again, because the rounds get shorter.
+                times = 3 * width // (2 * abs(child.value - start.value)) + 1
+                return self._repeated(parent, word, times)
+        return None
+
+    def _repeated(self, parent: int, word: tuple[int, ...], times: int) -> _Node | None:
+        state, value, _ = self.nodes[parent]
+        self._budget.spend(1 + (len(word) + times.bit_length()) // _CHEAP_STEPS)
+        slope, first = _power(self._slope, len(word)), self._linear_run(state, value, word)
+        if slope <= 0 or first is None:
+            return None
+        pieces, once = first
+        last = value + (once - value) * (_ONE - _power(slope, times)) // (_ONE - slope)
+        if (again := self._linear_run(state, last, word)) is None or again[0] != pieces:
+            return None
+        return _Node(state, last, Sample(parent, word, times)) if 0 < last < _ONE else None
+
+    def _linear_run(
+        self, state: int, value: int, word: Sequence[int]
+    ) -> tuple[list[tuple[int, int]], int] | None:
+        """The targets and offsets on the way, and the last value; None near a cut or saturation."""
+        moves = []
+        for letter in word:
+            step = self._steps[state][letter]
+            if (piece := _piece(step, value)) is None:
+                return None
+            state, value = step.targets[piece], (self._slope * value >> _BITS) + step.offsets[piece]
+            if not _DOUBT < value < _ONE - _DOUBT:
+                return None
+            moves.append((state, piece))
+        return moves, value
+
+    def reach(
+        self, state: int, target: Interval, windows: Mapping[int, Sequence[Window]]
+    ) -> int | None:
+        """A node in the target. Pull that back through the windows, which widens it, until it
+        holds a node, and then go forwards."""
+        low, high = (_fixed(end.point) for end in target)
+        letters: list[int] = []
+        fixed: dict[int, list[tuple[int, int, Window]]] = {}
+        seen = set()
+        while (node := self._within(state, low, high)) is None:
+            if len(letters) == _LONGEST_PATH or (state, low, high) in seen:
+                return None
             seen.add((state, low, high))
-            self._budget.spend(2 + len(windows[state]) // 2, low.bits // 8)
-            window = max(windows[state], key=lambda w: min(w.high, high) - max(w.low, low))
-            ends = max(window.low, low), min(window.high, high)
-            low, high = sorted((end - window.offset) / self._slope for end in ends)
+            if state not in fixed:
+                fixed[state] = [(_fixed(w.low), _fixed(w.high), w) for w in windows[state]]
+            self._budget.spend(1 + len(fixed[state]) // _CHEAP_STEPS)
+            start, end, window = max(fixed[state], key=lambda w: min(w[1], high) - max(w[0], low))
+            ends, offset = (max(start, low), min(end, high)), _fixed(window.offset)
+            low, high = sorted(((y - offset) << _BITS) // self._slope for y in ends)
             state = window.source
             letters.append(window.letter)
-        for letter in reversed(letters):
-            self.moves.append((sample, letter))
-            sample = len(self.moves)
-        return True
+        for letter in reversed(letters):  # only the way to these nodes is ever read
+            self.nodes.append(_Node(-1, -1, Sample(node, (letter,))))
+            node = len(self.nodes) - 1
+        return node
 
-    def _within(self, state: int, low: Real, high: Real) -> int | None:
-        at = bisect_right(self._ordered, (state, low), key=lambda sample: sample[:2])
-        following = self._ordered[at : at + 1]
-        return following[0][2] if following and following[0][:2] < (state, high) else None
+    def _within(self, state: int, low: int, high: int) -> int | None:
+        at = bisect_right(self._ordered, (state, low + _DOUBT))
+        for found, value, node in self._ordered[at : at + 1]:
+            if found == state and value < high - _DOUBT:
+                return node
+        return None
+
+    def leading_to(self, nodes: Iterable[int]) -> tuple[Sample, ...]:
+        """The samples on the ways to these nodes, numbered afresh."""
+        kept = {0}
+        for node in nodes:
+            while node not in kept:
+                kept.add(node)
+                node = self.nodes[node].sample.parent
+        numbers = {node: number for number, node in enumerate(sorted(kept))}
+        samples = (self.nodes[node].sample for node in numbers if node)
+        return tuple(sample._replace(parent=numbers[sample.parent]) for sample in samples)
+
+
+def _piece(step: _Step, value: int) -> int | None:
+    """None if the value is too near a cut to tell."""
+    piece = bisect_left(step.cuts, value - _DOUBT)
+    return piece if piece == bisect_right(step.cuts, value + _DOUBT) else None
+
+
+def _power(factor: int, exponent: int) -> int:
+    power = _ONE
+    for bit in f"{exponent:b}":
+        power = power * power * (factor if bit == "1" else _ONE) >> 2 * _BITS
+    return power

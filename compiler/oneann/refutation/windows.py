@@ -59,7 +59,7 @@ def covering_windows(automaton: RegisterAutomaton, resolution: int, budget: Budg
     return []
 
 
-def _motions(automaton: RegisterAutomaton) -> Iterator[tuple[int, int, Piece]]:
+def motions(automaton: RegisterAutomaton) -> Iterator[tuple[int, int, Piece]]:
     """Neighbouring pieces that differ only in their output move y alike, and count as one."""
     for source, row in enumerate(automaton.steps):
         for letter, step in enumerate(row):
@@ -71,7 +71,7 @@ def _images(automaton: RegisterAutomaton, cover: _Cover, budget: Budget) -> list
     """By target, in ascending order. What saturates is a point, and is left out."""
     images: list[list[_Image]] = [[] for _ in cover]
     slope = automaton.slope
-    for source, letter, piece in _motions(automaton):
+    for source, letter, piece in motions(automaton):
         first, last = piece.guard.lower.point, piece.guard.upper.point
         for i, (low, high) in enumerate(cover[source]):
             budget.spend(2, low.bits)

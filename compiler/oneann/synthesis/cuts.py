@@ -43,18 +43,21 @@ def _circuit(language: CutLanguage, register: CutRegister, delayed: bool) -> Cir
     circuit.add(ANALOG, _UPDATE, {**inputs, ANALOG: slope, FIRST: slope * start})
     if start:
         circuit.add_start(FIRST, _UPDATE)
-    rows = [half_line(cut) for cut, _ in tests]
-    if delayed:
-        rows[0][FIRST] = start * rows[0][ANALOG]
+    rows = [half_line(half.cut) for test in tests for half in test]
+    for row in rows if delayed else ():
+        row[FIRST] = start * row[ANALOG]
+    names = ["at_least", "at_most"] if language.comparison == "equal" else ["cut"]
     if len(tests) == 2:  # y and the cuts are in [0,1], so a weight of 2 turns a test off
         circuit.add("odd", _UPDATE, {"odd": -1})
         rows[0]["odd"], rows[1]["odd"], rows[1][BIAS] = -2, 2, rows[1][BIAS] - 2
-    names = ["cut"] if len(tests) == 1 else ["cut_even", "cut_odd"]
+        names = ["cut_even", "cut_odd"]
     for name, row in zip(names, rows, strict=True):
         circuit.add(name, step, row)
-    cut, above_accepts = tests[0]
+    cut, above_accepts = tests[0][0]
     empty = not delayed and language.admits(ZERO)
-    if above_accepts == (cut.side == BELOW):
+    if language.comparison == "equal":
+        circuit.add(OUTPUT, step + 1, {**dict.fromkeys(names, 1), BIAS: -2}, empty)
+    elif above_accepts == (cut.side == BELOW):
         circuit.add_any(OUTPUT, step + 1, names, empty)
     else:
         circuit.add(OUTPUT, step + 1, dict.fromkeys(names, -1), empty)

@@ -27,5 +27,5 @@ def classify(source: str, reading: Reading, limits: Limits) -> Result:
       oneann classify fixtures/figure5.toml
     """
     found = classifying.classify(load(source, **reading), limits)
-    ending = (UNDECIDED, found.reason) if found.regular is None else (DONE, "")
+    ending = (UNDECIDED, "undecided") if found.regular is None else (DONE, "")
     return Result(found.__str__, found.as_json, *ending)
