@@ -118,7 +118,7 @@ def _with_a_dfa(language: Language, states: int) -> Classification:
 
 
 def _is_a_1ann(language: Language) -> TypeGuard[Network]:
-    return isinstance(language, Network)
+    return isinstance(language, Network) and len(language.analogs) <= 1
 
 
 def _regular_by_theorem(language: Language, limits: Limits) -> str | None:

@@ -100,7 +100,8 @@ def _labels(graph: _Graph, points: set[_Cell], budget: Budget) -> dict[_Cell, in
 
 def _ranks(graph: _Graph, budget: Budget) -> dict[_Cell, tuple[int, Real]] | None:
     """A direction and a potential for each cell. Later components lie wholly below earlier ones."""
-    ranks, floor = {}, ZERO
+    ranks: dict[_Cell, tuple[int, Real]] = {}
+    floor = ZERO
     for component in _components(graph):
         for direction in -1, 1:
             if potentials := _potentials(graph, component, direction, budget):

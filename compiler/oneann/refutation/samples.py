@@ -123,7 +123,8 @@ class Samples:
     def _accelerated(self, child: _Node) -> _Node | None:
         """If the child ends a loop that has not left its bucket, enough rounds of it to do so."""
         _, width = self._bucket(child.value)
-        word, start = (), child
+        word: tuple[int, ...] = ()
+        start = child
         while start.sample.letters and start.sample.times == 1 and len(word) < _LONGEST_LOOP:
             word, parent = (*start.sample.letters, *word), start.sample.parent
             start = self.nodes[parent]

@@ -175,7 +175,7 @@ def _start(
     queue: list[tuple[Configuration, tuple[int, ...]]] = [(automaton.initial_state(), ())]
     seen, entries = set(), 0
     for origin, prefix in queue:
-        at, word, path = origin, prefix, set()
+        at, word, path = origin, prefix, set[Configuration]()
         entries += cell_of(at) in strategy
         while (cell := cell_of(at)) in strategy and at not in path:
             if escape := numeration.escape(at.value):
