@@ -1,20 +1,24 @@
 """Theorem 6's proof: evaluate the formula with closure operations, on automata-lib.
 
 It is slow on purpose. It uses none of the refinement, so each route checks the other.
+
+A call into automata-lib can be neither limited nor interrupted. So what can blow up, a product or
+a subset construction, is listed here against one budget, and the library gets only the operations
+that take about linear time in what has been paid for.
 """
 
-from collections.abc import Iterator
-from functools import reduce
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
 from typing import Any
 
 from automata.fa.dfa import DFA
 from automata.fa.nfa import NFA
 
-from oneann.automata.determinize import determinize
 from oneann.automata.evaluate import is_plainly_regular
 from oneann.automata.reachable import trimmed
 from oneann.frontend.automata_lib import from_automata, nfa_to_automata
 from oneann.languages import language as node
+from oneann.languages.acceptor import State
 from oneann.languages.cut_language import CutLanguage, ReversedCut
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language
@@ -27,8 +31,10 @@ from oneann.support.errors import InputError
 from oneann.support.limits import Budget, Limits
 from oneann.support.numbering import Numbering
 
-_STEPS_A_STATE = 40
-"""Reversing a cut language's automaton takes quadratic time, so its states count dearly."""
+_STEPS_A_REMAINDER = 8
+"""A move of a cut language is exact arithmetic, where any other is a look-up."""
+_MEMBERS_A_STEP = 128
+"""Moving this many members of a subset takes about as long as a few moves of any other kind."""
 
 
 def by_closure(language: Language, limits: Limits) -> Dfa:
@@ -41,7 +47,7 @@ def by_closure(language: Language, limits: Limits) -> Dfa:
 
 class _Evaluator:
     def __init__(self, limits: Limits) -> None:
-        self.limits = limits
+        self.limits, self.budget = limits, Budget(limits, "the proof's construction")
         self.known: dict[tuple[int, Alphabet], tuple[Language, Any]] = {}
 
     def dfa(self, language: Language, alphabet: Alphabet) -> Any:
@@ -53,22 +59,24 @@ class _Evaluator:
         return self.known[id(language), alphabet][1]
 
     def nfa(self, language: Language, alphabet: Alphabet) -> Any:
-        return NFA.from_dfa(self.dfa(language, alphabet))
+        dfa = self.dfa(language, alphabet)
+        self.budget.spend(len(dfa.states) * len(alphabet))
+        return NFA.from_dfa(dfa)
 
     def build(self, language: Language, alphabet: Alphabet) -> Any:
         match language:
             case Network():
                 return self.dfa(represent(language, self.limits), alphabet)
-            case node.Letters() | CutLanguage() | Dfa():
+            case node.Letters() | CutLanguage() | Dfa() | Nfa():
                 return self.listed(language, alphabet)
-            case Nfa():
-                return nfa_to_automata(language)
             case ReversedCut(forwards=inner) | node.Reversal(inner=inner):
                 return self.nfa(inner, alphabet).reverse()
             case node.Union(parts=parts):
-                return reduce(DFA.union, (self.dfa(part, alphabet) for part in parts))
+                return reduce(
+                    partial(self.product, any), (self.dfa(part, alphabet) for part in parts)
+                )
             case node.Intersection(parts=parts):
-                return reduce(DFA.intersection, self.factors(parts, alphabet))
+                return reduce(partial(self.product, all), self.factors(parts, alphabet))
             case node.Complement(inner=inner):
                 return self.dfa(inner, alphabet).complement()
             case node.Concatenation(parts=parts):
@@ -76,6 +84,7 @@ class _Evaluator:
             case node.Repetition(inner=inner, least=least, most=most):
                 once = self.nfa(inner, alphabet)
                 more = [once.kleene_star()] if most is None else [once.option()] * (most - least)
+                self.budget.spend(len(once.states) * len(alphabet) * (least + len(more)))
                 return _in_a_row([once] * least + more, alphabet)
             case node.PrefixClosed(inner=inner):
                 return _prefix_closed(self.dfa(inner, alphabet).to_complete())
@@ -83,7 +92,7 @@ class _Evaluator:
                 return _image(self.dfa(inner, inner.alphabet), language)
             case node.Relettered(inner=inner) | Representation(formula=inner):
                 return self.dfa(inner, alphabet)
-        raise InputError(f"the proof does not apply to a {type(language).__name__}")
+        raise InputError(f"the proof does not apply to {language.description}")
 
     def factors(self, parts: tuple[Language, ...], alphabet: Alphabet) -> Iterator[Any]:
         """As in (33), a cut language is taken within the regular factors: far fewer states."""
@@ -96,20 +105,50 @@ class _Evaluator:
                 yield self.dfa(part, alphabet)
 
     def determinised(self, nfa: Any) -> Any:
-        determinize(from_automata(nfa), self.limits)  # automata-lib has no limits of its own
-        return DFA.from_nfa(nfa)
+        ours = from_automata(nfa)
+        return self.listed(ours, ours.alphabet)
+
+    def product(self, connective: Callable[[Iterator[bool]], bool], left: Any, right: Any) -> Any:
+        factors = left.to_complete(), right.to_complete()
+        return self.crawl(
+            sorted(left.input_symbols),
+            tuple(dfa.initial_state for dfa in factors),
+            lambda pair, x: tuple(d.transitions[s][x] for d, s in zip(factors, pair, strict=True)),
+            lambda pair: connective(
+                s in d.final_states for d, s in zip(factors, pair, strict=True)
+            ),
+        )
 
     def listed(self, language: Language, alphabet: Alphabet) -> Any:
         """The states that membership goes through. For a cut language, those of Theorem 2."""
-        states = Numbering(language.initial_state())
-        budget = Budget(self.limits, "listing the remainders of a cut language")
-        transitions = {}
+        steps = 0 if is_plainly_regular(language) else _STEPS_A_REMAINDER
+
+        def move(state: State, letter: str) -> State:
+            if state is None:
+                return None
+            self.budget.spend(len(state) // _MEMBERS_A_STEP if isinstance(language, Nfa) else steps)
+            return language.next_state(state, letter)
+
+        start = language.initial_state()
+        return self.crawl(
+            alphabet, start, move, lambda s: s is not None and language.is_accepting(s)
+        )
+
+    def crawl(
+        self,
+        letters: Sequence[str],
+        start: State,
+        move: Callable[[State, str], State],
+        accepts: Callable[[State], bool],
+    ) -> Any:
+        """The minimal DFA of whatever can be reached."""
+        states, transitions = Numbering(start), {}
         for i, state in enumerate(states):
-            budget.spend(1 if isinstance(language, Dfa) else _STEPS_A_STATE)
-            following = (None if state is None else language.next_state(state, x) for x in alphabet)
-            transitions[i] = dict(zip(alphabet, map(states, following), strict=True))
-        final = {i for i, s in enumerate(states) if s is not None and language.is_accepting(s)}
-        return _dfa(alphabet, transitions, 0, final)
+            self.budget.spend(len(letters))
+            if len(states) > self.limits.room(len(letters)):
+                raise self.limits.reached("max_states", f"the proof passed {i:,} states")
+            transitions[i] = {letter: states(move(state, letter)) for letter in letters}
+        return _dfa(letters, transitions, 0, {i for i, s in enumerate(states) if accepts(s)})
 
 
 def _dfa(letters: Any, transitions: dict[Any, Any], start: Any, final: set[Any]) -> Any:
