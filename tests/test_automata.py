@@ -8,6 +8,7 @@ import oneann
 import reference
 from generators import random_dfa
 from oneann.automata.product import first_difference, first_in_product, product
+from oneann.support.kernels import Kernel
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -72,3 +73,26 @@ def test_tables_that_outgrow_their_buffers(engine):
 def test_bad_tables(arguments, message):
     with pytest.raises(oneann.InputError, match=message):
         oneann.Dfa(*arguments)
+
+
+def test_the_proof_route_keeps_to_each_limit():
+    language = oneann.pattern(".*1.{40}", "01")
+    for name, value in ("max_steps", 5000), ("max_states", 10), ("timeout", 1e-9):
+        with pytest.raises(oneann.LimitError, match=name.replace("_", "-")):
+            oneann.compile(language, oneann.Limits(**{name: value}), method="proof")
+
+
+def test_comparing_dfas_goes_on_after_each_pause(monkeypatch):
+    monkeypatch.setattr(Kernel, "_worth_compiling", lambda *_: False)
+    monkeypatch.setattr("oneann.automata.product.LAST_QUOTA", 1)
+    left, right = oneann.compile("re:(a{7})*"), oneann.compile("re:(a{7}){,4}")
+    reports = []
+    with oneann.watching(lambda *report: reports.append(report)):
+        assert first_difference(left, right) == [0] * 35
+    assert len(reports) > 20
+
+
+def test_descriptions():
+    pattern, dfa = oneann.pattern("a*|b"), oneann.Dfa("ab", [[0, 0]], [])
+    described = [each.description for each in (pattern, dfa, dfa.over(("b", "a")), pattern + dfa)]
+    assert described == ["the pattern", "the DFA", "the DFA", "the expression"]

@@ -1,4 +1,8 @@
-"""The minimal DFA of an expression, by closure operations."""
+"""The minimal DFA of an expression, by closure operations.
+
+Unions, concatenations and repeats are gathered into one NFA, so that no part's DFA is built that
+the whole does not need. Any other operator works on the minimal DFAs of its operands.
+"""
 
 from collections.abc import Callable
 from operator import and_
@@ -19,6 +23,7 @@ from oneann.languages.language import (
     unwrapped,
 )
 from oneann.languages.words import Alphabet
+from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
 
 
@@ -33,6 +38,7 @@ def evaluate(
     language: Language, limits: Limits, shortcut: Callable[[Language], Dfa | None] = lambda _: None
 ) -> Dfa:
     """`shortcut` is asked first about each part, and must solve those that have a register."""
+    # A part may occur many times. It is kept beside its DFA, so that its id is not used again.
     solved: dict[tuple[int, Alphabet], tuple[Language, Dfa]] = {}
 
     def solve(part: Language, alphabet: Alphabet) -> Dfa:
@@ -45,6 +51,8 @@ def evaluate(
             return known.over(alphabet)
         if has_thompson_rule(part):
             return determinize(thompson(part, alphabet, solve, limits), limits)
+        if not part.operands:
+            raise LimitError(f"no DFA was found: {part.description} has no form with one register")
         dfa, *others = (solve(operand, alphabet) for operand in part.operands)
         match part:
             case Intersection():

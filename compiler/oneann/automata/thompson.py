@@ -39,9 +39,6 @@ def has_thompson_rule(language: Language) -> bool:
     return isinstance(language, Letters | Union | Concatenation | Repetition | Image | Nfa)
 
 
-is_rational = has_thompson_rule
-
-
 def thompson(language: Language, alphabet: Alphabet, solve: Solver, limits: Limits) -> Nfa:
     builder = _Builder(alphabet, solve, limits)
     end = builder.append(language, 0)

@@ -1,10 +1,21 @@
-"""An ω-regular expression for the infinite paths of a graph, in the paper's notation."""
+"""An ω-regular expression for the infinite paths of a graph, in the paper's notation.
 
+A path returns to its start for ever, or leaves it for a last time and goes on in the graph without
+it. State elimination gives the returns, and the rest is the same question about a smaller graph.
+"""
+
+from collections import defaultdict
 from collections.abc import Mapping
+from functools import reduce
 from typing import NamedTuple
 
+from oneann.automata.elimination import Notation, TooLongError, eliminate
+from oneann.support.numbering import Numbering
+
 MAX_LENGTH = 400
+"""Five lines of a terminal. Nobody reads a longer expression."""
 MAX_NODES = 200
+"""A larger graph has no expression that short, unless it is little more than one cycle."""
 
 _SUM, _PRODUCT, _ATOM = range(3)
 
@@ -12,16 +23,13 @@ _SUM, _PRODUCT, _ATOM = range(3)
 class _Text(NamedTuple):
     text: str
     level: int
+    """How tightly it binds."""
 
     def at(self, level: int) -> str:
         return self.text if self.level >= level else f"({self.text})"
 
 
-class _TooLongError(Exception):
-    pass
-
-
-_Graph = dict[int, dict[int, _Text]]
+_Graph = dict[int, list[tuple[_Text, int]]]
 
 
 def omega_expression(edges: Mapping[int, list[tuple[str, int]]], start: int) -> str | None:
@@ -29,82 +37,68 @@ def omega_expression(edges: Mapping[int, list[tuple[str, int]]], start: int) -> 
     if len(edges) > MAX_NODES:
         return None
     spaced = any(len(label) > 1 for outgoing in edges.values() for label, _ in outgoing)
-    graph: _Graph = {node: {} for node in edges}
+    graph = {
+        node: [(_Text(f"[{label}]" if spaced else label, _ATOM), to) for label, to in outgoing]
+        for node, outgoing in edges.items()
+    }
     try:
-        for node, outgoing in edges.items():
-            for label, target in outgoing:
-                _add(graph[node], target, _Text(f"[{label}]" if spaced else label, _ATOM))
         paths = _infinite(graph, start)
-    except _TooLongError:
+    except TooLongError:
         return None
     return paths.text if paths else None
 
 
 def _made(text: str, level: int) -> _Text:
     if len(text) > MAX_LENGTH:
-        raise _TooLongError
+        raise TooLongError
     return _Text(text, level)
 
 
-def _add(row: dict[int, _Text], target: int, label: _Text) -> None:
-    row[target] = _made(f"{row[target].text} + {label.text}", _SUM) if target in row else label
+def _either(first: _Text, second: _Text) -> _Text:
+    return _made(f"{first.text} + {second.text}", _SUM)
 
 
-def _then(*factors: _Text | None) -> _Text:
-    present = [factor for factor in factors if factor]
-    return (
-        present[0]
-        if len(present) == 1
-        else _made("".join(f.at(_PRODUCT) for f in present), _PRODUCT)
-    )
+def _through(first: _Text | None, loop: _Text | None, last: _Text) -> _Text:
+    factors = [factor for factor in (first, loop and _power(loop, "*"), last) if factor]
+    return last if len(factors) == 1 else _made("".join(f.at(_PRODUCT) for f in factors), _PRODUCT)
 
 
-def _power(label: _Text | None, exponent: str) -> _Text | None:
-    return label and _made(label.at(_ATOM) + exponent, _PRODUCT)
-
-
-def _first_returns(graph: _Graph, start: int) -> _Text | None:
-    """Eliminate all other nodes, the cheapest first."""
-    rows = {node: dict(row) for node, row in graph.items()}
-    sources = {node: {s for s, row in rows.items() if node in row} for node in rows}
-    returning = [start]
-    for node in returning:
-        returning += sources[node].difference(returning)
-    rows = {n: {t: x for t, x in rows[n].items() if t in returning} for n in returning}
-    while len(rows) > 1:
-        node = min(
-            (n for n in rows if n != start), key=lambda n: (len(rows[n]) * len(sources[n]), -n)
-        )
-        row = rows.pop(node)
-        loop = _power(row.pop(node, None), "*")
-        for source in sorted(sources[node] & rows.keys()):
-            entry = rows[source].pop(node)
-            for target, label in row.items():
-                _add(rows[source], target, _then(entry, loop, label))
-                sources[target].add(source)
-    return rows[start].get(start)
+def _power(label: _Text, exponent: str) -> _Text:
+    return _made(label.at(_ATOM) + exponent, _PRODUCT)
 
 
 def _infinite(graph: _Graph, start: int) -> _Text | None:
-    """A path returns to the start for ever, or leaves it for the last time."""
-    reached = [start]
+    reached = Numbering(start)
+    sources = defaultdict(list)
     for node in reached:
-        reached += (target for target in graph[node] if target not in reached)
-    loops = _first_returns({node: graph[node] for node in reached}, start)
-    rest = {n: {t: x for t, x in graph[n].items() if t != start} for n in reached[1:]}
-    exits: dict[int, _Text] = {}
-    for target, label in graph[start].items():
-        if target != start and _has_cycle(rest, target) and (onwards := _infinite(rest, target)):
-            _add(exits, 0, _then(label, onwards))
-    paths: dict[int, _Text] = {}
-    for part in _power(loops, "^ω"), exits and _then(_power(loops, "*"), exits[0]):
-        if part:
-            _add(paths, 0, part)
-    return paths.get(0)
+        for _, target in graph[node]:
+            reached(target)
+            sources[target].append(node)
+    returning = Numbering(start)
+    for node in returning:
+        for source in sources[node]:
+            returning(source)
+    cycles = ((n, label, t) for n in returning for label, t in graph[n] if t in returning)
+    loop = eliminate(cycles, [start], Notation(_either, _through))[start].get(start)
+
+    rest = {n: [(label, t) for label, t in graph[n] if t != start] for n in reached if n != start}
+    labels = defaultdict(list)
+    for label, target in graph[start]:
+        labels[target].append(label)
+    exits = [
+        _through(reduce(_either, labels[target]), None, onwards)
+        for target in labels
+        if target != start and _has_cycle(rest, target) and (onwards := _infinite(rest, target))
+    ]
+    paths = [_power(loop, "^ω")] if loop else []
+    if exits:
+        paths.append(_through(None, loop, reduce(_either, exits)))
+    return reduce(_either, paths) if paths else None
 
 
 def _has_cycle(graph: _Graph, start: int) -> bool:
+    """Whether a path from the start has as many edges as the graph has nodes."""
     frontier = {start}
     for _ in graph:
-        frontier = {target for node in frontier for target in graph[node]}
+        frontier = {target for node in frontier for _, target in graph[node]}
     return bool(frontier)

@@ -83,6 +83,7 @@ class Dfa(Language):
         )
 
     def __hash__(self) -> int:
+        """Of the first rows only, so that it takes no longer for millions of states."""
         return hash((self.alphabet, len(self), self.transitions[:64].tobytes()))
 
     def __repr__(self) -> str:

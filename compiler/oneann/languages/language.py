@@ -1,6 +1,7 @@
 """Languages, and the expressions that their operators build.
 
 An expression's state is its Brzozowski derivative, so membership needs no automaton to be built.
+A letter costs at most one step of each part for each state that the part may be in.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -110,6 +111,8 @@ _DONE = "done"
 
 @dataclass(frozen=True)
 class Expression(Language):
+    """An operator. `depth` and `size` bound the recursion and the NFA of whatever reads it."""
+
     alphabet: Alphabet
 
     def __post_init__(self) -> None:
@@ -212,6 +215,8 @@ class Relettered(Unary):
 
 @dataclass(frozen=True)
 class Union(Variadic):
+    """A state holds the position and the state of each part that is still alive."""
+
     def initial_state(self) -> State:
         return _alive((i, part.initial_state()) for i, part in enumerate(self.parts))
 
@@ -224,6 +229,8 @@ class Union(Variadic):
 
 @dataclass(frozen=True)
 class Intersection(Variadic):
+    """A state holds that of each part."""
+
     def initial_state(self) -> State:
         return _all_alive(part.initial_state() for part in self.parts)
 
@@ -249,6 +256,7 @@ class Concatenation(Variadic):
         return _DONE in state
 
     def _closed(self, pairs: Iterable[tuple[int, State]]) -> State:
+        """With the start of the next part, after each part that accepts."""
         members: set[Any] = set()
         for i, inner in pairs:
             while inner is not None and (i, inner) not in members:
@@ -281,6 +289,7 @@ class Repetition(Unary):
 
     @cached_property
     def _needed(self) -> int:
+        """The rounds that must read a letter: none, if empty rounds can make up the number."""
         return 0 if self.inner.accepts_numbers(()) else self.least
 
     def initial_state(self) -> State:
@@ -299,6 +308,7 @@ class Repetition(Unary):
         return _DONE in state
 
     def _begin(self, rounds: int) -> Iterable[Any]:
+        """What follows so many rounds. With no upper bound, counting stops at those needed."""
         if rounds >= self._needed:
             yield _DONE
         if rounds != self.most and (inner := self.inner.initial_state()) is not None:
@@ -307,14 +317,18 @@ class Repetition(Unary):
 
 @dataclass(frozen=True)
 class Complement(Unary):
+    """A state wraps that of `inner`, whose None accepts everything here and so must stay alive."""
+
     def initial_state(self) -> State:
         return (self.inner.initial_state(),)
 
     def next_state(self, state: State, letter: str) -> State:
-        return state if state[0] is None else (self.inner.next_state(state[0], letter),)
+        (inner,) = state
+        return state if inner is None else (self.inner.next_state(inner, letter),)
 
     def is_accepting(self, state: State) -> bool:
-        return state[0] is None or not self.inner.is_accepting(state[0])
+        (inner,) = state
+        return inner is None or not self.inner.is_accepting(inner)
 
 
 @dataclass(frozen=True)
@@ -360,6 +374,8 @@ class Reversal(Unary):
 
 @dataclass(frozen=True)
 class Image(Unary):
+    """A state is the set of states that `inner` reaches on the preimages of the word."""
+
     morphism: Mapping[str, str]
 
     @classmethod
@@ -397,7 +413,7 @@ _ONLY_DONE = frozenset([_DONE])
 
 
 def _alive(pairs: Iterable[tuple[int, State]]) -> State:
-    return tuple(pair for pair in pairs if pair[1] is not None) or None
+    return tuple((i, state) for i, state in pairs if state is not None) or None
 
 
 def _all_alive(states: Iterable[State]) -> State:
@@ -414,6 +430,7 @@ def letters(alphabet: Alphabet, members: Iterable[str]) -> Letters:
 
 
 def unwrapped(language: Language) -> Language:
+    """The same words, over whichever alphabet they were first given."""
     while isinstance(language, Relettered):
         language = language.inner
     return language

@@ -17,15 +17,18 @@ from oneann.cli.options import (
     with_limits,
     with_reading,
 )
+from oneann.frontend.dfa_pattern import dfa_pattern
 from oneann.frontend.files import FORMATS
 from oneann.render.tables import SHOWN_STATES, dfa_table
 from oneann.support.errors import counted
 from oneann.support.limits import Limits
+from oneann.support.progress import time_limit
 
 
 @click.command(cls=Command)
 @click.argument("source")
 @output_option("the DFA as .json, .toml, .jff or .dot")
+@click.option("--pattern", is_flag=True, help="Print a pattern for the language.")
 @click.option(
     "--method",
     type=click.Choice(compiling.ROUTES),
@@ -35,23 +38,30 @@ from oneann.support.limits import Limits
 @with_reading
 @with_limits
 def compile(
-    source: str, output: str | None, method: Any, reading: Reading, limits: Limits
+    source: str, output: str | None, pattern: bool, method: Any, reading: Reading, limits: Limits
 ) -> Result:
     """Build the minimal DFA, or prove that there is none.
 
     \b
-    Example:
+    Examples:
       oneann compile fixtures/figure3.toml -o dfa.json
+      oneann compile fixtures/figure3.toml --pattern
     """
     check_output(output, FORMATS, source)
-    try:
-        dfa = compiling.compile(load(source, **reading), limits, method=method)
-    except NotRegularError as error:
-        return not_regular(error)
+    with time_limit(limits.timeout):
+        try:
+            dfa = compiling.compile(load(source, **reading), limits, method=method)
+        except NotRegularError as error:
+            return not_regular(error)
+        if output:
+            save(dfa, output)
+        data: dict[str, Any] = {"states": len(dfa), "alphabet": dfa.alphabet}
+        if pattern:
+            text = dfa_pattern(dfa)
+            return Result(lambda: text, lambda: data | {"pattern": text})
     summary = f"minimal DFA: {counted(len(dfa), 'state')}, {dfa.is_final.sum():,} accepting"
     if output:
-        save(dfa, output)
         summary += f", written to {output}"
     elif len(dfa) <= SHOWN_STATES:
         summary += "\n" + dfa_table(dfa)
-    return Result(lambda: summary, lambda: {"states": len(dfa), "alphabet": dfa.alphabet})
+    return Result(lambda: summary, lambda: data)

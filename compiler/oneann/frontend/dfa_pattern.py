@@ -1,0 +1,136 @@
+"""A short pattern for a DFA, by state elimination.
+
+Finding the shortest is PSPACE-hard, and the length depends most on which automaton is eliminated.
+So a few automata of the language are tried, the small ones in several orders.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from operator import gt
+from random import Random
+from typing import NamedTuple
+
+from oneann.automata.elimination import Notation, TooLongError, eliminate
+from oneann.automata.evaluate import evaluate
+from oneann.automata.product import first_in_product
+from oneann.frontend.terms import EMPTY_WORD, Term, Terms
+from oneann.languages.dfa import Dfa
+from oneann.languages.language import letters
+from oneann.support.errors import InputError, LimitError, too_large
+from oneann.support.limits import MAX_NESTING, Limits
+
+MAX_WRITTEN_PATTERN = 100_000
+"""Characters. An automaton with more states than this is not tried."""
+MAX_PATTERN_TABLE = 1_000_000
+"""States × letters of the DFA."""
+
+_SLACK = 2
+"""Labels that are together this many times too long are not expected to shrink enough."""
+_ORDERS_A_STATE, _EFFORT = 4, 2000
+"""So many orders are tried for each state, until they would eliminate the second number in all."""
+_BIAS, _CHANGED = 8, 3
+"""The next order is the best so far, with the costs of 3 states scaled by up to 8 either way."""
+_SPARE_STATES = 1000
+"""What another automaton of the language may have, beyond half as many states as the DFA."""
+
+_START, _END = -1, -2
+
+
+class _Candidate(NamedTuple):
+    dfa: Dfa
+    backwards: bool = False
+    before: Term = EMPTY_WORD
+    after: Term = EMPTY_WORD
+    """What the language has on either side of the DFA's."""
+
+
+def dfa_pattern(dfa: Dfa) -> str:
+    """For a minimal DFA. It reads back as the same language."""
+    if not dfa.is_final.any():
+        return "∅"
+    if dfa.transitions.size > MAX_PATTERN_TABLE:
+        raise too_large("for a pattern, the DFA's number of states × letters", MAX_PATTERN_TABLE)
+    terms = Terms(dfa.alphabet)
+    texts: list[str] = []
+    for candidate in sorted(_candidates(dfa, terms), key=lambda candidate: len(candidate.dfa)):
+        with suppress(TooLongError):
+            texts.append(
+                _best_order(candidate, terms, min([MAX_WRITTEN_PATTERN, *map(len, texts)]))
+            )
+    if not texts or len(best := min(texts, key=len)) > MAX_WRITTEN_PATTERN:
+        raise InputError(
+            f"no pattern was found within the limits of {MAX_WRITTEN_PATTERN:,} characters and "
+            f"{MAX_NESTING} nested operators, for a DFA of {len(dfa):,} states"
+        )
+    return best or "()"
+
+
+def _best_order(candidate: _Candidate, terms: Terms, longest: int) -> str:
+    """Hill climbing from the greedy order. It is seeded, so a DFA always gets the same pattern."""
+    states, random = len(candidate.dfa), Random(0)
+    bias: dict[int, float] = {}
+    best = _eliminated(candidate, terms, longest, bias).text
+    if len(best) <= states:  # little more than a chain, where the order does not matter
+        return best
+    for _ in range(min(_ORDERS_A_STATE * states, _EFFORT // states)):
+        changes = {
+            random.randrange(states): _BIAS ** random.uniform(-1, 1) for _ in range(_CHANGED)
+        }
+        with suppress(TooLongError):
+            if len(text := _eliminated(candidate, terms, len(best), bias | changes).text) <= len(
+                best
+            ):
+                best, bias = text, bias | changes
+    return best
+
+
+def _candidates(dfa: Dfa, terms: Terms) -> Iterator[_Candidate]:
+    """The DFA, and that of the reversal, which is tiny for `.*1.{9}`.
+
+    If a word stays accepted whatever is put before it, then the language is `.*` followed by the
+    words that have no accepted proper suffix: for `.*(ant|bee).*`, just the keywords.
+    """
+    limits = Limits(max_states=len(dfa) // 2 + _SPARE_STATES)
+    cores = [_Candidate(dfa)]
+    if dfa.alphabet:
+        with suppress(LimitError):
+            cores += _without_padding(dfa, terms, limits)
+    yield from cores
+    with suppress(LimitError):
+        yield cores[-1]._replace(dfa=evaluate(cores[-1].dfa.reverse(), limits), backwards=True)
+
+
+def _without_padding(dfa: Dfa, terms: Terms, limits: Limits) -> Iterator[_Candidate]:
+    letter = letters(dfa.alphabet, dfa.alphabet)
+    longer = evaluate(letter + dfa, limits)
+    if first_in_product(longer, dfa, gt, limits) is None:
+        everything = terms.letters(frozenset(range(len(dfa.alphabet))))
+        padding = terms.through(EMPTY_WORD, everything, EMPTY_WORD)
+        if dfa.is_final[dfa.transitions[dfa.is_final]].all():  # and whatever is put after it
+            core = evaluate(dfa - longer - (dfa + letter), limits)
+            yield _Candidate(core, before=padding, after=padding)
+        else:
+            yield _Candidate(evaluate(dfa - longer, limits), before=padding)
+
+
+def _eliminated(
+    candidate: _Candidate, terms: Terms, longest: int, bias: Mapping[int, float]
+) -> Term:
+    dfa, backwards, before, after = candidate
+    if len(dfa) > MAX_WRITTEN_PATTERN:
+        raise TooLongError
+    members: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for source, letter, target in dfa.to_nfa().edges.tolist():
+        members[source, target].append(letter)
+    edges = [(s, terms.letters(frozenset(group)), t) for (s, t), group in members.items()]
+    edges += [(_START, EMPTY_WORD, dfa.start), *((s, EMPTY_WORD, _END) for s in dfa.accepting)]
+    first, last = (_END, _START) if backwards else (_START, _END)
+    paths = eliminate(
+        [(t, label, s) for s, label, t in edges] if backwards else edges,
+        (first, last),
+        Notation(terms.either, terms.through),
+        longest=_SLACK * longest + len(edges),
+        bias=bias,
+    )
+    return terms.through(terms.through(before, None, paths[first][last]), None, after)
