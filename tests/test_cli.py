@@ -237,3 +237,65 @@ def test_refusals_under_a_4_gb_cap(arguments):
 
     with process(*arguments, preexec_fn=capped) as running:
         assert (b"past the limit" in running.communicate()[1], running.returncode) == (True, 2)
+
+
+ALARM, THERMOSTAT = (f"fixtures/models/{name}.toml" for name in ("alarm", "thermostat"))
+
+
+@pytest.mark.parametrize("count", ["1e7", "5,000,000", "5_000_000", "2.5e3"])
+def test_ways_to_type_a_limit(count, cli):
+    assert cli("compile", FIGURE_1, "--max-states", count, "--json").json["states"] == 4
+
+
+@pytest.mark.parametrize("count", ["1,5", "1.5", "many", "1e999999999", "0"])
+def test_a_limit_is_a_positive_whole_number(count, cli):
+    assert cli("compile", FIGURE_1, "--max-states", count).code == 2
+
+
+def test_the_alphabet_is_read_as_in_python(cli):
+    assert cli("equiv", r"re:\d*", "re:ε", "--alphabet", "01").code == 1
+
+
+def test_a_reason_reaches_one_reader_once():
+    arguments = "classify", "fixtures/ema_alarm.toml", "--max-steps", "1"
+    command = [sys.executable, "-m", "oneann", *arguments]
+    both = subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, cwd=ROOT, check=False
+    )
+    assert both.stdout.count(b"--max-steps") == 1
+
+
+def test_set_reaches_both_sources(cli):
+    assert cli("run", ALARM, "11", "--set", "leak = 1/2").out == "accepted  11\n"
+    assert cli("equiv", FIGURE_1, FIGURE_3, "--set", "rho=2").code == 1
+    for settings in ["rho"], ["rho=2", "rho=3"], ["rho=2,leak=1"], ["other=1"], ["rho=zz"]:
+        options = [part for each in settings for part in ("--set", each)]
+        assert cli("equiv", FIGURE_1, FIGURE_3, *options).code == 2
+
+
+def test_a_model_with_real_inputs_runs(cli, tmp_path):
+    rows = cli("run", THERMOSTAT, "-5{2},1/2", "--columns", "t").out.splitlines()
+    assert [row.split() for row in rows[2:]] == [["2", "-5", "19.01"], ["3", "1/2", "18.6398"]]
+    assert "outside the range" in cli("run", THERMOSTAT, "16").err
+    text = 'output = "heater"\n' + (ROOT / THERMOSTAT).read_text()
+    (path := tmp_path / "on.toml").write_text(text)
+    (words := tmp_path / "words.txt").write_text("-5,-5\n-5{3}\n")
+    assert cli("run", path, "0", "--words", words, "--json").json["accepted"] == [
+        False,
+        False,
+        True,
+    ]
+
+
+def test_a_trace_as_csv_holds_no_formula(cli, tmp_path):
+    network = oneann.Network(inputs={"=A1": "x", "-1": "y"}, weights={"@o": {"x": -1}}, output="@o")
+    oneann.save(network, path := tmp_path / "net.toml")
+    assert cli("run", path, "=A1,-1", "-o", tmp_path / "run.csv").out == "accepted  =A1,-1\n"
+    rows = (tmp_path / "run.csv").read_text().splitlines()
+    assert rows == ["step,letter,'@o,result", "1,'=A1,0,false", "2,-1,1,true"]
+
+
+def test_table_1_stays_narrow_on_a_long_word(cli):
+    lines = cli("run", "fixtures/ema_alarm.toml", "(10){500}", "--trace").out.splitlines()
+    assert max(map(len, lines)) < 250
+    assert "≈0.46666666666666667" in lines[-2]

@@ -175,3 +175,32 @@ def test_saving_keeps_a_link_and_a_mode(tmp_path):
 def test_files_of_format_1_still_open(path):
     original = fixture("theorem7" if path.stem == "expression" else "figure3")
     assert oneann.equivalent(path, original)
+
+
+def test_a_forgotten_analog_line_is_refused_unless_the_file_is_format_1():
+    text = re.sub("analog = .*", "", (FIXTURES / "figure3.toml").read_text())
+    with pytest.raises(
+        InputError, match='"y" is binary.*list it under "analog", or write bias = 0'
+    ):
+        oneann.loads(text)
+    old = oneann.loads("format = 1\n" + text)
+    assert old == oneann.loads(text.replace("y = { ", "y = { bias = 0, "))
+    assert len(oneann.compile(old)) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "table"),
+    [
+        ("figure3", "analog", "inputs"),
+        ("figure3", "schedule", "weights"),
+        ("figure3", "active", "constants"),
+        ("models/alarm", "output", "state"),
+        ("models/ewma", "step", "inputs"),
+        ("theorem7", "expression", "cuts"),
+    ],
+)
+def test_a_top_level_key_under_a_table(name, key, table):
+    text = (FIXTURES / f"{name}.toml").read_text()
+    line = re.search(f"(?m)^{key} = .*\n", text)[0]
+    with pytest.raises(InputError, match=rf'"{key}" stands under \[{table}\]'):
+        oneann.loads(text.replace(line, "").replace(f"[{table}]\n", f"[{table}]\n{line}"))

@@ -73,3 +73,17 @@ def test_mutated_patterns(seed, cli):
         options = random.choice([[], ["--alphabet", "a,b,c"], ["--textbook"]])
         outcome = cli(random.choice(["compile", "build"]), f"re:{text}", *options, *LIMITS)
         assert outcome.code != 4, (text, outcome.err)
+
+
+@pytest.mark.parametrize("name", ["alarm", "lif", "held_alarm", "thermostat", "balanced"])
+def test_mutated_models(name, cli, tmp_path):
+    text = re.sub("#.*", "", (FIXTURES / "models" / f"{name}.toml").read_text())
+    random, path, codes = Random(name), tmp_path / "mutant.toml", set()
+    word = "1:0,1:1" if name == "lif" else "1,0"
+    commands = [["run", word], ["run", word, "--trace"], ["run", word, "--set", "leak=1+-1"]]
+    for _ in range(150):
+        path.write_bytes((mutant := mutated(random, text)).encode())
+        command, *rest = random.choice([*commands, ["compile", *LIMITS]])
+        codes.add((outcome := cli(command, path, *rest, "--json")).code)
+        assert outcome.code != 4, (mutant, outcome.err)
+    assert {0, 2} <= codes

@@ -7,6 +7,8 @@ import pytest
 import oneann
 import reference
 from generators import FIXTURES, RATIONAL_NON_PISOT, fixture, interesting_spec, network_of
+from oneann.machines.register import Affine, Piece, RegisterAutomaton
+from oneann.numbers.intervals import BELOW, BOTTOM, TOP, Cut, Interval
 
 TABLE_1 = [
     "0 1 1 0 0", "0 1 1 0 0", "0 1 1 0 2/3", "0 1 1 1 2/3", "1 0 0 1 8/9",
@@ -93,3 +95,52 @@ def test_run_agrees_with_membership_on_much_input():
     words = [random.choices("01", k=60) for _ in range(40)]
     for language in oneann.load(FIXTURES / "theorem7.toml"), oneann.pattern("~(.*1.{3})", "01"):
         assert oneann.run(language, words) == [word in language for word in words]
+
+
+def many_thresholds(count):
+    """It accepts while y is at least 1/2, by a vote."""
+    voters = {f"t{i}": {"y": count + 1, "bias": -i} for i in range(1, count + 1)}
+    out = {**dict.fromkeys(voters, 2), "bias": -count - 1}
+    weights = {"y": {"y": "2/3", "x1": "1/3"}, **voters, "out": out}
+    keys = {"output": "out", "analog": "y", "schedule": [["y"], list(voters), ["out"]]}
+    return oneann.Network(inputs={0: "x0", 1: "x1"}, weights=weights, **keys)
+
+
+def test_short_words_on_many_thresholds_find_no_steps():
+    network, few = many_thresholds(1001), many_thresholds(1)
+    assert [network.accepts(word) for word in ("110", "11")] == [False, True]
+    assert network._cache._automaton is None
+    assert all(network.accepts(w) == few.accepts(w) for w in ("110" * 9, "1101" * 9, "0110"))
+    assert network._cache._automaton is not None
+
+
+def test_what_a_network_remembers_is_bounded(monkeypatch):
+    monkeypatch.setattr("oneann.machines.lazy_automaton.MAX_REMEMBERED_PIECES", 2)
+    network = oneann.load(FIXTURES / "figure1.toml")
+    state = network.next_state(network.initial_state(), "1")
+    for word in reference.words("01", 5):
+        assert network.accepts(word) == (word[-2:-1] != ("1",))
+        assert not network._cache.automaton().is_full
+    assert not network.is_accepting(network.next_state(state, "0"))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_step_program_of_a_network_agrees_with_simulation(seed):
+    spec = interesting_spec(seed, RATIONAL_NON_PISOT)
+    network, state = network_of(spec), reference.start(spec)
+    word = Random(seed).choices(network.alphabet, k=12)
+    columns = network.signals(word).columns
+    for time, letter in enumerate(word):
+        state = reference.advance(spec, state, letter)
+        for name, column in columns.items():
+            assert float(column[time]) == pytest.approx(float(state[name]), rel=1e-15)
+
+
+def test_a_register_with_resets_runs_exactly():
+    """y halves towards 1/2 on a, and is reset to exactly 1/2 on b. The test is y < 1/2."""
+    half, low = oneann.number("1/2"), Cut(oneann.number("1/2"), BELOW)
+    guards = Interval(BOTTOM, low), Interval(low, TOP)
+    updates = Affine(half, half / 2), Affine(half * 0, half)
+    steps = tuple(tuple(Piece(g, 0, g is guards[0], update) for g in guards) for update in updates)
+    automaton = RegisterAutomaton(("a", "b"), (steps,), False)
+    assert [automaton.accepts(w) for w in ("a{200}", "aba{200}", "a{200}b")] == [True, False, True]

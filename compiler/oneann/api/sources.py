@@ -73,7 +73,7 @@ def template(
 ) -> Template:
     """The first half of `load`, which needs no constants."""
     letters = _alphabet(alphabet)
-    if _is_pattern(source):
+    if is_pattern(source):
         return Template(pattern(source.removeprefix(_PATTERN), letters, textbook=textbook))
     if isinstance(source, str | os.PathLike):
         return Template(read_file(source, letters), str(source), letters, morphism)
@@ -100,7 +100,7 @@ def check_used(
 
 def _with_sources(names: set[str], given: Settings) -> set[str]:
     """These, and those that their given values read."""
-    while more := (names_in(given.get(name) for name in names) & given.keys()) - names:
+    while more := names_in(map(given.get, names), given) - names:
         names = names | more
     return names
 
@@ -138,18 +138,18 @@ def load_pair(
 ) -> tuple[Language, Language]:
     """Two sources over one alphabet. A pattern takes the other's. Both get the constants."""
     letters = _alphabet(alphabet)
-    if letters is None and _is_pattern(a) and _is_pattern(b):
+    if letters is None and is_pattern(a) and is_pattern(b):
         check_used(constants or {}, [])
         texts = [source.removeprefix(_PATTERN) for source in (a, b)]
         named = tuple(x for text in texts for x in pattern(text, textbook=textbook).alphabet)
         return _pattern(texts[0], None, textbook, named), _pattern(texts[1], None, textbook, named)
-    if _is_pattern(a) and not _is_pattern(b):
+    if is_pattern(a) and not is_pattern(b):
         return load_pair(b, a, letters, textbook=textbook, morphism=morphism, constants=constants)[
             ::-1
         ]
     read_a = template(a, letters, textbook=textbook, morphism=morphism)
     first = read_a.make(constants)
-    if letters is None and _is_pattern(b) and not first.can_widen:
+    if letters is None and is_pattern(b) and not first.can_widen:
         with located(_name(a)):
             letters = first.alphabet
     read_b = template(b, letters, textbook=textbook, morphism=morphism)
@@ -196,12 +196,12 @@ def dumps(value: Source, format: str = "toml") -> str:
     return serialise(load(value), format.lower()).decode()
 
 
-def _is_pattern(source: Source) -> bool:
+def is_pattern(source: Source) -> bool:
     return isinstance(source, str) and source.startswith(_PATTERN)
 
 
 def _name(source: Source) -> str:
-    if _is_pattern(source):
+    if is_pattern(source):
         return "the pattern"
     if isinstance(source, str | os.PathLike):
         return str(source)

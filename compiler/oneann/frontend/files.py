@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from oneann.frontend import nir_file
 from oneann.frontend.documents import parse_json, parse_toml, write_json, write_toml
 from oneann.frontend.kinds import Draft, document_of, draft_of, kind_of
 from oneann.frontend.storage import PathLike, check_size, decoded, read_bytes, write_bytes
@@ -53,6 +54,10 @@ def _write_dot(value: Language) -> bytes:
     return dot.write(_fitting_dfa(value, "dot", a_state=30, a_move=22))
 
 
+def _read_nir(data: bytes, _: Alphabet | None) -> Draft:
+    return nir_file.read(data)
+
+
 def _fitting_dfa(value: Language, suffix: str, a_state: int, a_move: int) -> Dfa:
     """From the fewest bytes that a state and a move take, too large a file is refused at once."""
     if not isinstance(value, Dfa):
@@ -68,6 +73,7 @@ _FORMATS = {
     "jff": Format(_read_jflap, _write_jflap),
     "dot": Format(_read_dot, _write_dot),
     "gv": Format(_read_dot, _write_dot),
+    "nir": Format(_read_nir, None),
 }
 FORMATS = tuple(suffix for suffix, format_ in _FORMATS.items() if format_.write)
 """Those that can be written."""

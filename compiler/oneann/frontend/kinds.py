@@ -1,12 +1,12 @@
 """The kinds of TOML and JSON file, and the versions of their format."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from oneann.frontend import dfa_file, expression_file, model_file, network_file, representation_file
-from oneann.frontend.documents import Document, typed
+from oneann.frontend.documents import Document, refuse_misplaced_keys, typed
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, unwrapped
 from oneann.languages.representation import Representation
@@ -24,36 +24,47 @@ class Kind(NamedTuple):
     value_type: type
     telling_keys: set[str]
     """A file with no `kind` is of the kind whose keys it has most of."""
+    other_keys: set[str]
     read: Callable[[Document], Language]
     write: Callable[[Any], Document]
-    free_names: Callable[[Document], set[str]] = lambda _: set()
-    """What it may read as a constant, besides those that it defines."""
+    names_read: Callable[[Document, Collection[str]], set[str]] | None = None
+    """Which of these it reads as constants, although it may not define them."""
+    read_format_1: Callable[[Document], Language] | None = None
+    """Where that differs."""
 
 
 KINDS = {
     "network": Kind(
         Network,
         {"weights", "inputs", "output", "schedule", "analog"},
+        {"active"},
         network_file.read,
         network_file.write,
-        network_file.free_names,
+        network_file.names_read,
+        network_file.read_format_1,
     ),
     "model": Kind(
         model.Model,
         {"step", "inputs", "output", "state"},
+        set(),
         model_file.read,
         model_file.write,
-        model.free_names,
+        model.names_read,
     ),
-    "dfa": Kind(Dfa, {"transitions", "accepting", "start"}, dfa_file.read, dfa_file.write),
+    "dfa": Kind(Dfa, {"transitions", "accepting", "start"}, set(), dfa_file.read, dfa_file.write),
     "representation": Kind(
         Representation,
         {"base", "intervals", "letters", "regular"},
+        {"alphabet"},
         representation_file.read,
         representation_file.write,
     ),
     "expression": Kind(
-        Language, {"expression", "cuts"}, expression_file.read, expression_file.write
+        Language,
+        {"expression", "cuts"},
+        {"alphabet", "textbook"},
+        expression_file.read,
+        expression_file.write,
     ),
 }
 """A value is written as the first kind that it fits."""
@@ -65,21 +76,24 @@ class Draft:
 
     kind: str
     document: Document
+    version: int = LATEST_FORMAT
     text: str = ""
     """Of a model's file, so that an error in its step can be placed."""
 
     def uses(self, names: Iterable[str]) -> set[str]:
         used = set(names) & self.constants.keys()
-        if others := set(names) - used:
-            with self._placing_errors():
-                used |= others & KINDS[self.kind].free_names(self.document)
+        if (others := set(names) - used) and (names_read := KINDS[self.kind].names_read):
+            with self._explaining_errors():
+                used |= names_read(self.document, others)
         return used
 
     def with_constants(self, constants: Mapping[str, Any]) -> Language:
         """It uses each of these constants."""
         changes = {"constants": {**self.constants, **constants}} if constants else {}
-        with self._placing_errors():
-            return KINDS[self.kind].read(self.document | changes)
+        kind = KINDS[self.kind]
+        read = kind.read_format_1 if self.version == 1 and kind.read_format_1 else kind.read
+        with self._explaining_errors():
+            return read(self.document | changes)
 
     @property
     def constants(self) -> Document:
@@ -88,11 +102,31 @@ class Draft:
         return constants
 
     @contextmanager
-    def _placing_errors(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
         try:
             yield
-        except TextError as error:
-            raise model_file.placed_in_file(error, self.text) from None
+        except InputError as error:
+            kind = KINDS[self.kind]
+            keys = {"kind", *kind.telling_keys, *kind.other_keys}
+            refuse_misplaced_keys(self.document, sorted(keys & _keys_of_texts(self.document)))
+            if isinstance(error, TextError) and error.key:
+                raise model_file.placed_in_file(error, self.document, self.text) from None
+            raise
+
+
+def _keys_of_texts(document: Document) -> set[str]:
+    """The keys in its tables whose value is one that a top-level key could have.
+
+    A neuron or a variable that is merely called "output" has a table or a number.
+    """
+    tables = [table for table in document.values() if isinstance(table, dict)]
+    tables += [inner for table in tables for inner in table.values() if isinstance(inner, dict)]
+    return {
+        key
+        for table in tables
+        for key, value in table.items()
+        if isinstance(value, str | list) or key == "textbook"
+    }
 
 
 def draft_of(document: Document, text: str) -> Draft:
@@ -105,7 +139,7 @@ def draft_of(document: Document, text: str) -> Draft:
                 f"{LATEST_FORMAT}{advice}"
             )
     kind = _pop_kind(document)
-    return Draft(kind, document, text if kind == "model" else "")
+    return Draft(kind, document, version, text if kind == "model" else "")
 
 
 def _pop_kind(document: Document) -> str:
@@ -117,6 +151,7 @@ def _pop_kind(document: Document) -> str:
     kind = max(KINDS, key=lambda name: len(KINDS[name].telling_keys & document.keys()))
     if not KINDS[kind].telling_keys & document.keys():
         keys = [key for each in KINDS.values() for key in each.telling_keys]
+        refuse_misplaced_keys(document, sorted(keys))
         hint = unknown("key", next(iter(document)), sorted(keys)) if document else "it is empty"
         raise InputError(f"it is not a network, model, DFA, expression or representation: {hint}")
     return kind

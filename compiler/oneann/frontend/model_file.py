@@ -32,15 +32,20 @@ def read(document: Document) -> Model:
     return Model(**{key: getattr(file, key) for key in Shape.__struct_fields__})
 
 
-def placed_in_file(error: TextError, text: str) -> InputError:
-    """The same error, with the line and column in the file's text."""
-    if not error.key or not (opening := re.search(_OPENING % error.key, text)):
-        return error
-    characters = (_LITERAL if "'" in opening[1] else _ESCAPED).finditer(text, opening.end())
-    starts = (each.start() for each in characters if each.lastgroup is None)
-    offset = next((start for i, start in enumerate(starts) if i == error.offset), len(text))
-    line, column = line_and_column(text, offset)
-    return InputError(f"line {line}, column {column}: {error.cause}")
+def placed_in_file(error: TextError, document: Document, text: str) -> InputError:
+    """The same error, with the line and column in the file's text.
+
+    Neither parser keeps positions, so the string is found again by its key and its content.
+    """
+    wanted = document[error.key][: error.offset]
+    for opening in re.finditer(_OPENING % error.key, text):
+        matches = (_LITERAL if "'" in opening[1] else _ESCAPED).finditer(text, opening.end())
+        typed = (match for match in matches if match.lastgroup != "nothing")
+        if all(len(m[0]) > 1 or m[0] == c for c, m in zip(wanted, typed, strict=False)):
+            place = next((match.start() for match in typed), len(text))
+            line, column = line_and_column(text, place)
+            return InputError(f"line {line}, column {column}: {error.cause}")
+    return error
 
 
 def write(model: Model) -> Document:

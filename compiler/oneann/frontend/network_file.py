@@ -1,5 +1,6 @@
 """The network file."""
 
+from collections.abc import Collection
 from typing import Any
 
 from frozendict import frozendict
@@ -16,7 +17,7 @@ from oneann.machines.constants import (
 )
 from oneann.machines.network import Network
 from oneann.machines.ranged_network import RangedNetwork
-from oneann.machines.wiring import Wiring
+from oneann.machines.wiring import BIAS, AlwaysFiresError, Wiring
 from oneann.numbers.printing import with_named_roots
 from oneann.support.errors import InputError, quoted
 
@@ -65,9 +66,17 @@ def read(document: Document) -> Network | RangedNetwork:
     return RangedNetwork(wiring, frozendict(formulas), definitions)
 
 
-def free_names(document: Document) -> set[str]:
-    """The names that its numbers read."""
-    return names_in([document.get("weights"), document.get("constants")])
+def read_format_1(document: Document) -> Network | RangedNetwork:
+    """In format 1, a binary neuron that always fires need not say `bias = 0`."""
+    try:
+        return read(document)
+    except AlwaysFiresError as error:
+        rows = {name: document["weights"][name] | {BIAS: 0} for name in error.neurons}
+    return read(document | {"weights": document["weights"] | rows})
+
+
+def names_read(document: Document, names: Collection[str]) -> set[str]:
+    return names_in([document.get("weights"), document.get("constants")], names)
 
 
 def write(network: Network) -> Document:

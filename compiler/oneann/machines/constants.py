@@ -1,7 +1,8 @@
 """Constants, each of which has one value or is any one value in a range."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections import ChainMap
+from collections.abc import Callable, Collection, Iterable, Mapping
 from decimal import Decimal
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple, TypeAlias
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from frozendict import frozendict
 
 from oneann.machines.program import Range
+from oneann.numbers.formula import names_used
 from oneann.numbers.printing import NO_CONSTANTS, Constants, show
 from oneann.numbers.real import Real
 from oneann.numbers.syntax import number, resolve_constants
@@ -17,8 +19,6 @@ from oneann.support.errors import InputError, located, quoted
 Definition: TypeAlias = str | Mapping[str, str]
 """As a file has it: the text of a number, or a table with the texts `from` and `to`."""
 
-_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*|(?<=\d)(?![eE][-+]?\d)[^\W\d_]\w*")
-"""A name, also after the digits of `2phi`, but not the exponent of `2e5`."""
 _PLUS_MINUS = re.compile(r"\+/?[-−]|±")
 
 
@@ -69,17 +69,17 @@ def converted(
     return frozendict(values)
 
 
-def names_in(values: Iterable[Any]) -> set[str]:
-    """The names that the texts of numbers mention, in lists and tables too."""
-    names: set[str] = set()
+def names_in(values: Iterable[Any], names: Collection[str]) -> set[str]:
+    """Those of the names that the texts of numbers read, in lists and tables too."""
+    texts: set[str] = set()
     pending = list(values)
     while pending:
         value = pending.pop()
         if isinstance(value, str):
-            names.update(_NAME.findall(value.replace("..", " ")))
+            texts.add(value.replace("..", " "))
         elif isinstance(value, Mapping | list | tuple):
             pending += value.values() if isinstance(value, Mapping) else value
-    return names
+    return set().union(*(names_used(text, names) for text in texts))
 
 
 def parse_constant(value: Any, known: Constants = NO_CONSTANTS) -> Real | Range:
@@ -98,7 +98,7 @@ def resolve(definitions: Mapping[str, Definition]) -> Resolved:
     if not any(map(is_range, definitions.values())):
         return Resolved(resolve_constants(definitions), {}, {})
     resolve_constants(dict.fromkeys(definitions, 0))  # checks the names
-    uses = {name: definitions.keys() & names_in([value]) for name, value in definitions.items()}
+    uses = {name: names_in([value], definitions) for name, value in definitions.items()}
     try:
         order = list(TopologicalSorter(uses).static_order())
     except CycleError as error:
@@ -124,7 +124,7 @@ def varying_names(value: Any, constants: Resolved) -> list[str]:
     """The constants that it mentions which have a range, or depend on one."""
     if not constants.ranges:
         return []
-    return sorted(n for n in names_in([value]) if n in constants.ranges or n in constants.formulas)
+    return sorted(names_in([value], ChainMap(constants.ranges, constants.formulas)))  # type: ignore[arg-type]
 
 
 def check_fixed(value: Any, constants: Resolved) -> None:

@@ -23,7 +23,7 @@ from oneann.machines.program_builder import (
     total,
 )
 from oneann.machines.syntax import Parsed, TextError, parsed
-from oneann.numbers.bounded import checked, power
+from oneann.numbers.bounded import checked, from_decimal, power, read_decimal
 from oneann.numbers.field import PREDEFINED
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.numbers.syntax import number
@@ -122,7 +122,7 @@ class ExpressionReader:
             case ast.Constant(value=int(whole)):
                 return fixed(number(int(whole)))
             case ast.Constant(value=float()):
-                return fixed(number(self._text.spelling(node).replace("_", "")))
+                return fixed(from_decimal(read_decimal(self._text.spelling(node))))
             case ast.UnaryOp(op=ast.Not()):
                 return Value(negation(self.truth(self.value(node.operand))), True)
             case ast.UnaryOp(op=ast.UAdd()):

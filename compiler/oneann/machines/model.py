@@ -1,7 +1,7 @@
 """A controller or neuron in its own units: inputs, state, and a step in a small part of Python."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -281,17 +281,15 @@ def _holds_at_start(output: str | None, starts: Mapping[str, Real]) -> bool:
         return False
 
 
-def free_names(keys: Mapping[str, Any]) -> set[str]:
-    """The constants that a model with these keys has, or reads without defining them."""
-    tables = {
-        k: keys[k] for k in ("inputs", "state", "constants") if isinstance(keys.get(k), Mapping)
-    }
-    names = names_in(tables.values()).union(tables.get("constants", ()))
-    assigned: set[str] = set()
+def names_read(keys: Mapping[str, Any], names: Collection[str]) -> set[str]:
+    """Those of the names that a model with these keys would read as constants."""
+    tables = {key: keys[key] for key in ("inputs", "state") if isinstance(keys.get(key), Mapping)}
+    read = names_in([*tables.values(), keys.get("constants")], names)
+    taken = set().union(*tables.values())
     for key in ("step", "output"):
         if isinstance(text := keys.get(key), str):
             with _under(key):
-                tree = parsed(text, True) if key == "step" else parsed(text)
-            names |= tree.names
-            assigned |= tree.assigned
-    return names.difference(assigned, tables.get("inputs", ()), tables.get("state", ()))
+                tree = parsed(text, key == "step")
+            read |= tree.names.intersection(names)
+            taken |= tree.assigned
+    return read - taken

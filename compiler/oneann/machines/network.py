@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from oneann.languages.acceptor import State
-from oneann.languages.words import WordLike
-from oneann.machines.lazy_automaton import LazyAutomaton
+from oneann.languages.words import Word, WordLike
+from oneann.machines.arrays import network_keys
+from oneann.machines.lazy_automaton import StepCache
 from oneann.machines.network_program import NetworkProgram, network_program
 from oneann.machines.program import Letter, Program
 from oneann.machines.system import System
@@ -27,6 +28,24 @@ class Network(Wiring, System):
     words are fast. It forgets them between words once they hold MAX_REMEMBERED_PIECES pieces.
     """
 
+    @classmethod
+    def from_arrays(
+        cls,
+        recurrent: Any,
+        inputs: Any,
+        readout: Any,
+        *,
+        bias: Any = None,
+        readout_bias: Any = 0,
+        alphabet: WordLike | None = None,
+    ) -> Self:
+        """A trained RNN: h ← σ(recurrent·h + inputs·x + bias), where x is the letter, one-hot.
+
+        A word is accepted if readout·h + readout_bias ≥ 0. Each row of a matrix belongs to one
+        neuron, as in PyTorch. Floats are taken at their exact binary values.
+        """
+        return cls(**network_keys(recurrent, inputs, readout, bias, readout_bias, alphabet))
+
     @property
     def description(self) -> str:
         return "the network"
@@ -39,30 +58,31 @@ class Network(Wiring, System):
     def _translated(self) -> NetworkProgram:
         return network_program(self)
 
-    def _automaton(self) -> LazyAutomaton:
-        automaton: LazyAutomaton | None = vars(self).get("_remembered")
-        if automaton is None or automaton.is_full:
-            automaton = vars(self)["_remembered"] = LazyAutomaton(self)
-        return automaton
+    @cached_property
+    def _cache(self) -> StepCache:
+        return StepCache(self)
 
     def letters(self, word: WordLike | Iterable[Any]) -> list[Letter]:
         return [(letter,) for letter in self.letter_numbers(word)]
+
+    def word(self, word: WordLike | Iterable[Any]) -> Word:
+        return tuple(map(self.alphabet.__getitem__, self.letter_numbers(word)))
 
     def accepts(self, word: WordLike) -> bool:
         """Exact membership. A word is `"0110"`, `"tick,tock"`, `"1{46}0"` or a list of letters."""
         return self.accepts_numbers(self.letter_numbers(word))
 
     def accepts_numbers(self, letters: Sequence[int]) -> bool:
-        if len(self.analogs) <= 1:
+        if len(self.analogs) <= 1 and self._cache.pays_for(len(letters)):
             with suppress(LimitError):  # a letter has too many pieces to list: follow this y alone
-                return self._automaton().accepts_numbers(letters)
+                return self._cache.automaton().accepts_numbers(letters)
         return super().accepts_numbers(letters)
 
     def initial_state(self) -> State:
         """A configuration goes with the automaton that numbered its control state."""
         if len(self.analogs) > 1:
             return super().initial_state()
-        automaton = self._automaton()
+        automaton = self._cache.automaton()
         return automaton, automaton.initial_state()
 
     def next_state(self, state: State, letter: str) -> State:

@@ -42,7 +42,11 @@ class Signals(Displayable):
 
 
 def record(
-    program: Program, letters: Sequence[Letter], names: Iterable[str], inputs: Iterable[str]
+    program: Program,
+    word: Word,
+    letters: Sequence[Letter],
+    names: Iterable[str],
+    inputs: Iterable[str],
 ) -> Signals:
     names = list(dict.fromkeys(names))
     for name in names:
@@ -57,10 +61,9 @@ def record(
     for row in Execution(part).run(letters, wanted):
         for column, value in zip(columns, row, strict=True):
             column.append(to_decimal(value))
-    spelling = {letter: program.spelt(letter) for letter in set(letters)}
     starts = {each.name: each.start for each in program.variables if isinstance(each.start, Real)}
     return Signals(
-        word=tuple(spelling[letter] for letter in letters),
+        word=word,
         accepted=None if part.output is None else tuple(map(bool, columns.pop())),
         columns=frozendict(zip(names, map(tuple, columns), strict=True)),
         start=frozendict({name: to_decimal(starts[name]) for name in names if name in starts}),

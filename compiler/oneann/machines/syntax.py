@@ -132,7 +132,7 @@ def _syntax_cause(message: str, line: str, is_step: bool) -> str:
 
 
 @lru_cache(maxsize=16)
-def parsed(text: str, is_step: bool = False) -> Parsed:
+def parsed(text: str, is_step: bool = False, /) -> Parsed:
     """A sweep reads the same few texts at every point."""
     return Parsed(text, is_step)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from oneann.languages.acceptor import State
 from oneann.languages.language import Language
-from oneann.languages.words import Alphabet, WordLike, as_name, positions, split_word
+from oneann.languages.words import Alphabet, Word, WordLike, as_name, positions, split_word
 from oneann.machines.constants import number_text
 from oneann.machines.execution import Execution, only_for, start_values
 from oneann.machines.program import Input, Letter, Program, Range
@@ -42,6 +42,14 @@ class System(Language):
             error = too_large("the number of letters", MAX_LETTERS)
             raise InputError(f"{error}: give the inputs fewer levels, or use run or verify")
         return tuple(map(self.program.spelt, self._every_letter))
+
+    @property
+    def is_language(self) -> bool:
+        """Whether it has an `alphabet`."""
+        try:
+            return self.alphabet is not None
+        except InputError:
+            return False
 
     @cached_property
     def _every_letter(self) -> list[Letter]:
@@ -78,6 +86,12 @@ class System(Language):
                 known[texts] = self._letter(texts)
             letters.append(known[texts])
         return letters
+
+    def word(self, word: WordLike | Iterable[Any]) -> Word:
+        """The same letters, as they are printed."""
+        letters = self.letters(word)
+        spelling = {letter: self.program.spelt(letter) for letter in set(letters)}
+        return tuple(map(spelling.__getitem__, letters))
 
     def _letter(self, texts: tuple[str, ...]) -> Letter:
         inputs = self.program.inputs
@@ -128,7 +142,8 @@ class System(Language):
         self._check_deterministic()
         names = names.replace(",", " ").split() if isinstance(names, str) else names
         shown = self._default_columns() if names is None else names
-        return record(self.program, self.letters(word), shown, self._input_names())
+        word = self.word(word)
+        return record(self.program, word, self.letters(word), shown, self._input_names())
 
     def _default_columns(self) -> Iterable[str]:
         return self.program.signals

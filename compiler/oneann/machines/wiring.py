@@ -16,6 +16,12 @@ from oneann.support.limits import MAX_NEURONS, MAX_WEIGHTS
 BIAS = "bias"
 
 
+class AlwaysFiresError(InputError):
+    """Binary neurons look like analog ones: each has a self-loop between 0 and 1."""
+
+    neurons: list[str]
+
+
 @dataclass(frozen=True, init=False, repr=False)
 class Wiring:
     inputs: Mapping[str, str]
@@ -65,6 +71,21 @@ class Wiring:
             constants=known,
         )
         self._check_roles(active)
+        self._check_forgotten_analogs()
+
+    def _check_forgotten_analogs(self) -> None:
+        if names := [
+            name
+            for name, row in self.weights.items()
+            if name in row and BIAS not in row and 0 < row[name] < 1 and name not in self.analogs
+            if all(weight.sign() >= 0 for weight in row.values())
+        ]:
+            error = AlwaysFiresError(
+                f"weights.{names[0]}: {quoted(names[0])} is binary, and with no bias and no "
+                'negative weight it always fires: list it under "analog", or write bias = 0'
+            )
+            error.neurons = names
+            raise error
 
     def _check_roles(self, active: Sequence[str]) -> None:
         with located("analog"):

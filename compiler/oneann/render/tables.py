@@ -1,4 +1,4 @@
-"""Plain-text tables. Nothing is wrapped or cut, and no cell is read as markup."""
+"""Plain-text tables. No row is wrapped, and no cell is read as markup or as a formula."""
 
 import csv
 import re
@@ -8,12 +8,19 @@ from io import StringIO
 
 from oneann.languages.dfa import Dfa
 from oneann.languages.words import show_word
-from oneann.machines.signals import DIGITS, Signals
-from oneann.machines.trace import Trace
-from oneann.numbers.printing import show
+from oneann.machines.signals import DIGITS, Signals, to_decimal
+from oneann.machines.trace import Trace, too_long_to_trace
+from oneann.numbers.printing import Constants, show
+from oneann.numbers.real import Real
+
+MAX_PRINTED_TRACE_BITS = 100_000_000
 
 SHOWN_STATES = 64
+"""A longer table is more than a screen or two, and is better read from a file."""
 _SHOWN_PREFIX = 24
+"""The last letters of the word so far, which keeps the rows of Table 1 on one line."""
+_SHOWN_BITS = 200
+"""A fraction of this length has 120 digits. One that is longer would make every row as wide."""
 
 
 def table(rows: Iterable[Sequence[object]], indent: str = "") -> str:
@@ -39,16 +46,24 @@ def trace_table(trace: Trace) -> str:
         if accepted is not None:
             prefix = show_word(trace.word[max(0, read - _SHOWN_PREFIX) : read], network.alphabet)
             result = f"{'…' * (read > _SHOWN_PREFIX)}{prefix} {'∈' if accepted else '∉'} L"
-        shown = (show(value, network.constants) for value in values.values())
+        shown = (_cell(value, network.constants) for value in values.values())
         rows.append([read, letter or "-", time, *shown, result])
     return table(rows)
 
 
+def _cell(value: Real, constants: Constants) -> str:
+    return show(value, constants) if value.bits <= _SHOWN_BITS else f"≈{to_decimal(value)}"
+
+
 def trace_json(trace: Trace) -> list[dict[str, object]]:
-    constants = trace.network.constants
+    """Every value is exact, so the text grows with the square of the word's length."""
+    network = trace.network
+    bits = sum(moment.values[name].bits for moment in trace.moments for name in network.analogs)
+    if bits > MAX_PRINTED_TRACE_BITS:
+        raise too_long_to_trace("the length of the exact values in bits", MAX_PRINTED_TRACE_BITS)
     return [
         moment._asdict()
-        | {"values": {name: show(value, constants) for name, value in moment.values.items()}}
+        | {"values": {name: show(x, network.constants) for name, x in moment.values.items()}}
         for moment in trace.moments
     ]
 

@@ -1,18 +1,21 @@
 """`oneann run`."""
 
+from collections.abc import Sequence
+
 import click
 
 from oneann.api import running
-from oneann.api.sources import load, load_network
-from oneann.cli.options import (
-    Command,
-    Reading,
-    Result,
-    with_reading,
-)
-from oneann.frontend.word_list import read_words
-from oneann.languages.words import show_word
-from oneann.render.tables import trace_json, trace_table
+from oneann.api.running import Answers
+from oneann.api.sources import load
+from oneann.cli.options import Command, Reading, Result, check_output, output_option, with_reading
+from oneann.frontend.storage import write_bytes
+from oneann.frontend.word_list import read_lines
+from oneann.languages.language import Language, unwrapped
+from oneann.languages.words import Alphabet, Word, show_word
+from oneann.machines.model import Model
+from oneann.machines.network import Network
+from oneann.machines.system import System
+from oneann.render.tables import signals_csv, signals_json, signals_table, trace_json, trace_table
 from oneann.support.errors import InputError, located, quoted
 
 
@@ -20,45 +23,110 @@ from oneann.support.errors import InputError, located, quoted
 @click.argument("source")
 @click.argument("typed", metavar="[WORD]...", nargs=-1)
 @click.option("--words", metavar="FILE", help="Also read words from a file, one a line.")
-@click.option("--trace", is_flag=True, help="Show every neuron at every step, as in Table 1.")
+@click.option("--trace", is_flag=True, help="Show every value at every step.")
+@click.option(
+    "--decimals", is_flag=True, help="Trace a network with one row a letter, in decimals."
+)
+@click.option("--columns", metavar="A,B,…", help="The same, with only these values.")
+@output_option("that trace as a .csv file")
 @with_reading
 def run(
-    source: str, typed: tuple[str, ...], words: str | None, trace: bool, reading: Reading
+    source: str,
+    typed: tuple[str, ...],
+    words: str | None,
+    trace: bool,
+    decimals: bool,
+    columns: str | None,
+    output: str | None,
+    reading: Reading,
 ) -> Result:
     """Say which words are accepted.
 
-    A word is 0110, or has commas between its letters. The empty word is "" or ε.
+    A word is 0110, or has commas between its letters; 1{46}0 repeats a letter. The empty word is
+    "" or ε. A model's letter is its inputs' values, joined by ":".
 
     \b
     Example:
       oneann run fixtures/figure1.toml 1100 --trace
+      oneann run fixtures/models/lif.toml '(1:0){5}' --columns v,spike
     """
+    for kept in filter(None, (source, words)):
+        check_output(output, ["csv"], kept)
     language = load(source, **reading)
     if not typed and words is None:
         raise InputError("give a word, or a file of words with --words")
-    coded = []
-    for word in typed:
-        with located(f"the word {quoted(word.strip())}"):
-            coded.append(language.letter_numbers(word))
-    coded += read_words(words, language) if words is not None else []
-    answers = running.accepted(language, coded)
-    alphabet = language.alphabet
-    traces = [load_network(language).trace([alphabet[i] for i in word]) for word in coded if trace]
+    system = unwrapped(language)
+    has_no_output = isinstance(system, Model) and system.output is None
+    in_rows = decimals or columns is not None or output is not None or has_no_output
+    if not (trace or in_rows):
+        answers = _answers(language, typed, words)
+        return Result(answers.text, lambda: {"accepted": answers.accepted})
+    if not isinstance(system, System):
+        raise InputError(f"{source}: a trace needs a network or a model; build one first")
+    if isinstance(system, Network) and not in_rows:
+        return _as_table_1(system, _read(system, typed, words))
+    return _as_rows(system, _read(system, typed, words), columns, output)
 
-    def text() -> str:
-        lines = [
-            ("accepted  " if answer else "rejected  ")
-            + show_word([alphabet[i] for i in word], alphabet)
-            for word, answer in zip(coded, answers, strict=True)
-        ]
-        return "\n".join(
-            [f"{trace_table(t)}\n{x}" for t, x in zip(traces, lines, strict=False)] or lines
-        )
 
+def _alphabet(language: Language) -> Alphabet | None:
+    """None for a model that reads its letters with no list of them."""
+    return language.alphabet if not isinstance(language, System) or language.is_language else None
+
+
+def _read(language: Language, typed: Sequence[str], path: str | None) -> list[Word]:
+    def read(text: str) -> Word:
+        if isinstance(language, System):
+            return language.word(text)
+        return tuple(map(language.alphabet.__getitem__, language.letter_numbers(text)))
+
+    words = []
+    for text in typed:
+        with located(f"the word {quoted(text.strip())}"):
+            words.append(read(text))
+    return words if path is None else words + read_lines(path, read)
+
+
+def _answers(language: Language, typed: Sequence[str], path: str | None) -> Answers:
+    alphabet = _alphabet(language)
+    words = _read(language, typed, path if alphabet is None else None)
+    answers = Answers([show_word(word, alphabet) for word in words], running.run(language, words))
+    if alphabet is None or path is None:
+        return answers
+    listed = running.run_word_list(language, path)
+    return Answers(answers.words + listed.words, answers.accepted + listed.accepted)
+
+
+def _verdict(system: System, word: Word, accepted: bool | None) -> str:
+    shown = show_word(word, _alphabet(system))
+    return "" if accepted is None else Answers([shown], [accepted]).text()
+
+
+def _as_table_1(network: Network, words: list[Word]) -> Result:
+    traces = list(map(network.trace, words))
+    answers = [each.moments[-1].accepted for each in traces]
     return Result(
-        text,
-        lambda: {
-            "accepted": answers,
-            **({"traces": list(map(trace_json, traces))} if trace else {}),
-        },
+        lambda: "\n".join(
+            f"{trace_table(each)}\n{_verdict(network, each.word, answer)}"
+            for each, answer in zip(traces, answers, strict=True)
+        ),
+        lambda: {"accepted": answers, "traces": list(map(trace_json, traces))},
+    )
+
+
+def _as_rows(system: System, words: list[Word], columns: str | None, output: str | None) -> Result:
+    if output is not None and len(words) != 1:
+        raise InputError(f"a .csv file holds the trace of one word, and there are {len(words):,}")
+    runs = [system.signals(word, columns) for word in words]
+    empty = system.program.accepts_empty
+    answers = [None if run.accepted is None else (empty, *run.accepted)[-1] for run in runs]
+    verdicts = [_verdict(system, *pair) for pair in zip(words, answers, strict=True)]
+    if output is not None:
+        write_bytes(output, signals_csv(runs[0]).encode())
+        return Result(lambda: verdicts[0], lambda: {"accepted": answers})
+    return Result(
+        lambda: "\n".join(
+            f"{signals_table(run)}\n{verdict}".rstrip()
+            for run, verdict in zip(runs, verdicts, strict=True)
+        ),
+        lambda: {"accepted": answers, "signals": list(map(signals_json, runs))},
     )
