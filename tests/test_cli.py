@@ -257,12 +257,12 @@ def test_the_alphabet_is_read_as_in_python(cli):
 
 
 def test_a_reason_reaches_one_reader_once():
-    arguments = "classify", "fixtures/ema_alarm.toml", "--max-steps", "1"
+    arguments = "subset", "re:.*(110){20}", "fixtures/ema_alarm.toml", "--timeout", "1e-9"
     command = [sys.executable, "-m", "oneann", *arguments]
     both = subprocess.run(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, cwd=ROOT, check=False
     )
-    assert both.stdout.count(b"--max-steps") == 1
+    assert both.stdout.count(b"--timeout") == 1
 
 
 def test_set_reaches_both_sources(cli):

@@ -180,7 +180,7 @@ def test_files_of_format_1_still_open(path):
 def test_a_forgotten_analog_line_is_refused_unless_the_file_is_format_1():
     text = re.sub("analog = .*", "", (FIXTURES / "figure3.toml").read_text())
     with pytest.raises(
-        InputError, match='"y" is binary.*list it under "analog", or write bias = 0'
+        InputError, match=r'"y" is binary.*list it under "analog", or write bias = 0'
     ):
         oneann.loads(text)
     old = oneann.loads("format = 1\n" + text)

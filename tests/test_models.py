@@ -240,7 +240,7 @@ def test_balanced_accepts_as_many_ones_as_zeros():
 
 
 def test_from_arrays_is_the_rnn_with_its_floats_taken_exactly():
-    random = np.random.default_rng(3)
+    random = np.random.default_rng(5)
     w, u, b, c = (random.normal(size=s).astype(np.float32) for s in ((3, 3), (3, 2), 3, (1, 3)))
     network = oneann.Network.from_arrays(w, u, c, bias=b, readout_bias=0.1, alphabet="ab")
     assert network.weights["out"]["bias"] == Fraction(0.1) != Fraction(1, 10)
@@ -262,7 +262,7 @@ def test_constants_are_overridden_in_files_and_models():
     assert not alarm.accepts("11")
     for source in alarm, MODELS / "alarm.toml":
         assert oneann.load(source, constants={"leak": "1 - gain", "gain": "1/2"}).accepts("11")
-        with pytest.raises(InputError, match='unknown constant "laek" .did you mean "leak"'):
+        with pytest.raises(InputError, match=r'unknown constant "laek" \(did you mean "leak"'):
             oneann.load(source, constants={"laek": 1})
     assert oneann.load(figure, constants={"rho": 2}).slope == Fraction(1, 2)
     copy = pickle.loads(pickle.dumps(template(figure)))

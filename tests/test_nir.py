@@ -2,6 +2,7 @@
 
 import sys
 from fractions import Fraction
+from itertools import pairwise
 from random import Random
 
 import numpy as np
@@ -83,7 +84,7 @@ def test_a_recurrent_layer_and_a_readout(kind, tmp_path):
         "last": layer("LI", random, 2),
     }
     path = ["in", "fc", "a.cell", "a_cell", "a.cell", "0", "1", "last", "out"]
-    edges = list(zip(path, path[1:], strict=False))
+    edges = list(pairwise(path))
     Random(1).shuffle(edges)
     model = oneann.load(saved(tmp_path / "rnn.nir", nodes, edges), constants={"dt": "1e-3"})
     word, cell, last = random.integers(0, 2, (25, 2)), Euler(nodes["a.cell"]), Euler(nodes["last"])

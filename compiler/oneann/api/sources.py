@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from oneann.frontend.automata_lib import from_automata, is_from_automata_lib
@@ -73,6 +73,8 @@ def template(
 ) -> Template:
     """The first half of `load`, which needs no constants."""
     letters = _alphabet(alphabet)
+    if isinstance(source, Template):
+        return source if letters is None else replace(source, alphabet=letters)
     if is_pattern(source):
         return Template(pattern(source.removeprefix(_PATTERN), letters, textbook=textbook))
     if isinstance(source, str | os.PathLike):
@@ -201,6 +203,8 @@ def is_pattern(source: Source) -> bool:
 
 
 def _name(source: Source) -> str:
+    if isinstance(source, Template):
+        return source.path or _name(source.content)
     if is_pattern(source):
         return "the pattern"
     if isinstance(source, str | os.PathLike):

@@ -17,6 +17,11 @@ _BITS = (ZERO, ONE)
 
 
 def bit_signals(program: Program) -> frozenset[str]:
+    found = bit_nodes(program)
+    return frozenset(name for name, node in program.signals.items() if found[node])
+
+
+def bit_nodes(program: Program) -> list[bool]:
     """By induction: a variable that starts as a bit counts as one until it is seen not to be."""
     variables = [each.start in _BITS for each in program.variables]
     while True:
@@ -25,7 +30,7 @@ def bit_signals(program: Program) -> frozenset[str]:
             found.append(_is_bit(node, found, variables))
         kept = [was and found[v.after] for was, v in zip(variables, program.variables, strict=True)]
         if kept == variables:
-            return frozenset(name for name, node in program.signals.items() if found[node])
+            return found
         variables = kept
 
 

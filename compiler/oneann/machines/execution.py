@@ -45,17 +45,22 @@ _DRIFT = _UNITS >> 16
 _NODES_A_REPORT = 20_000
 
 
+def needed_nodes(program: Program, wanted: Iterable[int]) -> list[int]:
+    """These, and all that they depend on in this step or an earlier one, in ascending order."""
+    needed = Numbering(*wanted)
+    for i in needed:
+        if isinstance(node := program.nodes[i], Before):
+            needed(program.variables[node.variable].after)
+        for operand in operands(node):
+            needed(operand)
+    return sorted(needed)
+
+
 def only_for(program: Program, names: Iterable[str]) -> Program:
     """The part of a program that its output and these signals depend on."""
     signals = {name: program.signals[name] for name in names}
-    needed = Numbering(*signals.values(), *([] if program.output is None else [program.output]))
-    for i in needed:
-        node = program.nodes[i]
-        for j in (
-            [program.variables[node.variable].after] if isinstance(node, Before) else operands(node)
-        ):
-            needed(j)
-    numbers = {old: new for new, old in enumerate(sorted(needed))}
+    wanted = [*signals.values(), *([] if program.output is None else [program.output])]
+    numbers = {old: new for new, old in enumerate(needed_nodes(program, wanted))}
     nodes: list[Node] = []
     variables = []
     for node in map(program.nodes.__getitem__, numbers):
