@@ -13,8 +13,8 @@ import numpy as np
 from oneann.frontend.dot_labels import IF_A_LETTER, escaped, label_letters, mona_letters, unescaped
 from oneann.frontend.dot_syntax import MAX_EDGES, Attributes, Edge, Graph, parse_dot
 from oneann.frontend.labels import Move, automaton, declared_letters
-from oneann.frontend.storage import decoded
-from oneann.frontend.templates import concatenated, filled, texts
+from oneann.frontend.storage import Slices, decoded
+from oneann.frontend.templates import filled, in_a_row, texts
 from oneann.languages.dfa import Dfa
 from oneann.languages.nfa import Nfa
 from oneann.languages.words import Alphabet
@@ -160,12 +160,12 @@ def _refuse_unknown_marks(states: Iterable[Attributes]) -> None:
         )
 
 
-def write(dfa: Dfa) -> bytes:
+def write(dfa: Dfa) -> Slices:
     states = np.arange(len(dfa), dtype=np.int32)
     shapes = texts(["circle", "doublecircle"]).take(dfa.is_final)
     labels = texts(map(dot_string, dfa.alphabet))
     alphabet = dot_string(",".join(dfa.alphabet))
-    return concatenated(
+    return in_a_row(
         f"digraph dfa {{\nalphabet={alphabet};\nrankdir=LR;\n",
         filled("s", states, ' [label="s', states, '", shape=', shapes, "];\n"),
         filled("s", states[:, None], " -> s", dfa.transitions, " [label=", labels, "];\n"),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from oneann.frontend import nir_file
 from oneann.frontend.documents import parse_json, parse_toml, write_json, write_toml
 from oneann.frontend.kinds import Draft, document_of, draft_of, kind_of
-from oneann.frontend.storage import PathLike, check_size, decoded, read_bytes, write_bytes
+from oneann.frontend.storage import PathLike, Slices, check_size, decoded, read_bytes, write_bytes
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language
 from oneann.languages.words import Alphabet
@@ -19,7 +19,7 @@ from oneann.support.errors import InputError, located, unknown
 
 class Format(NamedTuple):
     read: Callable[[bytes, Alphabet | None], Language | Draft]
-    write: Callable[[Language], bytes] | None
+    write: Callable[[Language], Slices] | None
 
 
 def _read_toml(data: bytes, _: Alphabet | None) -> Draft:
@@ -36,7 +36,7 @@ def _read_jflap(data: bytes, alphabet: Alphabet | None) -> Language:
     return jflap.read(data, alphabet)
 
 
-def _write_jflap(value: Language) -> bytes:
+def _write_jflap(value: Language) -> Slices:
     from oneann.frontend import jflap
 
     return jflap.write(_fitting_dfa(value, "jff", a_state=55, a_move=62))
@@ -48,7 +48,7 @@ def _read_dot(data: bytes, alphabet: Alphabet | None) -> Language:
     return dot.read(data, alphabet)
 
 
-def _write_dot(value: Language) -> bytes:
+def _write_dot(value: Language) -> Slices:
     from oneann.frontend import dot
 
     return dot.write(_fitting_dfa(value, "dot", a_state=30, a_move=22))
@@ -68,8 +68,8 @@ def _fitting_dfa(value: Language, suffix: str, a_state: int, a_move: int) -> Dfa
 
 
 _FORMATS = {
-    "toml": Format(_read_toml, lambda value: write_toml(document_of(value))),
-    "json": Format(_read_json, lambda value: write_json(document_of(value))),
+    "toml": Format(_read_toml, lambda value: [write_toml(document_of(value))]),
+    "json": Format(_read_json, lambda value: [write_json(document_of(value))]),
     "jff": Format(_read_jflap, _write_jflap),
     "dot": Format(_read_dot, _write_dot),
     "gv": Format(_read_dot, _write_dot),
@@ -97,9 +97,11 @@ def read_file(path: PathLike, alphabet: Alphabet | None = None) -> Language | Dr
 
 
 def write_file(value: Language, path: PathLike) -> None:
-    with located(str(path)):
-        data = serialise(value, format_of(path))
-    write_bytes(path, data)
+    def slices() -> Slices:
+        with located(str(path)):
+            yield from _slices(value, format_of(path))
+
+    write_bytes(path, slices())
 
 
 @contextmanager
@@ -122,11 +124,17 @@ def parse(data: bytes, format_: str, alphabet: Alphabet | None = None) -> Langua
     return _FORMATS[format_].read(data, alphabet)
 
 
-@without_collecting()
 def serialise(value: Language, format_: str) -> bytes:
+    return b"".join(_slices(value, format_))
+
+
+def _slices(value: Language, format_: str) -> Slices:
     """What would be too large to read back is refused."""
     if format_ not in _FORMATS or (write := _FORMATS[format_].write) is None:
         raise unknown("format", format_, FORMATS)
-    data = write(value)
-    check_size(len(data))
-    return data
+    with without_collecting():
+        slices = write(value)
+    size = 0
+    for each in slices:
+        check_size(size := size + len(each))
+        yield each

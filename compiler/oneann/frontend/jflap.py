@@ -24,7 +24,8 @@ from oneann.frontend.labels import (
     refuse_pattern,
 )
 from oneann.frontend.letter_sets import NAME
-from oneann.frontend.templates import concatenated, filled, texts
+from oneann.frontend.storage import Slices
+from oneann.frontend.templates import filled, in_a_row, texts
 from oneann.languages.dfa import Dfa
 from oneann.languages.nfa import Nfa
 from oneann.languages.words import Alphabet, check_distinct, make_alphabet
@@ -149,7 +150,7 @@ def _label(letter: str) -> str:
     return "<" + letter.replace("[", r"\x5b") + ">"
 
 
-def write(dfa: Dfa) -> bytes:
+def write(dfa: Dfa) -> Slices:
     check_distinct(labels := list(map(_label, dfa.alphabet)), "JFLAP label")
     states = np.arange(len(dfa), dtype=np.int32)
     x, y = _layout(dfa.transitions)
@@ -163,7 +164,7 @@ def write(dfa: Dfa) -> bytes:
 
     ends = "<from>", states[:, None], "</from><to>", dfa.transitions, "</to>"
     reading = "<read>", texts(map(escape, labels)), "</read>"
-    return concatenated(
+    return in_a_row(
         '<?xml version="1.0" encoding="UTF-8" standalone="no"?>\n',
         f"<structure alphabet={quoteattr(','.join(dfa.alphabet))}>\n",
         "<type>fa</type>\n<automaton>\n",

@@ -2,6 +2,7 @@
 
 import errno
 import os
+from collections.abc import Iterable
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from oneann.support.errors import NO_ROOM_ON_DISK, InputError, LimitError, too_l
 from oneann.support.limits import MAX_FILE_BYTES
 
 PathLike = str | os.PathLike[str]
+Slices = Iterable[bytes | bytearray]
+"""A file's bytes, made as they are written: fresh memory for them all would cost more time."""
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -34,19 +37,19 @@ def decoded(data: bytes) -> str:
         raise InputError(f"line {line}: this is not UTF-8 text; save the file as UTF-8") from None
 
 
-def write_bytes(path: PathLike, data: bytes) -> None:
+def write_bytes(path: PathLike, data: bytes | Slices) -> None:
     try:
-        _replace(Path(os.path.realpath(path)), data)
+        _replace(Path(os.path.realpath(path)), [data] if isinstance(data, bytes) else data)
     except OSError as error:
         if error.errno in NO_ROOM_ON_DISK:
             raise LimitError(f"{path}: cannot be written: {error.strerror}") from None
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
 
-def _replace(target: Path, data: bytes) -> None:
+def _replace(target: Path, slices: Slices) -> None:
     """Write a draft beside the target, and rename it. A device or a pipe is written directly."""
     if target.exists() and not target.is_file():
-        target.write_bytes(data)
+        target.write_bytes(b"".join(slices))
         return
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
@@ -55,7 +58,7 @@ def _replace(target: Path, data: bytes) -> None:
         with draft.open("xb") as file:
             if target.exists():
                 draft.chmod(target.stat().st_mode)
-            file.write(data)
+            file.writelines(slices)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

@@ -6,8 +6,6 @@ place. NumPy fills each place for the whole slice at once, and one pass then dro
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from io import BytesIO
-from itertools import chain
 from math import prod
 
 import numpy as np
@@ -45,11 +43,10 @@ def filled(*parts: str | Array) -> Iterator[bytearray]:
         yield _joined([part if isinstance(part, str) else spelt[id(part)] for part in parts])
 
 
-def concatenated(*parts: str | Iterable[bytearray]) -> bytes:
-    """Fixed texts and `filled` templates in a row. No slice is kept, which halves the memory."""
-    whole = BytesIO()
-    whole.writelines(chain.from_iterable([p.encode()] if isinstance(p, str) else p for p in parts))
-    return whole.getvalue()
+def in_a_row(*parts: str | Iterable[bytearray]) -> Iterator[bytes | bytearray]:
+    """The slices of fixed texts and `filled` templates."""
+    for part in parts:
+        yield from [part.encode()] if isinstance(part, str) else part
 
 
 def _joined(parts: list[str | Array]) -> bytearray:
