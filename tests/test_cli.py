@@ -256,13 +256,14 @@ def test_the_alphabet_is_read_as_in_python(cli):
     assert cli("equiv", r"re:\d*", "re:ε", "--alphabet", "01").code == 1
 
 
-def test_a_reason_reaches_one_reader_once():
-    arguments = "subset", "re:.*(110){20}", "fixtures/ema_alarm.toml", "--timeout", "1e-9"
-    command = [sys.executable, "-m", "oneann", *arguments]
-    both = subprocess.run(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, cwd=ROOT, check=False
-    )
-    assert both.stdout.count(b"--timeout") == 1
+@pytest.mark.parametrize("is_one_stream", [False, True])
+def test_a_reason_is_printed_once(is_one_stream, capfd, monkeypatch):
+    if is_one_stream:
+        monkeypatch.setattr(sys, "stderr", sys.stdout)
+    result = Result(lambda: "undecided: too hard", dict, 3, "too hard")
+    assert Command("ask", callback=lambda: result).main([], standalone_mode=False) == 3
+    apart = "undecided\n", "too hard\n"
+    assert capfd.readouterr() == (("undecided: too hard\n", "") if is_one_stream else apart)
 
 
 def test_set_reaches_both_sources(cli):

@@ -77,9 +77,15 @@ class Command(click.Command):
         with status_line():
             result: Result = super().invoke(ctx)
             output = json.dumps(result.data()) if as_json else result.text()
+        message = result.message
+        if message and message in output:  # it is said once
+            if _reach_one_reader():
+                message = ""
+            elif not as_json:
+                output = re.sub(f"[:;,]? ?{re.escape(message)}", "", output).strip("\n")
         print(output, end="\n" * bool(output), flush=True)
-        if result.message and not (result.message in output and _reach_one_reader()):
-            print(result.message, file=sys.stderr)
+        if message:
+            print(message, file=sys.stderr)
         return result.code
 
 
