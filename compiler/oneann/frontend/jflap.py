@@ -14,6 +14,7 @@ from xml.sax.saxutils import escape, quoteattr
 import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
+from oneann.automata.reachable import layer_starts
 from oneann.frontend.labels import (
     EMPTY_LABELS,
     Move,
@@ -179,15 +180,10 @@ def write(dfa: Dfa) -> Slices:
 def _layout(transitions: Array) -> tuple[Array, Array]:
     """Each state's x and y, in columns that are staggered so that long edges miss the states.
 
-    A column runs up to the last state that the columns before it lead to. Compiled DFAs are
-    numbered breadth first, so there a column holds the states at one distance from the start.
+    In a compiled DFA, a column holds the states at one distance from the start.
     """
-    count, letters = transitions.shape
-    furthest = np.maximum.accumulate(transitions.ravel()).data
-    firsts = [0, 1]
-    while (first := firsts[-1]) < count:
-        firsts.append(max(first, furthest[first * letters - 1] if letters else 0) + 1)
+    firsts = layer_starts(transitions)
     sizes, columns = np.diff(firsts), np.arange(len(firsts) - 1)
-    rows = np.arange(count) - np.repeat(firsts[:-1], sizes)
+    rows = np.arange(len(transitions)) - np.repeat(firsts[:-1], sizes)
     lefts, tops = _MARGIN + _COLUMN * columns, _MARGIN + _COLUMN_SHIFT * (columns**2 % 5)
     return lefts.repeat(sizes) + _ODD_ROW_SHIFT * (rows & 1), tops.repeat(sizes) + _ROW * rows

@@ -53,7 +53,3 @@ def _each(texts: Iterable[str], read: Callable[[str], _Word], lines: list[str]) 
             number = list(map(str.strip, lines)).index(text.strip()) + 1
             raise InputError(f"line {number}: {error}") from None
     return words
-
-
-def read_words(path: PathLike, language: Language) -> list[list[int]]:
-    return read_lines(path, language.letter_numbers)
