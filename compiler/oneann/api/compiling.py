@@ -4,9 +4,11 @@ from typing import Literal
 
 from oneann.analysis.regularity import minimal_dfa
 from oneann.api.sources import Source, load
+from oneann.automata.evaluate import is_plainly_regular
 from oneann.languages.dfa import Dfa
 from oneann.machines.register import RegisterAutomaton
 from oneann.middle import lowering
+from oneann.middle.model_lowering import no_register
 from oneann.support.errors import InputError, unknown
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 from oneann.support.progress import time_limit
@@ -37,6 +39,11 @@ def compile(
 
 def lower(source: Source, limits: Limits = DEFAULT_LIMITS) -> RegisterAutomaton:
     """The register automaton that the compiler works on, and that proofs refer to."""
-    if automaton := lowering.lower(load(source), limits):
-        return automaton
-    raise InputError("the source is plainly regular, or has no evident form with one register")
+    language = load(source)
+    if is_plainly_regular(language):
+        raise InputError(f"{language.description} is regular and needs no register: compile it")
+    with time_limit(limits.timeout):
+        if automaton := lowering.lower(language, limits):
+            return automaton
+        reason = lowering.why_not_lowered(language, limits)
+    raise no_register(language, reason or "none of the rules for combining its parts applies")

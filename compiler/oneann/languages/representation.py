@@ -49,7 +49,10 @@ class Representation(Language):
     """Σ, by default the sorted images; Γ if there are none."""
     constants: Constants = field(default=frozendict(), compare=False)
     control_states: tuple[tuple[str, ...], ...] = field(default=(), compare=False)
-    """For a network: the neurons that are on in q0, q1, …, which the letters' names mention."""
+    """What holds in q0, q1, …, which the letters' names mention: a network's neurons that are on,
+    or the values of a model's variables."""
+    register: str = field(default="", compare=False)
+    """For a model, its real variable in terms of y."""
 
     def __post_init__(self) -> None:
         images = {letter.image for letter in self.letters if letter.image is not None}

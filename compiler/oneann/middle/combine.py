@@ -1,7 +1,7 @@
 """Operations on register automata that leave one register. The pieces may have any slopes.
 
-Each is a product or subset construction on the control states alone, written as one function that
-says where a state's guards lead. `crawl` does the rest, in time linear in the result.
+Each is a product or subset construction on the control states alone, in time linear in the result.
+It says where one state leads, and `crawl` or `attached` does the rest.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from oneann.automata.product import Connective
+from oneann.automata.reachable import trimmed
 from oneann.languages.dfa import Dfa
 from oneann.languages.words import Alphabet
 from oneann.machines.register import Affine, Piece, RegisterAutomaton, Step, coalesced, piece_at
@@ -26,7 +27,7 @@ Branch = tuple[Interval, Key, bool, Affine]
 Move = Branch[Key]
 
 _STEPS_A_REPORT = 256
-"""A step takes 10 µs or more, so reports cost nothing and still come many times a second."""
+"""A step takes microseconds, so reports cost little and still come many times a second."""
 
 
 def crawl(
@@ -77,21 +78,42 @@ def attached(
     follow: Callable[[Key, int, bool], tuple[Key, bool]],
     limits: Limits,
 ) -> RegisterAutomaton:
-    """Add a finite control that reads each letter and output, and gives the new output."""
+    """Add a finite control that reads each letter and output, and gives the new output.
 
-    def branches(key: tuple[int, Key], letter: int) -> Iterator[Branch[tuple[int, Key]]]:
-        state, added = key
-        for piece in automaton.step(state, letter):
-            following, output = follow(added, letter, piece.output)
-            yield piece.guard, (piece.target, following), output, piece.update
+    The guards and updates stay, so the states are found first, as plain numbers. A product that is
+    past the limit is thus refused before any piece is made.
+    """
+    states, letters = Numbering((0, start)), len(automaton.alphabet)
+    targets, outputs = [], []
+    for done, (state, added) in enumerate(states):
+        if done * letters % _STEPS_A_REPORT < letters:
+            limits.check_control_states(len(states), letters)
+            report("finding control states", len(states))
+        for letter, step in enumerate(automaton.steps[state]):
+            for piece in step:
+                following, output = follow(added, letter, piece.output)
+                targets.append(states((piece.target, following)))
+                outputs.append(output)
+    limits.check_control_states(len(states), letters)
+    found = zip(targets, outputs, strict=True)
 
-    return crawl(automaton.alphabet, (0, start), accepts_empty, branches, limits)
+    def row(state: int) -> tuple[Step, ...]:
+        report("finding control states", len(states))
+        return tuple(
+            coalesced([Piece(piece.guard, *next(found), piece.update) for piece in step])
+            for step in automaton.steps[state]
+        )
+
+    rows = tuple(row(state) for state, _ in states)
+    return RegisterAutomaton(automaton.alphabet, rows, accepts_empty)
 
 
 def with_dfa(
     automaton: RegisterAutomaton, dfa: Dfa, connective: Connective, limits: Limits
 ) -> RegisterAutomaton:
     """The product, which accepts where `connective(automaton's answer, DFA's answer)` holds."""
+    if len(dfa) > limits.max_control_states:  # each reachable state is in some state of the product
+        limits.check_control_states(len(trimmed(dfa)), len(dfa.alphabet))
 
     def follow(state: int, letter: int, output: bool) -> tuple[int, bool]:
         target = dfa.transitions.item(state, letter)
@@ -107,13 +129,16 @@ def concatenated(automaton: RegisterAutomaton, dfa: Dfa, limits: Limits) -> Regi
     The set leaves out those from which every letter leads to a dead end.
     """
     finished = set(np.flatnonzero(dfa.dead_ends()[dfa.transitions].all(axis=1)).tolist())
+    accepting = set(np.flatnonzero(dfa.is_final).tolist())
+    columns = [column.data for column in dfa.transitions.T]
 
-    def follow(states: frozenset[int], letter: int, output: bool) -> tuple[frozenset[int], bool]:
-        moved = [dfa.transitions.item(state, letter) for state in states] + [dfa.start] * output
-        accepted = any(map(dfa.is_accepting, moved))
-        return frozenset(moved) - finished, accepted
+    def follow(states: tuple[int, ...], letter: int, output: bool) -> tuple[tuple[int, ...], bool]:
+        moved = set(map(columns[letter].__getitem__, states))
+        if output:
+            moved.add(dfa.start)
+        return tuple(sorted(moved - finished)), not accepting.isdisjoint(moved)
 
-    start = frozenset([dfa.start] * automaton.accepts_empty)
+    start = (dfa.start,) * automaton.accepts_empty
     empty = automaton.accepts_empty and dfa.is_accepting(dfa.start)
     return attached(automaton, start, empty, follow, limits)
 

@@ -1,8 +1,14 @@
-"""Which expressions have a form with one register, and that form."""
+"""Which languages have a form with one register, and that form.
+
+The rules follow the expression. A network, a model, a cut language or a representation brings the
+register, and plainly regular parts join the control. Two registers are one only if they are equal
+up to a shift that the control can hold.
+"""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import reduce
-from operator import and_, or_
+from operator import and_, not_, or_
 
 from oneann.automata.evaluate import evaluate, is_plainly_regular
 from oneann.languages.cut_language import CutLanguage, ReversedCut
@@ -19,13 +25,15 @@ from oneann.languages.language import (
 )
 from oneann.languages.representation import Representation
 from oneann.languages.words import Alphabet
-from oneann.machines.network import Network
 from oneann.machines.register import RegisterAutomaton
+from oneann.machines.system import System
 from oneann.middle.combine import attached, concatenated, mapped, with_dfa
 from oneann.middle.cut_registers import backwards, cut_automaton, formula_80, forwards
-from oneann.middle.network_lowering import lower_network
+from oneann.middle.model_lowering import lower_model
+from oneann.middle.network_lowering import is_1ann, lower_network
 from oneann.middle.pairing import paired
 from oneann.middle.simplify import merged, pruned
+from oneann.middle.variable_roles import NotLowerableError
 from oneann.numbers.real import ONE
 from oneann.support.limits import Limits
 
@@ -33,6 +41,18 @@ from oneann.support.limits import Limits
 def lower(language: Language, limits: Limits) -> RegisterAutomaton | None:
     """None if the language is plainly regular, or has no evident form with one register."""
     return _lower(language, language.alphabet, limits)
+
+
+def why_not_lowered(language: Language, limits: Limits) -> str | None:
+    """Why the first model or network in the language that has no register automaton has none."""
+    core = unwrapped(language)
+    if isinstance(core, System) and not is_1ann(core):
+        try:
+            lower_model(core, limits)
+        except NotLowerableError as error:
+            return str(error)
+    parts = () if isinstance(core, Representation) else core.operands
+    return next(filter(None, (why_not_lowered(part, limits) for part in parts)), None)
 
 
 def _lower(language: Language, alphabet: Alphabet, limits: Limits) -> RegisterAutomaton | None:
@@ -45,8 +65,11 @@ def _lower_node(language: Language, limits: Limits) -> RegisterAutomaton | None:
     match language:
         case RegisterAutomaton():
             return language
-        case Network():
-            return lower_network(language, limits)
+        case System():
+            if is_1ann(language):
+                return lower_network(language, limits)
+            with suppress(NotLowerableError):
+                return lower_model(language, limits).automaton
         case CutLanguage():
             return cut_automaton(language, forwards(language))
         case ReversedCut():
@@ -77,16 +100,20 @@ def _lower_unary(
         case Image():
             return mapped(inner, language.preimages, limits)
         case Complement():
-            return attached(
-                inner, 0, not inner.accepts_empty, lambda _, __, out: (0, not out), limits
-            )
+            return _with_outputs(inner, not_, not inner.accepts_empty, limits)
         case PrefixClosed():
             return attached(inner, "new", True, _prefix_closed_step, limits)
-    empty = language.accepts_numbers(())
-    return attached(inner, 0, empty, lambda _, __, output: (0, output), limits)
+    return _with_outputs(inner, bool, language.accepts_numbers(()), limits)  # L? or L{1}
+
+
+def _with_outputs(
+    automaton: RegisterAutomaton, change: Callable[[bool], bool], empty: bool, limits: Limits
+) -> RegisterAutomaton:
+    return attached(automaton, None, empty, lambda _, __, output: (None, change(output)), limits)
 
 
 def _prefix_closed_step(phase: str, _: int, output: bool) -> tuple[str, bool]:
+    """The first letter is always accepted, but only an accepted prefix may go on."""
     alive = phase == "new" or (phase == "alive" and output)
     return "alive" if alive else "dead", alive
 
@@ -103,7 +130,7 @@ def _lower_boolean(
         if a is None or b is None:
             return None
         product, exact = paired(a, b, connective, ONE, limits)
-        return merged(product) if exact else None
+        return merged(product) if exact and len(product.slopes) <= 1 else None
 
     combined = reduce(both, lowered)
     if combined is None or not plain:

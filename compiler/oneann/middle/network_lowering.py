@@ -1,13 +1,19 @@
 """From a network to its register automaton."""
 
-from dataclasses import replace
+from typing import TypeGuard
 
+from oneann.languages.language import Language
 from oneann.machines.network import Network
 from oneann.machines.register import RegisterAutomaton, Step
 from oneann.machines.stepping import Stepper
 from oneann.middle.simplify import merged
 from oneann.support.limits import Limits
 from oneann.support.progress import report
+
+
+def is_1ann(language: Language) -> TypeGuard[Network]:
+    """Such a network's own y is the register. Any other is lowered as a step program."""
+    return isinstance(language, Network) and len(language.analogs) <= 1
 
 
 def lower_network(network: Network, limits: Limits) -> RegisterAutomaton:
@@ -20,7 +26,7 @@ def lower_network(network: Network, limits: Limits) -> RegisterAutomaton:
         steps += stepper.steps([divmod(case, letters) for case in batch])
         report("finding control states", len(stepper.states))
     rows = tuple(tuple(steps[s * letters : (s + 1) * letters]) for s in range(len(stepper.states)))
-    automaton = RegisterAutomaton(network.alphabet, rows, network.accepts_empty)
     if network.analog is None:
-        return automaton
-    return merged(replace(automaton, active=tuple(map(stepper.active, range(len(rows))))))
+        return RegisterAutomaton(network.alphabet, rows, network.accepts_empty)
+    active = tuple(map(stepper.active, range(len(rows))))
+    return merged(RegisterAutomaton(network.alphabet, rows, network.accepts_empty, active))

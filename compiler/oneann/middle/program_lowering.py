@@ -17,6 +17,7 @@ from oneann.machines.register import Affine, RegisterAutomaton
 from oneann.middle.combine import Branch, crawl_with_keys
 from oneann.middle.symbolic_step import Value, as_function, as_number, split_step
 from oneann.middle.variable_roles import Roles, variable_roles
+from oneann.numbers.intervals import Interval, point
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.limits import Budget, Limits
 
@@ -40,6 +41,12 @@ class Lowered(NamedTuple):
     controls: tuple[Mapping[int, Real], ...]
     """By control state, the value of each other variable that can affect the output. Where the
     register's own variable is among them, as at a start above its least value, y is 0."""
+
+    def in_own_units(self, state: int, values: Interval) -> Interval:
+        """The values of the register's variable that these values of y stand for."""
+        if self.register is not None and self.register in self.controls[state]:
+            return point(self.controls[state][self.register])
+        return Interval(*(cut.mapped(*self.scale) for cut in values))
 
 
 class _Control(NamedTuple):

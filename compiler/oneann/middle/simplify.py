@@ -66,12 +66,13 @@ def without_unreached_points(automaton: RegisterAutomaton) -> RegisterAutomaton:
 
 
 def without_idle_sides(automaton: RegisterAutomaton) -> RegisterAutomaton:
-    """A negative slope flips a cut's side, which can double the cuts. Some need no side.
+    """Thresholds with opposite sides, or a negative slope, can double the cuts. Some need no side.
 
     Take a threshold with a pole at a prime where the slope, its inverse and the offsets have none.
     Neither it nor its pull-backs are ever a value of y, or the point of a cut that has a side.
     """
-    if automaton.slope.sign() >= 0:
+    sides = {cut.side for cut in automaton.thresholds}
+    if not automaton.slope or (automaton.slope.sign() > 0 and len(sides) < 2):
         return automaton
     numbers = automaton.slope, 1 / automaton.slope, *automaton.digits
     allowed = lcm(*map(pole_product, numbers))
@@ -120,8 +121,7 @@ def _first_alike(automaton: RegisterAutomaton) -> list[int] | None:
     targets = [[piece.target for step in row for piece in step] for row in automaton.steps]
     width = max(map(len, targets))
     table = np.array([row + [0] * (width - len(row)) for row in targets], np.int32)
-    if (found := classes(table, np.array(labels))) is None:
-        return None
+    found = classes(table, np.array(labels))
     first: dict[int, int] = {}
     same = [first.setdefault(group, state) for state, group in enumerate(found.tolist())]
     return same if len(first) < len(same) else None

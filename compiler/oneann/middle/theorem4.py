@@ -1,7 +1,8 @@
-"""Theorem 4, with the corrections in docs/departures.md: a network's language by cut languages.
+"""Theorem 4, with the corrections in docs/departures.md: a language by cut languages.
 
 A basic letter is an input letter, a control state and an interval. Control states stand for the
-paper's vectors of bits, less the neurons that cannot matter.
+paper's vectors of bits, less the neurons that cannot matter. R is an NFA that follows the control
+state, and lets a letter name only the intervals that the grid shows y may be in.
 """
 
 from collections.abc import Iterator
@@ -11,14 +12,19 @@ from oneann.languages.nfa import Nfa
 from oneann.languages.representation import Letter, Representation, partition
 from oneann.machines.network import Network
 from oneann.machines.register import Piece, RegisterAutomaton, piece_at
+from oneann.machines.system import System
 from oneann.middle.grid import Grid
-from oneann.middle.network_lowering import lower_network
+from oneann.middle.model_lowering import irrational_constants, lower_analog_model, meaning_of_y
+from oneann.middle.network_lowering import is_1ann, lower_network
+from oneann.middle.simplify import pruned
 from oneann.numbers.intervals import Interval, overlapping
-from oneann.support.errors import InputError, too_large
+from oneann.support.errors import InputError, located, too_large
 from oneann.support.limits import MAX_LETTERS, Budget, Limits
 from oneann.support.numbering import Numbering
 
+_DOES_NOT_APPLY = "Theorem 4 does not apply"
 _RESOLUTION = 64
+"""Of the grid. A finer one can only leave out more letters that no run uses."""
 
 
 class _Basic(NamedTuple):
@@ -40,37 +46,43 @@ class _Position(NamedTuple):
 
 
 def check_applies(network: Network) -> None:
-    if network.analog is None:
-        raise InputError("Theorem 4 does not apply: the network has no analog neuron")
-    if not network.contracts:
-        raise InputError(
-            f"Theorem 4 does not apply: it needs 0 < |w| < 1, and w is {network.slope}"
-        )
+    with located(_DOES_NOT_APPLY):
+        if network.analog is None:
+            raise InputError("the network has no analog neuron")
+        _check_contracts(network)
 
 
-def represent(network: Network, limits: Limits) -> Representation:
-    check_applies(network)
-    encoder = _Encoder(lower_network(network, limits), limits)
-    positions = Numbering(_Position(0, network.accepts_empty, (0,), None))
-    letters: dict[str, Letter] = {}
-    moves = []
-    for source, position in enumerate(positions):
-        for letter, target in encoder.moves(position):
-            letters[letter.name] = letter
-            moves.append((source, letter.name, positions(target)))
-        if len(letters) > MAX_LETTERS:
-            raise too_large("the number of letters in Γ", MAX_LETTERS)
-    ordered = sorted(letters.values(), key=lambda z: z.interval or len(encoder.intervals) + 1)
-    accepting = [i for i, position in enumerate(positions) if position.accepted]
-    regular = Nfa.from_moves([letter.name for letter in ordered], [0], accepting, moves)
+def _check_contracts(machine: Network | RegisterAutomaton) -> None:
+    if not machine.contracts:
+        raise InputError(f"it needs 0 < |w| < 1, and w is {machine.slope}")
+
+
+def contracting_model(model: System, limits: Limits) -> tuple[RegisterAutomaton, str]:
+    """The automaton that the theorem is applied to, and its variable in terms of y."""
+    with located(_DOES_NOT_APPLY):
+        lowered = lower_analog_model(model, limits)
+        _check_contracts(automaton := pruned(lowered.automaton))
+    return automaton, meaning_of_y(model, lowered)
+
+
+def represent(source: System, limits: Limits) -> Representation:
+    if is_1ann(source):
+        check_applies(source)
+        automaton, meaning, constants = lower_network(source, limits), "", source.constants
+    else:
+        automaton, meaning = contracting_model(source, limits)
+        constants = irrational_constants(source)
+    encoder = _Encoder(automaton, limits)
+    letters, regular = encoder.letters_and_nfa()
     return Representation(
-        1 / network.slope,
+        1 / automaton.slope,
         encoder.intervals,
-        tuple(ordered),
+        letters,
         regular,
-        network.alphabet,
-        network.constants,
-        encoder.automaton.active,
+        source.alphabet,
+        constants,
+        automaton.active,
+        meaning,
     )
 
 
@@ -82,6 +94,22 @@ class _Encoder:
         self.budget = Budget(limits, "listing the letters of Γ")
         self.grid = Grid(automaton, _RESOLUTION, self.budget)
         self.reached = self.grid.reachable()
+
+    def letters_and_nfa(self) -> tuple[tuple[Letter, ...], Nfa]:
+        """Γ, by interval with the contextual letters last, and the automaton for R."""
+        positions = Numbering(_Position(0, self.automaton.accepts_empty, (0,), None))
+        letters: dict[str, Letter] = {}
+        moves = []
+        for source, position in enumerate(positions):
+            for letter, target in self.moves(position):
+                self.budget.spend()
+                letters[letter.name] = letter
+                moves.append((source, letter.name, positions(target)))
+                if len(letters) > MAX_LETTERS:
+                    raise too_large("the number of letters in Γ", MAX_LETTERS)
+        ordered = sorted(letters.values(), key=lambda z: z.interval or len(self.intervals) + 1)
+        accepting = [i for i, position in enumerate(positions) if position.accepted]
+        return tuple(ordered), Nfa.from_moves([z.name for z in ordered], [0], accepting, moves)
 
     def moves(self, position: _Position) -> Iterator[tuple[Letter, _Position]]:
         for interval in position.intervals:
@@ -98,6 +126,7 @@ class _Encoder:
         return f"{self.automaton.alphabet[basic.letter]}{state}.I{basic.interval + 1}"
 
     def letter(self, basic: _Basic, context: _Basic | None) -> Letter:
+        """A contextual letter's digit also carries the value that y took on leaving 0 or 1."""
         slope, image = self.automaton.slope, self.automaton.alphabet[basic.letter]
         digit = self.piece(basic).offset / slope
         if context is None:
@@ -106,9 +135,10 @@ class _Encoder:
         return Letter(f"({self.name(basic)};{self.name(context)})", None, digit + carried, image)
 
     def after(self, basic: _Basic) -> _Position:
+        """From 0 or 1 the next interval is known. From elsewhere the grid bounds it."""
         piece, interval = self.piece(basic), self.intervals[basic.interval]
         if basic.interval in (0, self.last):
-            [following] = self.meeting(interval.image(self.automaton.slope, piece.offset))
+            [following] = self.meeting(piece.image(interval))
             context = None if following in (0, self.last) else basic
             return _Position(piece.target, piece.output, (following,), context)
         cells = self.reached[basic.state] & self.grid.covering(interval)

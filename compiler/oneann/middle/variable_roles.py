@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from oneann.boxes.ranges import variable_ranges
 from oneann.machines.discreteness import denominators
+from oneann.machines.execution import needed_nodes, only_for
 from oneann.machines.program import (
     Before,
     Choice,
@@ -19,7 +20,6 @@ from oneann.machines.program import (
 from oneann.numbers.real import rational
 from oneann.support.errors import InputError, listed, quoted
 from oneann.support.limits import Limits
-from oneann.support.numbering import Numbering
 
 
 class NotLowerableError(InputError):
@@ -64,7 +64,7 @@ def variable_roles(program: Program, limits: Limits) -> Roles:
     if len(real) > 1:
         names = listed(program.variables[v].name for v in real)
         raise NotLowerableError(f"it has {len(real)} real variables ({names}), and one is allowed")
-    bounds = _bounds(program, [*units, *real], limits)
+    bounds = _bounds(program, list(live), [*units, *real], limits)
     sizes = {v: 1 + floor((bounds[v].high - bounds[v].low) * d) for v, d in units.items()}
     control = [v for v in sorted(live) if v not in real]
     return Roles(nodes, control, real[0] if real else None, bounds, sizes)
@@ -76,13 +76,7 @@ def _nodes_that_matter(program: Program) -> list[int]:
     for each in program.inputs:
         if isinstance(each.domain, Range):
             raise NotLowerableError(f"the input {quoted(each.name)} is real, so it has no letters")
-    found = Numbering(program.output)
-    for node in map(program.nodes.__getitem__, found):
-        if isinstance(node, Before):
-            found(program.variables[node.variable].after)
-        for operand in operands(node):
-            found(operand)
-    return sorted(found)
+    return needed_nodes(program, [program.output])
 
 
 class _Flow(NamedTuple):
@@ -129,10 +123,15 @@ def _finite(flows: Mapping[int, _Flow], known: set[int]) -> set[int]:
     return finite
 
 
-def _bounds(program: Program, variables: list[int], limits: Limits) -> dict[int, Range]:
-    proved = variable_ranges(program, limits) if variables else []
+def _bounds(
+    program: Program, live: list[int], wanted: list[int], limits: Limits
+) -> dict[int, Range]:
+    """The boxes see only the live variables, for an idle one that grows would keep them busy."""
+    if not wanted:
+        return {}
+    proved = dict(zip(live, variable_ranges(only_for(program, ()), limits), strict=True))
     bounds = {}
-    for variable in variables:
+    for variable in wanted:
         low, high = proved[variable]
         if low is None or high is None:
             side = "lower" if low is None else "upper"

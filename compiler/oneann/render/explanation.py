@@ -95,8 +95,13 @@ def _legend(representation: Representation) -> Iterator[str]:
             + "a control state, " * (len(states) > 1)
             + "and the interval of y before it."
         )
+    if representation.register:
+        yield f"  The real variable is {representation.register}."
     for state, active in enumerate(states if len(states) > 1 else ()):
-        yield f"  q{state}: {', '.join(active) or 'nothing'} is on"
+        if representation.register:
+            yield f"  q{state}: {', '.join(active) or 'no value is fixed'}"
+        else:
+            yield f"  q{state}: {', '.join(active) or 'nothing'} is on"
 
 
 def _conditions_text(met: Conditions, constants: Constants) -> Iterator[str]:
@@ -125,6 +130,7 @@ def explanation_json(representation: Representation, met: Conditions | None) -> 
             z._asdict() | {"digit": show(z.digit, constants)} for z in representation.letters
         ],
         "control_states": representation.control_states,
+        **({"register": representation.register} if representation.register else {}),
         "R": written_regular(representation.regular),
         "R0": "Γ″·Γλ*·Γσ ∪ Γσ",
         **(met.as_json(constants) if met else {}),

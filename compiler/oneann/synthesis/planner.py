@@ -13,7 +13,10 @@ from oneann.languages.language import Complement, Intersection, Language, Union,
 from oneann.languages.representation import Representation
 from oneann.languages.words import Alphabet
 from oneann.machines.network import Network
+from oneann.machines.system import System
 from oneann.middle.lowering import lower
+from oneann.middle.model_lowering import irrational_constants
+from oneann.middle.network_lowering import is_1ann
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError, LimitError, too_large, unknown
 from oneann.support.limits import MAX_NEURONS, Limits
@@ -27,7 +30,7 @@ from oneann.synthesis.theorem5 import by_theorem_5, fits_theorem_5
 
 _RIVAL_STATES = 100_000
 _RIVAL_STEPS = 10_000
-"""Once there is a network, looking for a smaller one is held to a small share of the usual limits."""
+"""Once there is a network, looking for a smaller one gets a small share of the usual limits."""
 
 
 class Built(NamedTuple):
@@ -129,13 +132,16 @@ def _carried_out(plan: Plan) -> Circuit:
 def _constants(language: Language) -> Iterator[tuple[str, Real]]:
     """The source's names for numbers, so that the network's file can use them too."""
     holder = language.forwards if isinstance(language, ReversedCut) else language
-    yield from getattr(holder, "constants", {}).items()
+    if isinstance(holder, System) and not is_1ann(holder):
+        yield from irrational_constants(holder).items()
+    else:
+        yield from getattr(holder, "constants", {}).items()
     for operand in () if isinstance(language, Representation) else language.operands:
         yield from _constants(operand)
 
 
 def _copy(job: _Job) -> Plan | None:
-    return as_it_is(job.core) if isinstance(job.core, Network) else None
+    return as_it_is(job.core) if is_1ann(job.core) else None
 
 
 def _theorem_5(job: _Job) -> Plan | None:
