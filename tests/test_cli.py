@@ -10,6 +10,7 @@ import pytest
 
 import oneann
 from generators import FIXTURES, ROOT
+from oneann.cli.options import Command, Result
 from oneann.cli.group import oneann as group
 
 FIGURE_1, FIGURE_3, FIGURE_5 = (f"fixtures/figure{n}.toml" for n in (1, 3, 5))
