@@ -1,6 +1,5 @@
 """The letters of a program as boxes: in groups for proofs, and one by one for witnesses."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 from math import prod
 from typing import Any, NamedTuple
@@ -30,12 +29,13 @@ class Samples(NamedTuple):
     """The group that holds each sample."""
     is_complete: bool
     """Whether they are all the letters that the program can tell apart."""
-    choices: list[Sequence[int | Real]]
+    choices: list[Array]
     """By input, then by sample."""
 
-    def letter(self, sample: int) -> Letter:
-        picked = (choices[sample] for choices in self.choices)
-        return tuple(x if isinstance(x, Real) else int(x) for x in picked)
+    def spelt(self, word: list[int]) -> list[Letter]:
+        """The letters of a word of samples."""
+        by_input = [choices[word].tolist() for choices in self.choices]
+        return list(zip(*by_input, strict=True)) if by_input else [()] * len(word)
 
 
 class Axis(NamedTuple):

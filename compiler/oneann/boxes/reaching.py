@@ -78,6 +78,8 @@ class Reached(NamedTuple):
     may_break: bool
     edges: Edges
     """Empty unless they were asked for."""
+    work: int
+    """In operations on intervals."""
 
 
 def reach(
@@ -88,7 +90,7 @@ def reach(
     machine, variables = system.machine, len(system.encoding.variables)
     boxes = _new_boxes(system)
     edges = Edges(np.empty(0, np.int64), np.empty(0, system.encoding.dtype))
-    counters = boxes.counters
+    counters, work = boxes.counters, 0
     for quota in system.quotas():
         status = _fixpoint(machine, letters, grid, system.start, boxes, edges_if is None, quota)
         if status == DONE and counters[_BROKEN] == edges_if:
@@ -98,6 +100,7 @@ def reach(
         elif status == FULL:
             boxes = _more_boxes(boxes)
         system.charge(budget, int(counters[_WORK]))
+        work += int(counters[_WORK])
         if status == DONE:
             break
         if status == OVERFLOW:
@@ -112,6 +115,7 @@ def reach(
         int(counters[_STARTS]),
         bool(counters[_BROKEN]),
         Edges(edges.links[: 3 * listed], edges.frames[: listed * 2 * len(machine.code.kinds)]),
+        work,
     )
 
 
@@ -176,12 +180,12 @@ def _box_at_key(boxes: _Boxes) -> int:
         total = mix((total + number + 1) & HASH_MASK)
     fingerprint = mix(total) >> 31
     slot = probe(boxes.slots, fingerprint, home(boxes.slots, fingerprint))
-    while (box := occupant(boxes.slots, slot)) >= 0:
-        differing = 0
+    while occupant(boxes.slots, slot) >= 0:
+        other, differing = occupant(boxes.slots, slot), 0
         for i in range(len(key)):
-            differing |= key[i] ^ boxes.keys[box * len(key) + i]
+            differing |= key[i] ^ boxes.keys[other * len(key) + i]
         if differing == 0:
-            return box
+            return other
         slot = probe(boxes.slots, fingerprint, slot + 1)
     box = int(boxes.counters[_COUNT])
     if box == len(boxes.growths):
@@ -288,7 +292,8 @@ def _arrive(
     while True:
         boxes.counters[_WORK] += 4 + len(boxes.part)
         if _take_part(grid, boxes, machine.image):
-            if (box := _box_at_key(boxes)) < 0:
+            box = _box_at_key(boxes)
+            if box < 0:
                 return False
             if not holds(boxes.ends, box, boxes.part):
                 _absorb(grid, boxes, box)

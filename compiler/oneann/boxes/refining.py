@@ -100,4 +100,4 @@ class Refinement:
         words = trial_words(np.random.default_rng(0), len(samples.groups), 256, 16)
         for word in words:
             simulator.first_break(self.system.start, word[None])
-        return np.where(np.isfinite(ends), ends, simulator.seen.reshape(-1, 2))
+        return np.where(np.isfinite(ends), ends, simulator.seen[: len(ends)])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oneann.boxes.code import ABOVE_0, AT_LEAST_0
 from oneann.boxes.letters import Letters
 from oneann.boxes.monitor import BROKEN
 from oneann.boxes.system import Machine, System, edges_of, may_take, stepped, take_image
@@ -24,36 +25,77 @@ class _Run(NamedTuple):
     marks: Buffer
     """When each state was last listed."""
     seen: Buffer
-    """The hull of all points."""
+    seen_at: Buffer
+    """The least and greatest value of each node, and where in the words each was last passed."""
+    margin: Buffer
+    """The least that a test of a real value has had."""
     counters: Buffer
 
 
-_TIME, _WORK = range(2)
+_TIME, _WORK, _CLOSEST = range(3)
+
+_MUTANTS, _PATIENCE = 16, 12
+"""A climb towards a tie ends after this many batches of so many words that gain nothing."""
+_FURTHEST_CHANGE = 512
+_TIE = 2.0**-40
+"""A margin below this is an exact tie, which needs no search."""
 
 
 class Simulator:
     def __init__(self, system: System, letters: Letters, budget: Budget) -> None:
         self._system, self._letters, self._budget = system, letters, budget
-        states = system.machine.monitor.states
+        states, nodes = system.machine.monitor.states, len(system.machine.code.kinds)
         self._run = _Run(
             np.empty(len(system.start)),
             np.empty(2 * states, np.int64),
             np.full(states, -1),
-            system.start.copy(),
-            np.zeros(2, np.int64),
+            np.tile([inf, -inf], nodes),
+            np.zeros(2 * nodes, np.int64),
+            np.array([inf]),
+            np.zeros(3, np.int64),
         )
+        self._closest: Array | None = None
 
     @property
     def seen(self) -> Array:
-        return self._run.seen  # type: ignore[no-any-return]
+        """By node, the least and greatest value so far."""
+        return np.reshape(self._run.seen, (-1, 2))
+
+    @property
+    def seen_at(self) -> Array:
+        """Where each was, as a position in the rows of the call that met it."""
+        return np.reshape(self._run.seen_at, (-1, 2))
 
     def first_break(self, start: Array, words: Array) -> Array | None:
         """The first of these rows that breaks the claim, up to where it does."""
-        self._run.counters[_WORK] = 0
+        self._run.counters[[_WORK, _CLOSEST]] = 0, -1
         system, length = self._system, words.shape[1]
         found = _simulate(system.machine, self._letters, start, words.ravel(), length, self._run)
         system.charge(self._budget, int(self._run.counters[_WORK]))
+        if (closest := self._run.counters[_CLOSEST]) >= 0:
+            self._closest = words[closest // length, : closest % length + 1]
         return None if found < 0 else words[found // length, : found % length + 1]
+
+    def through_a_tie(self, start: Array, random: np.random.Generator) -> Array | None:
+        """Change the word that came closest to a tie in some test, while that brings it closer.
+
+        Two nearly equal systems differ only on such words, which chance alone would hardly find.
+        A change far back moves the last value only a little, so it can be tuned ever more finely.
+        """
+        idle = 0
+        while self._closest is not None and idle < _PATIENCE:
+            word, rows = self._closest, np.arange(_MUTANTS)
+            mutants = np.tile(word, (_MUTANTS, 1))
+            at = random.integers(max(0, len(word) - _FURTHEST_CHANGE), len(word), _MUTANTS)
+            others = random.integers(len(self._letters.classes), size=_MUTANTS)
+            is_swap = rows % 4 > 0  # a swap of neighbours moves a leaky value far less
+            mutants[rows, at] = np.where(is_swap, word[at - 1], others)
+            mutants[rows, at - 1] = np.where(is_swap, word[at], word[at - 1])
+            if (found := self.first_break(start, mutants)) is not None:
+                return found
+            idle = idle + 1 if self._closest is word else 0
+        self._closest, self._run.margin[0] = None, inf
+        return None
 
     def shrinking(self, start: Array, word: Array) -> Iterator[Array]:
         """Ever shorter words that break the claim, by leaving out ever smaller stretches (Zeller
@@ -71,31 +113,44 @@ class Simulator:
 
 
 def trial_words(random: np.random.Generator, letters: int, length: int, count: int) -> Array:
-    """Each row is bursts of a typical length, which vary from one letter to the whole row. The
-    letters of a row are any, or two with a bias. Some rows repeat their beginning."""
-    bursts = length ** (random.random((count, 1)) * 2 - 1).clip(0)
-    changes = (random.random((count, length)) * bursts < 1).cumsum(axis=1).clip(max=length - 1)
-    extremes = np.array([0, min(1, letters - 1), letters - 1])
-    pairs = np.where(
-        random.random((2, count, 1)) < 0.5,
-        random.choice(extremes, (2, count, 1)),
-        random.integers(letters, size=(2, count, 1)),
-    )
-    biased = np.where(random.random((count, length)) < random.random((count, 1)), *pairs)
-    uniform = random.integers(letters, size=(count, length))
-    words = np.take_along_axis(
-        np.where(random.random((count, 1)) < 0.3, uniform, biased), changes, 1
-    )
-    periods = np.where(random.random((count, 1)) < 0.2, random.integers(1, 9, (count, 1)), length)
-    return np.take_along_axis(words, np.arange(length) % periods, 1)
+    """Rows of four kinds in turn: two letters with a bias, any letters, bursts, and periods."""
+    words = np.empty((count, length), np.int64)
+    extremes = np.array([0, min(1, letters - 1), letters - 1])  # in either order of samples
+    for row, kind in zip(words, random.permutation(np.arange(max(count, 4)) % 4), strict=False):
+        pool = extremes if random.random() < 0.5 else random.integers(letters, size=3)
+        if kind == 0:
+            first, second = random.permutation(pool)[:2]
+            row[:] = np.where(random.random(length) < random.random(), first, second)
+        elif kind == 1:
+            row[:] = random.integers(letters, size=length)
+        elif kind == 2:
+            typical = length ** random.random()
+            sizes = random.geometric(1 / typical, 1 + int(2 * length / typical))
+            row[:] = np.resize(np.repeat(random.choice(pool, len(sizes)), sizes), length)
+        else:
+            row[:] = random.choice(pool, period := random.integers(1, 9))[
+                np.arange(length) % period
+            ]
+    return words
 
 
 @helper
-def _move(machine: Machine, run: _Run) -> None:
+def _move(machine: Machine, run: _Run, frame: int, at: int) -> None:
+    code = machine.code
     for i in range(0, len(run.point), 2):
         centre = (machine.image[i] + machine.image[i + 1]) / 2
-        run.point[i] = run.point[i + 1] = centre = centre if abs(centre) < inf else 0.0
-        run.seen[i], run.seen[i + 1] = min(run.seen[i], centre), max(run.seen[i + 1], centre)
+        run.point[i] = run.point[i + 1] = centre if abs(centre) < inf else 0.0
+    for i in range(0, len(run.seen), 2):
+        value = machine.frames[frame * len(run.seen) + i]
+        if value < run.seen[i]:
+            run.seen[i], run.seen_at[i] = value, at
+        if value > run.seen[i + 1]:
+            run.seen[i + 1], run.seen_at[i + 1] = value, at
+        if code.kinds[i // 2] in (AT_LEAST_0, ABOVE_0):
+            operand = code.operands[code.first_operands[i // 2]]
+            margin = abs(machine.frames[frame * len(run.seen) + 2 * operand])
+            if _TIE < margin < run.margin[0] and code.denominators[operand] == 0:
+                run.margin[0], run.counters[_CLOSEST] = margin, at
 
 
 @kernel(cost=lambda machine, letters, start, words, *_: len(words) * machine.cost)
@@ -129,5 +184,5 @@ def _simulate(
                             )
                             listed += 1
             count, before, after = listed, after, before
-            _move(machine, run)
+            _move(machine, run, frame, at)
     return -1

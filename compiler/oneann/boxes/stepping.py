@@ -54,7 +54,9 @@ def to_multiples(code: Code, node: int, low: Any, high: Any) -> tuple[Any, Any]:
     denominator = code.denominators[node]
     if denominator == 0:
         return low, high
-    least, most = _outwards(low * denominator, high * denominator, code.rounding)
+    least, most = low, high
+    if denominator > 1:
+        least, most = _outwards(low * denominator, high * denominator, code.rounding)
     if -WHOLE < least < WHOLE and -WHOLE < most < WHOLE:
         low, high = code.one * ceil(least), code.one * floor(most)
         if denominator > 1:
@@ -197,7 +199,7 @@ def copy(source: Buffer, start: int, target: Buffer, at: int, count: int) -> Non
         target[at + i] = source[start + i]
 
 
-@helper(inline=False)
+@helper
 def step(code: Code, frames: Buffer, resume: Buffer, cut: Buffer) -> int:
     """Fill frames from the given nodes of the first. Returns how many, or −1 if there is no room.
 
@@ -226,8 +228,10 @@ def step(code: Code, frames: Buffer, resume: Buffer, cut: Buffer) -> int:
                         node = -2
             else:
                 low, high = _evaluated(code, frames, at, node)
-                frames[own], frames[own + 1] = to_multiples(code, node, low, high)
-                if frames[own] > frames[own + 1]:
+                if kind in (SUM, PRODUCT):
+                    low, high = to_multiples(code, node, low, high)
+                frames[own], frames[own + 1] = low, high
+                if low > high:
                     node = -2
             node += 1
         resume[frame] = node

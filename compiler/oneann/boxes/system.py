@@ -53,10 +53,16 @@ class System(NamedTuple):
             yield quota
             quota = quota if self.encoding.exact else min(2 * quota, _LAST_QUOTA)
 
+    def steps(self, operations: int) -> int:
+        """What that many operations on intervals cost of a budget."""
+        return operations if self.encoding.exact else operations // _OPERATIONS_A_STEP
+
+    def operations(self, steps: int) -> int:
+        return steps if self.encoding.exact else steps * _OPERATIONS_A_STEP
+
     def charge(self, budget: Budget, operations: int) -> None:
         """For one call of a kernel."""
-        steps = operations if self.encoding.exact else operations // _OPERATIONS_A_STEP
-        budget.spend(_STEPS_A_CALL + steps)
+        budget.spend(_STEPS_A_CALL + self.steps(operations))
 
 
 def system_of(

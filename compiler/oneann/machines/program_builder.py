@@ -26,10 +26,14 @@ from oneann.machines.program import (
     Sum,
     Test,
     Variable,
+    operands,
 )
 from oneann.numbers.printing import NO_CONSTANTS, Constants
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.numbering import Numbering
+
+_WRITTEN_OUT = 16
+"""The most nodes and operands that are looked through for terms that cancel."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +75,10 @@ def total(summands: Iterable[Linear]) -> Linear:
         for node, weight in summand.weights.items():
             weights[node] = weights[node] + weight if node in weights else weight
     return Linear({node: weight for node, weight in weights.items() if weight}, offset)
+
+
+def _as_linear(node: Sum) -> Linear:
+    return Linear(dict(zip(node.operands, node.weights, strict=True)), node.constant)
 
 
 TRUE, FALSE = constant(ONE), constant(ZERO)
@@ -115,10 +123,12 @@ class ProgramBuilder:
     def read(self, node: int) -> Linear:
         """A node's value, in the form in which it was built, so that comparisons are shared."""
         if isinstance(found := self._nodes.keys[node], Sum) and len(found.operands) < 2:
-            return Linear(dict(zip(found.operands, found.weights, strict=True)), found.constant)
+            return _as_linear(found)
         return value_of(node)
 
     def node(self, value: Linear) -> int:
+        if len(value.weights) > 1:
+            value = self._factored(self._cancelled(value))
         nodes = tuple(sorted(value.weights))
         weights = tuple(value.weights[node] for node in nodes)
         if weights == (ONE,) and not value.constant:
@@ -197,6 +207,57 @@ class ProgramBuilder:
         bit = None if output is None else self.node(output)
         inputs, nodes = tuple(self._inputs), tuple(self._nodes)
         return Program(inputs, variables, nodes, named, frozendict(constants), bit, accepts_empty)
+
+    def _cancelled(self, value: Linear) -> Linear:
+        """Write out the sums among its operands, if terms then cancel.
+
+        After `error = target - t`, intervals take `t + error/10` to widen t, which it narrows.
+        """
+        if not any(isinstance(self._nodes.keys[node], Sum) for node in value.weights):
+            return value
+        terms = [self._written_out(node).scaled(weight) for node, weight in value.weights.items()]
+        signs = {
+            (node, weight.sign())
+            for term in terms
+            for node, weight in term.weights.items()
+            if not isinstance(self._nodes.keys[node], Test | Lookup)  # boxes take these one by one
+        }
+        cancels = any((node, -sign) in signs for node, sign in signs)
+        return total([constant(value.constant), *terms]) if cancels else value
+
+    def _written_out(self, node: int) -> Linear:
+        """Over nodes that are no sums. It goes no further once it is long, to bound the work."""
+        value, pending = value_of(node), [node]
+        for _ in range(_WRITTEN_OUT):
+            if not pending:
+                break
+            found = self._nodes.keys[node := pending.pop()]
+            if isinstance(found, Sum) and len(found.operands) <= _WRITTEN_OUT:
+                value += (_as_linear(found) - value_of(node)).scaled(value.weights.get(node, ZERO))
+                pending = sorted({*pending, *found.operands})
+        return value
+
+    def _factored(self, value: Linear) -> Linear:
+        """`a + g·(x − a)` as `(1 − g)·a + g·x` where g has a range, for the same reason."""
+        for node, weight in value.weights.items():
+            if isinstance(found := self._nodes.keys[node], Product):
+                for factor, other in found.operands, found.operands[::-1]:
+                    inner = self._written_out(other)
+                    shared = [each for each in inner.weights if each in value.weights]
+                    if shared and self._is_ranged_constant(factor):
+                        gain, kept = self.read(factor).scaled(weight), value_of(shared[0])
+                        own, within = value.weights[shared[0]], inner.weights[shared[0]]
+                        rest = value - value_of(node).scaled(weight) - kept.scaled(own)
+                        rest += self.times(gain, inner - kept.scaled(within))
+                        return rest + self.times(constant(own) + gain.scaled(within), kept)
+        return value
+
+    def _is_ranged_constant(self, node: int) -> bool:
+        found = self._nodes.keys[node]
+        if isinstance(found, Before):
+            return isinstance(self._variables[found.variable].start, Range)
+        is_simple = isinstance(found, Sum | Inverse) and len(found.operands) == 1
+        return is_simple and self._is_ranged_constant(operands(found)[0])
 
     def _add(self, node: Node) -> Linear:
         return value_of(self._nodes(node))

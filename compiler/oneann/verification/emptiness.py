@@ -14,13 +14,13 @@ from oneann.middle.grid import Grid
 from oneann.numbers.intervals import Interval, overlapping, point, union
 from oneann.numbers.real import ZERO, Real
 from oneann.support.limits import Budget
-from oneann.verification.findings import Cleared, Finding
+from oneann.verification.findings import NEVER_REACHED, Finding, Known, Run
 
 _Layer = dict[int, list[Interval]]
 
 
 def first_accepted(
-    automaton: RegisterAutomaton, resolution: int, budget: Budget, cleared: Cleared
+    automaton: RegisterAutomaton, resolution: int, budget: Budget, known: Known
 ) -> Finding:
     """The empty word is not tried."""
     grid = Grid(automaton, resolution, budget)
@@ -32,17 +32,17 @@ def first_accepted(
     while layer := _claimed(candidates, unvisited, budget):
         layers.append(layer)
         if _holds(layer, 0, ZERO):
-            return Finding(_descend(automaton, layers), "by pulling back intervals")
-        cleared.raise_to(len(layers))
+            return Finding(Run.of_word(_descend(automaton, layers)), "by pulling back intervals")
+        known.clear(len(layers))
         candidates = _pulled_back(automaton, layer)
-    return Finding(None, "the analog values that lead to a counterexample are never reached")
+    return Finding(None, NEVER_REACHED, (automaton, unvisited))
 
 
 def _pulled_back(automaton: RegisterAutomaton, layer: _Layer) -> Iterator[tuple[int, Interval]]:
     for target, intervals in layer.items():
         for state, _, piece in automaton.incoming[target]:
             for interval in intervals:
-                yield state, piece.guard.meet(interval.preimage(automaton.slope, piece.offset))
+                yield state, piece.pull_back(interval)
 
 
 def _claimed(
@@ -73,9 +73,9 @@ def _descend(automaton: RegisterAutomaton, layers: list[_Layer]) -> list[int]:
     for layer in [*layers[-2::-1], None]:
         following = (automaton.next_state(state, letter) for letter in automaton.alphabet)
         letter, state = next(
-            (i, s)
-            for i, s in enumerate(following)
-            if (s[2] if layer is None else _holds(layer, *s[:2]))
+            (i, after)
+            for i, after in enumerate(following)
+            if (after.accepted if layer is None else _holds(layer, after.control, after.value))
         )
         word.append(letter)
     return word

@@ -4,7 +4,6 @@ import click
 
 from oneann.api import comparing
 from oneann.api.sources import load_pair
-from oneann.cli.exit_codes import DONE, PROVEN_NO, UNDECIDED
 from oneann.cli.options import (
     Command,
     Reading,
@@ -12,9 +11,10 @@ from oneann.cli.options import (
     with_limits,
     with_reading,
 )
+from oneann.cli.verdicts import verdict_result
 from oneann.languages.language import unwrapped
+from oneann.machines.model import Model
 from oneann.machines.network import Network
-from oneann.render.tables import trace_json, trace_table
 from oneann.support.limits import Limits
 
 
@@ -22,27 +22,20 @@ def _comparison(name: str, help_: str) -> click.Command:
     @click.command(name, cls=Command, help=help_)
     @click.argument("a")
     @click.argument("b")
-    @click.option("--trace", is_flag=True, help="Show each network's run on the counterexample.")
+    @click.option(
+        "--trace", is_flag=True, help="Show the run of each network or model on the counterexample."
+    )
     @with_reading
     @with_limits
     def compare(a: str, b: str, trace: bool, reading: Reading, limits: Limits) -> Result:
         sides = load_pair(a, b, **reading)
         verdict = (comparing.equivalent if name == "equiv" else comparing.subset)(*sides, limits)
         traces = {
-            side: network.trace(verdict.witness)
-            for side, network in zip("ab", map(unwrapped, sides), strict=True)
-            if trace and verdict.witness is not None and isinstance(network, Network)
+            side: system.trace(verdict.witness)
+            for side, system in zip("ab", map(unwrapped, sides), strict=True)
+            if trace and verdict.witness is not None and isinstance(system, Network | Model)
         }
-        tables = (f"\n{side.upper()} on that word:\n{trace_table(t)}" for side, t in traces.items())
-        return Result(
-            lambda: "\n".join([str(verdict), *tables]),
-            lambda: (
-                verdict.as_json()
-                | ({"traces": {s: trace_json(t) for s, t in traces.items()}} if trace else {})
-            ),
-            {True: DONE, False: PROVEN_NO, None: UNDECIDED}[verdict.holds],
-            verdict.reason if verdict.holds is None else "",
-        )
+        return verdict_result(verdict, traces if trace else None)
 
     return compare
 

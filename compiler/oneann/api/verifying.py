@@ -1,0 +1,67 @@
+"""Claims about the signals of a model or a network."""
+
+from typing import overload
+
+from oneann.api.sources import Settings, Source, check_used, template
+from oneann.languages.language import unwrapped
+from oneann.machines.constants import converted, definition, resolve
+from oneann.machines.system import System
+from oneann.support.errors import InputError, quoted
+from oneann.support.limits import DEFAULT_LIMITS, Limits
+from oneann.support.progress import time_limit
+from oneann.verification.bounds import Bounds, bounds
+from oneann.verification.claims import Claim
+from oneann.verification.signal_claims import settle
+from oneann.verification.verdict import Verdict
+
+
+@overload
+def verify(
+    source: Source, limits: Limits = ..., *, never: str, constants: Settings | None = ...
+) -> Verdict: ...
+@overload
+def verify(
+    source: Source, limits: Limits = ..., *, always: str, constants: Settings | None = ...
+) -> Verdict: ...
+@overload
+def verify(source: Source, limits: Limits = ..., *, constants: Settings | None = ...) -> Bounds: ...
+@overload
+def verify(
+    source: Source,
+    limits: Limits = ...,
+    *,
+    never: str | None,
+    always: str | None,
+    constants: Settings | None = ...,
+) -> Verdict | Bounds: ...
+def verify(
+    source: Source,
+    limits: Limits = DEFAULT_LIMITS,
+    *,
+    never: str | None = None,
+    always: str | None = None,
+    constants: Settings | None = None,
+) -> Verdict | Bounds:
+    """Prove a claim about every run, or give a run that breaks it.
+
+    `never` is a pattern of conditions, and `always` is one condition. With neither, it bounds each
+    signal. `constants` overrides the source's, and may add some that only the claim uses.
+    """
+    claim = None if never is None and always is None else Claim(never, always)
+    read, given = template(source), constants or {}
+    check_used(given, [read], claim.names if claim else ())
+    if not isinstance(system := unwrapped(read.make(given)), System):
+        raise InputError(
+            f"{read.path or system.description}: verify needs a model or a network, which has "
+            "signals. For a claim about a language, use subset"
+        )
+    program = system.program
+    if claim is None:
+        with time_limit(limits.timeout):
+            return bounds(program, limits)
+    own = {name: given[name] for name in given.keys() - read.uses(given)}
+    if clash := own.keys() & program.signals.keys():
+        raise InputError(f"{quoted(min(clash))} is a signal, and only a constant can be set")
+    definitions = {**program.constants, **own} if own else {}
+    fixed, ranges, _ = resolve(converted("constants", definitions, definition))
+    return settle(str(claim), claim.question(program, {**fixed, **ranges}, limits), limits)

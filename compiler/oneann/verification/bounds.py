@@ -1,0 +1,161 @@
+"""For each signal, bounds that are proved and values that are reached."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Inexact
+from fractions import Fraction
+from itertools import chain
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+from frozendict import frozendict
+
+from oneann.boxes.ends import End, as_end
+from oneann.boxes.grid import Precision
+from oneann.boxes.monitor import no_claim
+from oneann.boxes.reaching import Reached
+from oneann.boxes.refining import Refinement
+from oneann.boxes.simulating import Simulator, trial_words
+from oneann.boxes.system import system_of
+from oneann.machines.execution import exact_steps
+from oneann.machines.program import Program
+from oneann.numbers.real import Real, rational
+from oneann.support.display import Displayable
+from oneann.support.kernels import Array
+from oneann.support.limits import Budget, Limits
+from oneann.verification.findings import Run
+
+_DIGITS = 6
+"""Significant decimals of a bound that is not exact."""
+_SHARE = 16
+"""Bounds are never final, so the grids and the runs each get only this fraction of the budget."""
+_RUNS, _RUN_LENGTH = 64, 256
+_OPERATIONS_AN_EXACT_STEP = 4
+
+
+class Span(NamedTuple):
+    low: Real | None
+    high: Real | None
+    """None is no bound."""
+
+
+@dataclass(frozen=True)
+class Bounds(Displayable):
+    """Of the value after each step of every run."""
+
+    proved: Mapping[str, Span]
+    reached: Mapping[str, Span]
+    """Some run gets at least as low, and some run at least as high."""
+
+    def __str__(self) -> str:
+        rows = [("", "always within", "reaches")]
+        rows += ((n, _text(span), _text(self.reached[n])) for n, span in self.proved.items())
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            key: {
+                n: [end if end is None else _spelt(end) for end in span]
+                for n, span in spans.items()
+            }
+            for key, spans in (("bounds", self.proved), ("reached", self.reached))
+        }
+
+
+def bounds(program: Program, limits: Limits) -> Bounds:
+    system = system_of(program, no_claim(), program.signals.values())
+    budget = Budget(limits, "bounding the signals")
+    refinement = Refinement(system, budget)
+    nodes = [system.encoding.position[node] for node in program.signals.values()]
+    proved: list[list[Any]] = [[-inf, inf] for _ in nodes]
+    with budget.share(limits.max_steps // _SHARE) as share:
+        for hulls in _hulls(refinement, share):
+            for ends, (low, high) in zip(proved, hulls[nodes].tolist(), strict=True):
+                ends[:] = max(ends[0], _exact(low)), min(ends[1], _exact(high))
+    reached: list[list[Any]] = [[inf, -inf] for _ in nodes]
+    with budget.share(limits.max_steps // _SHARE) as share:
+        for run in _extreme_runs(refinement, nodes, share):
+            for values in exact_steps(program, run.start(program), run.letters):
+                share.spend(system.machine.cost // _OPERATIONS_AN_EXACT_STEP + 1)
+                for ends, node in zip(reached, program.signals.values(), strict=True):
+                    ends[:] = min(ends[0], End(values[node])), max(ends[1], End(values[node]))
+
+    def spans(found: list[list[Any]], roundings: tuple[str, str]) -> Mapping[str, Span]:
+        rounded = (Span(*map(_rounded, ends, roundings)) for ends in found)
+        return frozendict(zip(program.signals, rounded, strict=True))
+
+    return Bounds(
+        spans(proved, (ROUND_FLOOR, ROUND_CEILING)), spans(reached, (ROUND_CEILING, ROUND_FLOOR))
+    )
+
+
+def _hulls(refinement: Refinement, budget: Budget) -> Iterator[Array]:
+    """By node, from finer and finer invariants, until two in a row gain nothing."""
+    system, earlier, idle = refinement.system, None, 0
+    exact = system_of(system.encoding.program, no_claim(), system.encoding.position, exact=True)
+    precisions = refinement.precisions()
+    for precision in chain([next(precisions)], (p._replace(digits=_DIGITS) for p in precisions)):
+        reached = refinement.reached(precision, budget, edges_if=False)
+        yield (hull := _hull(reached))
+        idle = idle + 1 if earlier is not None and np.allclose(hull, earlier, 1e-6, 0) else 0
+        if not idle and reached.work < budget.left // 4:  # exact ends make 1 of 1.0000000002
+            yield _hull(refinement.reached(precision, budget, False, exact))
+        if idle == 2:
+            return
+        earlier = hull
+
+
+def _hull(reached: Reached) -> Array:
+    frames = reached.edges.frames.reshape(len(reached.edges.links) // 3, -1, 2)
+    return np.stack([frames[:, :, 0].min(axis=0), frames[:, :, 1].max(axis=0)], axis=1)
+
+
+def _extreme_runs(refinement: Refinement, nodes: list[int], budget: Budget) -> Iterator[Run]:
+    """Those among many random runs that go lowest and highest at these nodes."""
+    system, precision, random = refinement.system, Precision(4, 2), np.random.default_rng(0)
+    samples, starts = refinement.samples(precision), refinement.starts(precision)[:4]
+    count = system.operations(budget.left) // (8 * system.machine.cost * _RUN_LENGTH * len(starts))
+    for constants, start in starts:
+        words = trial_words(random, len(samples.groups), _RUN_LENGTH, min(max(count, 2), _RUNS))
+        words[:2] = np.array([[0], [min(1, len(samples.groups) - 1)]])  # the two extreme letters
+        simulator = Simulator(system, samples.letters, budget)
+        simulator.first_break(start, words)
+        lengths: dict[int, int] = {}
+        for position in sorted(simulator.seen_at[nodes].ravel().tolist()):
+            lengths[position // _RUN_LENGTH] = position % _RUN_LENGTH + 1
+        for row, length in lengths.items():
+            yield Run(samples.spelt(words[row, :length].tolist()), constants)
+
+
+def _exact(end: Any) -> Any:
+    return end if end in (-inf, inf) else as_end(end)
+
+
+def _rounded(end: Any, rounding: str) -> Real | None:
+    """A short number is kept as it is."""
+    if not isinstance(end, End):
+        return None
+    if end.point.is_rational and end.point.bits <= 2 * _DIGITS:
+        return end.point
+    numerator, denominator = end.point.approximation(8 * _DIGITS)
+    context = Context(prec=_DIGITS, rounding=rounding)
+    decimal = context.divide(numerator, denominator)
+    if not end.point.is_rational:  # the approximation may lie across a last digit
+        decimal = (context.next_minus if rounding == ROUND_FLOOR else context.next_plus)(decimal)
+    return rational(Fraction(decimal))
+
+
+def _spelt(value: Real) -> str:
+    """As a decimal, if that is exact."""
+    context = Context(prec=4 * _DIGITS)
+    decimal = context.divide(*value.approximation(0)).normalize(context)
+    if context.flags[Inexact]:
+        return str(value)
+    return f"{decimal:f}" if abs(decimal.adjusted()) < 2 * _DIGITS else f"{decimal:e}"
+
+
+def _text(span: Span) -> str:
+    low, high = span
+    return f"{'-∞' if low is None else _spelt(low)} to {'∞' if high is None else _spelt(high)}"

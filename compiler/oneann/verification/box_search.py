@@ -1,0 +1,192 @@
+"""Settling a question on boxes, with ever finer grids.
+
+On each grid the boxes either prove the claim, or give the distances that guide a search for a
+shortest witness. Random runs look for a longer one meanwhile. Floats cannot prove a claim that
+holds with no margin, so the cheaper grids are tried again in exact arithmetic.
+
+Each of these gets about as much work as the grids have had, so none can starve the others.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from oneann.boxes.distances import Distances
+from oneann.boxes.grid import Precision
+from oneann.boxes.guided import GuidedSearch
+from oneann.boxes.letters import Samples
+from oneann.boxes.reaching import Reached
+from oneann.boxes.refining import Refinement
+from oneann.boxes.simulating import Simulator, trial_words
+from oneann.boxes.system import System, system_of
+from oneann.numbers.real import Real
+from oneann.support.errors import LimitError
+from oneann.support.kernels import Array
+from oneann.support.limits import Budget, Limits
+from oneann.verification.findings import ACTIVITY, NEVER_REACHED, Finding, Known, Run
+from oneann.verification.question import Question
+
+_LEAST_EFFORT = 400
+"""Steps for each part of a round, at the least: some ten calls of a kernel."""
+_STEPS_A_REPLAYED_LETTER = 8
+_STEPS_A_TRIAL_WORD = 20
+_BATCHES, _LONGEST_TRIAL = 4, 1 << 15
+"""A round's random letters come in a few batches, of words about as long as they are many."""
+_WORTH_CLIMBING = 10_000
+"""A climb towards a tie takes some hundreds of runs, so it waits for a round that can pay."""
+_AFTER_A_WITNESS = 8
+"""Once there is a witness, finer grids can only shorten it, and get this fraction of the budget."""
+
+
+@dataclass
+class _Hunt:
+    """The search for a shortest witness on one grid."""
+
+    reached: Reached
+    precision: Precision
+    distances: Distances
+    is_over: bool = False
+
+
+class BoxSearch:
+    def __init__(self, question: Question, known: Known, limits: Limits) -> None:
+        self._question, self._known = question, known
+        self._budget = Budget(limits, ACTIVITY)
+        self._random = np.random.default_rng(0)
+        self._is_ordered = len(question.monitor.letter_classes) > 0
+        """Then the witness should be the first of the shortest."""
+        self._pending = self._rounds()
+
+    def search(self, steps: int) -> Finding | None:
+        """A proof or a shortest witness, or None once so many steps are spent in all. It can be
+        called again with more. Other witnesses go to `known`."""
+        for finding in self._pending:
+            if finding or steps < min(self._budget.spent, self._budget.limits.max_steps):
+                return finding
+        return None
+
+    @cached_property
+    def _system(self) -> System:
+        return system_of(self._question.program, self._question.monitor)
+
+    @cached_property
+    def _refinement(self) -> Refinement:
+        return Refinement(self._system, self._budget)
+
+    def _rounds(self) -> Iterator[Finding | None]:
+        budget, known = self._budget, self._known
+        precisions = self._refinement.precisions()
+        inexact: deque[tuple[Precision, int]] = deque()
+        hunt: _Hunt | None = None
+        effort, precision, last_chance = _LEAST_EFFORT, Precision(1, 2), budget.limits.max_steps
+        while True:
+            reached, before = None, budget.spent
+            if (not known.best or not hunt or hunt.is_over) and (finer := next(precisions, None)):
+                precision = finer
+                with budget.share(min(budget.left * 2 // 3, last_chance - before)) as share:
+                    reached = self._refinement.reached(precision, share, edges_if=True)
+                if reached is None:
+                    precisions = iter(())
+                elif not reached.may_break:
+                    yield Finding(None, NEVER_REACHED, reached)
+                    return
+                else:
+                    inexact.append((precision, reached.work))
+            effort = max(2 * effort, budget.spent - before)
+            if reached and (hunt is None or hunt.is_over):
+                hunt = _Hunt(reached, precision, Distances(reached))
+            yield (hunt and not hunt.is_over and self._hunted(hunt, effort)) or None
+            if not known.best:
+                self._simulate(precision, effort)
+                if known.best:
+                    last_chance = budget.spent + budget.limits.max_steps // _AFTER_A_WITNESS
+            if known.best_is_shortest and not self._is_ordered:
+                yield known.best
+            while not known.best and inexact and inexact[0][1] <= effort:
+                yield self._proved_exactly(*inexact.popleft())
+            is_out_of_grids = reached is None or budget.spent > last_chance
+            if known.best and is_out_of_grids and (hunt is None or hunt.is_over):
+                return
+
+    def _hunted(self, hunt: _Hunt, effort: int) -> Finding | None:
+        bound = None
+        with self._budget.share(4 * effort) as share:
+            try:
+                bound = hunt.distances.from_start(share)
+            except LimitError:
+                hunt.is_over = share.left >= 0  # else it goes on in the next round
+                raise
+            hunt.is_over = True
+        if bound is None:
+            return None
+        self._known.clear(bound - 1)
+        samples = self._refinement.samples(hunt.precision)
+        straight_walk = self._system.steps(
+            2 * bound * len(samples.groups) * self._system.machine.cost
+        )
+        with self._budget.share(effort + straight_walk + bound * _STEPS_A_REPLAYED_LETTER) as share:
+            return self._first_witness(hunt, samples, share)
+        return None
+
+    def _first_witness(self, hunt: _Hunt, samples: Samples, budget: Budget) -> Finding | None:
+        """Try each length in turn. If all letters are tried, that clears the lengths that fail."""
+        known, starts = self._known, self._refinement.starts(hunt.precision)
+        search, length = GuidedSearch(hunt.reached, samples), known.cleared + 1
+        is_exhaustive = samples.is_complete and not starts[0][0]
+        while length < known.best_length + self._is_ordered:
+            hunt.distances.extend(length, budget)
+            for constants, start in starts:
+                for word in search.words(hunt.distances.hulls, start, length, budget):
+                    run = Run(samples.spelt(word), constants)
+                    if self._question.is_broken_by(run):
+                        known.offer(finding := Finding(run, "by a search that boxes guide"))
+                        return finding if known.best_is_shortest else None
+                    budget.spend(length * _STEPS_A_REPLAYED_LETTER)
+            if is_exhaustive:
+                known.clear(length)
+            length += 1
+        return None
+
+    def _simulate(self, precision: Precision, effort: int) -> None:
+        samples, starts = self._refinement.samples(precision), self._refinement.starts(precision)
+        letters = self._system.operations(effort) // (_BATCHES * self._system.machine.cost)
+        length = min(max(int(4 * letters**0.5), 2 * self._known.cleared, 8), _LONGEST_TRIAL)
+        count = min(letters, 4 * _LONGEST_TRIAL) // length + 1
+        with self._budget.share(effort) as share:
+            simulator = Simulator(self._system, samples.letters, share)
+            while not self._known.best:
+                constants, start = starts[self._random.integers(len(starts))]
+                words = trial_words(self._random, len(samples.groups), length, count)
+                share.spend(count * _STEPS_A_TRIAL_WORD)
+                word = simulator.first_break(start, words)
+                if word is None and effort > _WORTH_CLIMBING:
+                    word = simulator.through_a_tie(start, self._random)
+                if word is not None:
+                    self._offer_shrunk(samples, constants, start, word, effort)
+                    share.spend(len(word) * _STEPS_A_REPLAYED_LETTER)
+
+    def _offer_shrunk(
+        self, samples: Samples, constants: dict[str, Real], start: Array, word: Array, effort: int
+    ) -> None:
+        shorter = [word]
+        with self._budget.share(effort + 4 * len(word)) as share:
+            for shrunk in Simulator(self._system, samples.letters, share).shrinking(start, word):
+                shorter.append(shrunk)
+        for candidate in shorter[-1], shorter[0]:  # floats may have misread a tie in either
+            run = Run(samples.spelt(candidate.tolist()), constants)
+            if not self._known.best and self._question.is_broken_by(run):
+                self._known.offer(Finding(run, "by simulation"))
+
+    def _proved_exactly(self, precision: Precision, work: int) -> Finding | None:
+        with self._budget.share(2 * work) as share:
+            reached = self._refinement.reached(precision, share, None, self._exact_system)
+            if not reached.may_break:
+                return Finding(None, NEVER_REACHED, reached)
+        return None
+
+    @cached_property
+    def _exact_system(self) -> System:
+        return system_of(self._question.program, self._question.monitor, exact=True)
