@@ -13,6 +13,7 @@ from oneann.api.running import run
 from oneann.api.showing import draw, latex
 from oneann.api.sources import dumps, load, loads, pattern, save
 from oneann.api.verifying import verify
+from oneann.automata.growth import Growth
 from oneann.certificates.proofs import NotRegularError
 from oneann.expansions.expansions import Expansions, expand
 from oneann.expansions.spelling import expansion_value
@@ -39,6 +40,7 @@ __all__ = [
     "CutLanguage",
     "Dfa",
     "Expansions",
+    "Growth",
     "InputError",
     "Language",
     "LimitError",

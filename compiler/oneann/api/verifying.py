@@ -3,6 +3,7 @@
 from typing import overload
 
 from oneann.api.sources import Settings, Source, check_used, template
+from oneann.claims.signals import Claim
 from oneann.languages.language import unwrapped
 from oneann.machines.constants import converted, definition, resolve
 from oneann.machines.system import System
@@ -10,7 +11,6 @@ from oneann.support.errors import InputError, quoted
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 from oneann.support.progress import time_limit
 from oneann.verification.bounds import Bounds, bounds
-from oneann.verification.claims import Claim
 from oneann.verification.signal_claims import settle
 from oneann.verification.verdict import Verdict
 

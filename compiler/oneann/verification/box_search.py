@@ -22,12 +22,12 @@ from oneann.boxes.reaching import Reached
 from oneann.boxes.refining import Refinement
 from oneann.boxes.simulating import Simulator, trial_words
 from oneann.boxes.system import System, system_of
+from oneann.claims.question import Question, Run
 from oneann.numbers.real import Real
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget, Limits
-from oneann.verification.findings import ACTIVITY, NEVER_REACHED, Finding, Known, Run
-from oneann.verification.question import Question
+from oneann.verification.findings import ACTIVITY, NEVER_REACHED, Finding, Known
 
 _LEAST_EFFORT = 400
 """Steps for each part of a round, at the least: some ten calls of a kernel."""

@@ -1,10 +1,11 @@
 """The last resort of a comparison: try all words, shortest first. It works for any language."""
 
 from oneann.automata.product import Connective
+from oneann.claims.question import Run
 from oneann.languages.acceptor import State
 from oneann.languages.language import Language
 from oneann.support.limits import Budget
-from oneann.verification.findings import Finding, Known, Run
+from oneann.verification.findings import Finding, Known
 
 _STEPS_A_MOVE = 8
 """Two derivatives and the hashing of their states. Those grow by about a step every 8 letters."""

@@ -16,6 +16,7 @@ from oneann.automata.inclusion import compare_regular
 from oneann.automata.product import Connective
 from oneann.automata.thompson import thompson
 from oneann.boxes.monitor import Monitor
+from oneann.claims.question import Question, Run, against_dfa, covering_nfa, side_by_side
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, common_alphabet
 from oneann.machines.program import Program
@@ -29,8 +30,7 @@ from oneann.verification.attempts import Attempt, first_finding
 from oneann.verification.box_search import BoxSearch
 from oneann.verification.breadth_first import by_words
 from oneann.verification.emptiness import first_accepted
-from oneann.verification.findings import ACTIVITY, Finding, Known, Run
-from oneann.verification.question import Question, against_dfa, covering_nfa, side_by_side
+from oneann.verification.findings import ACTIVITY, Finding, Known
 from oneann.verification.sides import Side
 from oneann.verification.verdict import Verdict
 

@@ -9,12 +9,13 @@ the start, nothing is accepted.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from oneann.claims.question import Run
 from oneann.machines.register import RegisterAutomaton
 from oneann.middle.grid import Grid
 from oneann.numbers.intervals import Interval, overlapping, point, union
 from oneann.numbers.real import ZERO, Real
 from oneann.support.limits import Budget
-from oneann.verification.findings import NEVER_REACHED, Finding, Known, Run
+from oneann.verification.findings import NEVER_REACHED, Finding, Known
 
 _Layer = dict[int, list[Interval]]
 

@@ -1,40 +1,12 @@
 """What the searches for a counterexample report."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from frozendict import frozendict
-
-from oneann.machines.program import Letter, Program, Range
-from oneann.numbers.real import Real
+from oneann.claims.question import Run
 
 ACTIVITY = "the search for a proof or a counterexample"
 NEVER_REACHED = "the analog values that lead to a counterexample are never reached"
-
-
-class Run(NamedTuple):
-    """A counterexample, or a candidate for one."""
-
-    letters: Sequence[Letter]
-    constants: Mapping[str, Real] = frozendict()
-    """The values of those that have a range."""
-
-    @classmethod
-    def of_word(cls, word: Sequence[int]) -> "Run":
-        """From positions in an alphabet, which is a program's only input."""
-        return cls([(letter,) for letter in word])
-
-    def start(self, program: Program) -> list[Real]:
-        """The variables at the start. A constant that cannot matter is at its lowest."""
-        return [
-            self.constants.get(name, start.low) if isinstance(start, Range) else start
-            for name, start, _ in program.variables
-        ]
-
-    @property
-    def word(self) -> list[int]:
-        return [letter for (letter,) in self.letters if isinstance(letter, int)]
 
 
 class Finding(NamedTuple):

@@ -7,6 +7,7 @@ from math import prod
 
 from frozendict import frozendict
 
+from oneann.claims.question import Question, Run, as_acceptor
 from oneann.machines.program import Program, Range
 from oneann.middle.program_lowering import lower_program
 from oneann.middle.variable_roles import NotLowerableError
@@ -14,8 +15,7 @@ from oneann.support.limits import MAX_LETTERS, Budget, Limits
 from oneann.verification.attempts import Attempt, first_finding
 from oneann.verification.box_search import BoxSearch
 from oneann.verification.emptiness import first_accepted
-from oneann.verification.findings import ACTIVITY, Finding, Known, Run
-from oneann.verification.question import Question, as_acceptor
+from oneann.verification.findings import ACTIVITY, Finding, Known
 from oneann.verification.verdict import Verdict
 
 _FIRST_SHARE = 16

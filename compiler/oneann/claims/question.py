@@ -1,12 +1,13 @@
 """The one form of every claim: a step program, and a monitor that must never be broken."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from frozendict import frozendict
 
 from oneann.automata.product import Connective
 from oneann.automata.reachable import trimmed
@@ -14,13 +15,36 @@ from oneann.boxes.monitor import ALWAYS, BROKEN, Monitor, monitor
 from oneann.languages.dfa import Dfa
 from oneann.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.machines.execution import Execution
-from oneann.machines.program import Program
+from oneann.machines.program import Letter, Program
 from oneann.machines.program_builder import FALSE, TRUE, Linear, ProgramBuilder, negation
-from oneann.numbers.real import ONE, ZERO
+from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.errors import too_large
 from oneann.support.limits import MAX_MONITOR_EDGES
 from oneann.support.numbering import Numbering
-from oneann.verification.findings import Run
+
+
+class Run(NamedTuple):
+    """A counterexample, or a candidate for one."""
+
+    letters: Sequence[Letter]
+    constants: Mapping[str, Real] = frozendict()
+    """The values of those that have a range."""
+
+    @classmethod
+    def of_word(cls, word: Sequence[int]) -> "Run":
+        """From positions in an alphabet, which is a program's only input."""
+        return cls([(letter,) for letter in word])
+
+    def start(self, program: Program) -> list[Real]:
+        """The variables at the start. A constant that cannot matter is at its lowest."""
+        return [
+            self.constants.get(name, start.low) if isinstance(start, Range) else start
+            for name, start, _ in program.variables
+        ]
+
+    @property
+    def word(self) -> list[int]:
+        return [letter for (letter,) in self.letters if isinstance(letter, int)]
 
 
 class Question(NamedTuple):

@@ -7,6 +7,7 @@ from typing import TypeVar
 from oneann.automata.evaluate import evaluate
 from oneann.automata.thompson import thompson
 from oneann.boxes.monitor import ALWAYS, BROKEN, Monitor, monitor
+from oneann.claims.question import Question, any_of, replayed, stretch_monitor
 from oneann.frontend.condition_patterns import ConditionPattern, parse_condition_pattern
 from oneann.machines.bits import bit_signals
 from oneann.machines.expressions import condition
@@ -17,7 +18,6 @@ from oneann.numbers.real import Real
 from oneann.support.errors import InputError, located, too_large, unknown
 from oneann.support.grammar import at_column
 from oneann.support.limits import MAX_COMBINED_CONDITIONS, Limits
-from oneann.verification.question import Question, any_of, replayed, stretch_monitor
 
 _Read = TypeVar("_Read")
 
