@@ -15,7 +15,7 @@ from oneann.boxes.monitor import ALWAYS, BROKEN, Monitor, monitor
 from oneann.languages.dfa import Dfa
 from oneann.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.machines.execution import Execution
-from oneann.machines.program import Letter, Program
+from oneann.machines.program import Letter, Program, Range
 from oneann.machines.program_builder import FALSE, TRUE, Linear, ProgramBuilder, negation
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.errors import too_large
