@@ -204,3 +204,10 @@ def test_a_top_level_key_under_a_table(name, key, table):
     line = re.search(f"(?m)^{key} = .*\n", text)[0]
     with pytest.raises(InputError, match=rf'"{key}" stands under \[{table}\]'):
         oneann.loads(text.replace(line, "").replace(f"[{table}]\n", f"[{table}]\n{line}"))
+
+
+def test_a_constant_with_a_tolerance_is_a_sum_only_in_format_1():
+    text = re.sub("rho = .*", 'rho = "3+-1"', (FIXTURES / "figure3.toml").read_text())
+    assert oneann.loads("format = 1\n" + text).slope * 2 == 1
+    with pytest.raises(InputError, match="has a range, which only verify takes"):
+        oneann.loads(text).accepts("1")

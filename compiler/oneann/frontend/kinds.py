@@ -11,6 +11,7 @@ from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, unwrapped
 from oneann.languages.representation import Representation
 from oneann.machines import model
+from oneann.machines.constants import is_range
 from oneann.machines.network import Network
 from oneann.machines.ranged_network import RangedNetwork
 from oneann.machines.syntax import TextError
@@ -31,6 +32,7 @@ class Kind(NamedTuple):
     """Which of these it reads as constants, although it may not define them."""
     read_format_1: Callable[[Document], Language] | None = None
     """Where that differs."""
+    takes_ranges: bool = False
 
 
 KINDS = {
@@ -42,6 +44,7 @@ KINDS = {
         network_file.write,
         network_file.names_read,
         network_file.read_format_1,
+        takes_ranges=True,
     ),
     "model": Kind(
         model.Model,
@@ -50,6 +53,7 @@ KINDS = {
         model_file.read,
         model_file.write,
         model.names_read,
+        takes_ranges=True,
     ),
     "dfa": Kind(Dfa, {"transitions", "accepting", "start"}, set(), dfa_file.read, dfa_file.write),
     "representation": Kind(
@@ -91,6 +95,8 @@ class Draft:
         """It uses each of these constants."""
         changes = {"constants": {**self.constants, **constants}} if constants else {}
         kind = KINDS[self.kind]
+        if not kind.takes_ranges and (ranged := [n for n in constants if is_range(constants[n])]):
+            raise InputError(f"{quoted(ranged[0])} has a range, which needs a model or a network")
         read = kind.read_format_1 if self.version == 1 and kind.read_format_1 else kind.read
         with self._explaining_errors():
             return read(self.document | changes)

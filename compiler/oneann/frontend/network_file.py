@@ -1,5 +1,6 @@
 """The network file."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -42,9 +43,9 @@ def read(document: Document) -> Network | RangedNetwork:
         "schedule": file.schedule,
         "active": file.active,
     }
-    if not any(map(is_range, file.constants.values())):
-        return Network(**keys, weights=weights, constants=file.constants)
     definitions = converted("constants", file.constants, definition)
+    if not any(map(is_range, definitions.values())):
+        return Network(**keys, weights=weights, constants=file.constants)
     constants = resolve(definitions)
     if clash := [
         n
@@ -67,7 +68,10 @@ def read(document: Document) -> Network | RangedNetwork:
 
 
 def read_format_1(document: Document) -> Network | RangedNetwork:
-    """In format 1, a binary neuron that always fires need not say `bias = 0`."""
+    """In format 1, `1+-2` is a sum, and a neuron that always fires need not say `bias = 0`."""
+    constants = shaped(document, Shape).constants
+    sums = {n: re.sub(r"\+(?=[-−])", "+ ", x) for n, x in constants.items() if isinstance(x, str)}
+    document = document | {"constants": constants | sums}
     try:
         return read(document)
     except AlwaysFiresError as error:

@@ -29,7 +29,7 @@ from oneann.support.errors import InputError
 from oneann.support.limits import MAX_NUMBER_BITS
 from oneann.support.numbering import Numbering
 
-MAX_LISTED_VALUES = 200_000
+MAX_LISTED_VALUES = 50_000
 
 _NO, _YES = Range(ZERO, ZERO), Range(ONE, ONE)
 _Values = dict[int, Range]

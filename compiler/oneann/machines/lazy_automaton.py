@@ -1,5 +1,6 @@
 """The register automaton of a network, found one step at a time as words need it."""
 
+from math import inf
 from threading import Lock
 
 from oneann.machines.pieces import Step
@@ -49,7 +50,7 @@ class StepCache:
         self._network = network
         self._automaton: LazyAutomaton | None = None
         thresholds = sum(bool(row.get(network.analog or "")) for row in network.weights.values())
-        self._letters_to_wait = thresholds**2 // _BITS_A_LETTER
+        self._letters_to_wait: float = thresholds**2 // _BITS_A_LETTER
 
     def automaton(self) -> LazyAutomaton:
         """The same one, until it holds MAX_REMEMBERED_PIECES pieces."""
@@ -64,3 +65,7 @@ class StepCache:
         """
         self._letters_to_wait -= letters
         return self._letters_to_wait <= 0
+
+    def give_up(self) -> None:
+        """A step has too many pieces to list, and would have them next time too."""
+        self._letters_to_wait = inf

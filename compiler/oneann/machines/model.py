@@ -30,7 +30,7 @@ from oneann.machines.expressions import (
     constant_values,
     fixed,
 )
-from oneann.machines.program import Program, Range
+from oneann.machines.program import Lookup, Program, Range, Sum
 from oneann.machines.program_builder import ProgramBuilder
 from oneann.machines.signals import Signals
 from oneann.machines.statements import StepReader
@@ -254,7 +254,7 @@ def _translate(model: Model, constants: Resolved, bits: set[str]) -> Program:
         accepts_empty=_holds_at_start(model.output, {**constants.fixed, **starts}),
     )
     with _under("step"):
-        common_field(_numbers(program))
+        common_field(_numbers(program))  # refuses too high a degree now, and not in mid-run
         step.expressions.check(lambda: program)
     if last is not None:
         with _under("output"):
@@ -265,9 +265,10 @@ def _translate(model: Model, constants: Resolved, bits: set[str]) -> Program:
 def _numbers(program: Program) -> Iterator[Real]:
     yield from (each.start for each in program.variables if isinstance(each.start, Real))
     for node in program.nodes:
-        yield from getattr(node, "weights", ())
-        yield from getattr(node, "table", {}).values()
-        yield getattr(node, "constant", ZERO)
+        if isinstance(node, Sum):
+            yield from (*node.weights, node.constant)
+        elif isinstance(node, Lookup):
+            yield from node.table.values()
 
 
 def _holds_at_start(output: str | None, starts: Mapping[str, Real]) -> bool:

@@ -1,7 +1,6 @@
 """A network of threshold and analog neurons. With one analog, the paper's 1ANN (Section 2)."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -74,8 +73,10 @@ class Network(Wiring, System):
 
     def accepts_numbers(self, letters: Sequence[int]) -> bool:
         if len(self.analogs) <= 1 and self._cache.pays_for(len(letters)):
-            with suppress(LimitError):  # a letter has too many pieces to list: follow this y alone
+            try:
                 return self._cache.automaton().accepts_numbers(letters)
+            except LimitError:
+                self._cache.give_up()
         return super().accepts_numbers(letters)
 
     def initial_state(self) -> State:

@@ -11,7 +11,9 @@ from collections.abc import Mapping, Sequence
 from oneann.machines.expressions import TRUTH_VALUES, ExpressionReader, Value
 from oneann.machines.program_builder import ProgramBuilder, negation
 from oneann.machines.syntax import Parsed
-from oneann.support.errors import InputError, quoted, unknown
+from oneann.support.errors import InputError, quoted, too_large, unknown
+
+MAX_CHOICES = 200_000
 
 _Assigned = dict[str, Value]
 
@@ -27,6 +29,7 @@ class StepReader:
         """`read_only` says what each name is that may not be assigned, such as "an input"."""
         self._builder, self._text, self._read_only = builder, text, read_only
         self.expressions = ExpressionReader(builder, text, self.look_up)
+        self._choices = 0
         self.values = ChainMap(dict(before))
         """Of the names that have one on every path."""
 
@@ -96,6 +99,10 @@ class StepReader:
                 for name in assigned | merged
                 if name in then and name in otherwise
             }
+            self._choices += len(merged)
+            if self._choices > MAX_CHOICES:
+                what = 'the number of assignments, counted once for each "if" around them,'
+                raise self._text.error(statement, too_large(what, MAX_CHOICES))
         self.values.update(merged)
 
     def _assigned_by(self, statements: Sequence[ast.stmt]) -> _Assigned:
