@@ -97,19 +97,15 @@ def _reach_one_reader() -> bool:
         return False
 
 
-class Count(click.ParamType):
-    """A whole number, also as `1e7`, `5,000,000` or `5_000_000`."""
-
-    name = "count"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        text = str(value).strip()
-        if re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", text):
-            text = text.replace(",", "")
-        with suppress(InputError):
-            if (count := number(text)).is_rational and count.as_fraction().denominator == 1:
-                return count.as_fraction().numerator
-        raise click.BadParameter(f"{quoted(value)} is not a whole number such as 5,000 or 5e3")
+def whole_number(typed: str | int) -> int:
+    """An option's value, also as `1e7`, `5,000,000` or `5_000_000`."""
+    text = str(typed).strip()
+    if re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", text):
+        text = text.replace(",", "")
+    with suppress(InputError):
+        if (count := number(text)).is_rational and count.as_fraction().denominator == 1:
+            return count.as_fraction().numerator
+    raise click.BadParameter(f"{quoted(typed)} is not a whole number such as 5,000 or 5e3")
 
 
 def with_limits(command: Callable[..., Result]) -> Callable[..., Result]:
@@ -124,7 +120,9 @@ def with_limits(command: Callable[..., Result]) -> Callable[..., Result]:
     for field in fields(Limits)[-2::-1]:
         flag = option_name(field.name)
         help_ = f"{_LIMIT_HELP[field.name]} [default: {field.default:,}]"
-        click.option(flag, type=Count(), metavar="N", default=field.default, help=help_)(wrapper)
+        click.option(flag, type=whole_number, metavar="N", default=field.default, help=help_)(
+            wrapper
+        )
     return wrapper
 
 

@@ -94,7 +94,8 @@ class Model(System):
 
     def with_constants(self, constants: Mapping[str, Any]) -> "Model":
         """The same model with these constants changed or added."""
-        return Model(**self.__getstate__() | {"constants": {**self.constants, **constants}})
+        keys: dict[str, Any] = self.__getstate__() | {"constants": {**self.constants, **constants}}
+        return Model(**keys)
 
     def trace(self, word: WordLike, names: Iterable[str] | None = None) -> Signals:
         """The values after each letter."""

@@ -168,5 +168,5 @@ class System(Language):
 def _texts(letter: Any) -> tuple[str, ...]:
     if isinstance(letter, str):
         return (letter,)
-    values = letter if isinstance(letter, tuple | list) or getattr(letter, "ndim", 0) else [letter]
+    values = letter if isinstance(letter, Iterable) else [letter]
     return tuple(as_name(x) if hasattr(x, "__index__") else number_text(x) for x in values)
