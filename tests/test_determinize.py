@@ -1,7 +1,8 @@
 """Patterns whose subset automata are far larger than their DFAs, and inclusion without DFAs."""
 
 import re
-from operator import gt
+from functools import reduce
+from operator import gt, or_
 from random import Random
 from string import ascii_lowercase
 
@@ -138,6 +139,12 @@ ANY = "|".join(KEYWORDS[:18])
 def test_small_dfas_are_found_within_small_limits(text, factored, alphabet):
     dfa = oneann.compile(oneann.pattern(text, alphabet), TIGHT)
     assert dfa == oneann.compile(oneann.pattern(factored, alphabet))
+
+
+def test_a_union_of_many_dfas():
+    dfas = [oneann.compile(oneann.pattern(f".*{w}.*", ascii_lowercase)) for w in KEYWORDS]
+    factored = oneann.pattern(f".*({'|'.join(KEYWORDS)}).*", ascii_lowercase)
+    assert oneann.compile(reduce(or_, dfas), TIGHT) == oneann.compile(factored)
 
 
 def test_a_long_periodic_keyword():

@@ -6,16 +6,17 @@ tails the second. Each is tried only once its symptom shows, for a number of ste
 the NFA or to the work so far, so a DFA that really is large pays little for them.
 """
 
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from math import inf
-from typing import TypeVar
+
+import numpy as np
 
 from oneann.automata.shared_tails import by_shared_tails
 from oneann.automata.simulation import largest_simulation
 from oneann.automata.subsets import SubsetConstruction, order_of
 from oneann.languages.dfa import Dfa
-from oneann.languages.nfa import Nfa
+from oneann.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 
@@ -30,9 +31,7 @@ steps a state where it works at all. A simulation takes more where alternatives 
 _WORK_A_STEP = 256
 """A simulation gets one more step in Python for this much work of the kernel."""
 _PATIENCE = 8
-"""A simulation that ran out of steps is tried again when the work has grown by this factor."""
-
-_Found = TypeVar("_Found")
+"""A simulation that ran out of steps is tried again once the work has grown at least this much."""
 
 
 def determinize(nfa: Nfa, limits: Limits) -> Dfa:
@@ -44,21 +43,30 @@ def determinize(nfa: Nfa, limits: Limits) -> Dfa:
         count, work = subsets.found.count, subsets.found.work
         if may_share and count > _FEW_SUBSETS and subsets.members > _LARGE_SUBSET * count:
             may_share = False
-            if dfa := _attempt(by_shared_tails, nfa, limits, _STEPS_TO_SHARE * size):
-                return dfa
+            with suppress(LimitError):
+                if dfa := by_shared_tails(nfa, _budget(limits, _STEPS_TO_SHARE * size)):
+                    return dfa
         if work > simulate_at:
-            steps = _STEPS_TO_SIMULATE * size + work // _WORK_A_STEP
-            simulation = _attempt(largest_simulation, nfa, limits, steps)
-            simulate_at = inf if simulation else _PATIENCE * work
+            budget = _budget(limits, _STEPS_TO_SIMULATE * size + work // _WORK_A_STEP)
+            try:
+                simulation = None if _is_reversed_dfa(nfa) else largest_simulation(nfa, budget)
+            except LimitError:
+                simulate_at = max(_PATIENCE * work, _WORK_A_STEP * budget.spent)
+                continue
+            simulate_at = inf
             if simulation and (order := order_of(nfa, simulation)):
                 subsets = SubsetConstruction(nfa, limits, order)
     return dfa
 
 
-def _attempt(
-    remedy: Callable[[Nfa, Budget], _Found | None], nfa: Nfa, limits: Limits, steps: int
-) -> _Found | None:
-    try:
-        return remedy(nfa, Budget(replace(limits, max_steps=steps), "the subset construction"))
-    except LimitError:
-        return None
+def _budget(limits: Limits, steps: int) -> Budget:
+    return Budget(replace(limits, max_steps=steps), "the subset construction")
+
+
+def _is_reversed_dfa(nfa: Nfa) -> bool:
+    """Then no two states accept the same word, so there is nothing to prune (Brzozowski 1962)."""
+    _, letters, targets = nfa.edges.T
+    if len(nfa.accepting) != 1 or EMPTY_MOVE in letters:
+        return False
+    arrivals = np.sort(targets.astype(np.int64) * len(nfa.alphabet) + letters)
+    return bool(np.diff(arrivals).all())

@@ -5,7 +5,7 @@ the whole does not need. Any other operator works on the minimal DFAs of its ope
 """
 
 from collections.abc import Callable
-from operator import and_
+from operator import and_, or_
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from oneann.languages.language import (
     Language,
     PrefixClosed,
     Reversal,
+    Union,
     unwrapped,
 )
 from oneann.languages.words import Alphabet
@@ -49,6 +50,8 @@ def evaluate(
     def build(part: Language, alphabet: Alphabet) -> Dfa:
         if isinstance(known := part if isinstance(part, Dfa) else shortcut(part), Dfa):
             return known.over(alphabet)
+        if isinstance(part, Union) and part.parts and all(map(_is_solved_alone, part.parts)):
+            return _united([solve(operand, alphabet) for operand in part.parts], limits)
         if has_thompson_rule(part):
             return determinize(thompson(part, alphabet, solve, limits), limits)
         if not part.operands:
@@ -67,6 +70,19 @@ def evaluate(
         return dfa
 
     return solve(language, language.alphabet)
+
+
+def _is_solved_alone(part: Language) -> bool:
+    return not has_thompson_rule(unwrapped(part))
+
+
+def _united(dfas: list[Dfa], limits: Limits) -> Dfa:
+    """By halves, each minimised. No product has more states than the NFA's subsets would be."""
+    if len(dfas) == 1:
+        return dfas[0]
+    halves = dfas[: len(dfas) // 2], dfas[len(dfas) // 2 :]
+    left, right = (minimize(_united(h, limits)) if len(h) > 1 else h[0] for h in halves)
+    return product(left, right, or_, limits)
 
 
 def _prefix_closed(dfa: Dfa) -> Dfa:

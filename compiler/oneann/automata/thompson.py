@@ -40,6 +40,8 @@ def has_thompson_rule(language: Language) -> bool:
 
 
 def thompson(language: Language, alphabet: Alphabet, solve: Solver, limits: Limits) -> Nfa:
+    if isinstance(language, Nfa) and language.alphabet == alphabet:
+        return language
     builder = _Builder(alphabet, solve, limits)
     end = builder.append(language, 0)
     edges = np.concatenate([np.array(builder.edges, np.int32).reshape(-1, 3), *builder.blocks])
@@ -74,8 +76,9 @@ class _Builder:
                 end = self.new_state()
                 self.edges += [(start, self.index[letter], end) for letter in members]
                 return end
-            case Union(parts=parts):
-                return self.unite([_factors(part) for part in parts], start)
+            case Union():
+                branches = _flattened(language, Union)
+                return self.unite([_flattened(each, Concatenation) for each in branches], start)
             case Concatenation(parts=parts):
                 return self.chain(parts, start)
             case Repetition():
@@ -171,8 +174,9 @@ class _Builder:
         return self.new_state(*(base + state for state in nfa.accepting))
 
 
-def _factors(language: Language) -> Sequence[Language]:
+def _flattened(language: Language, operator: type[Union | Concatenation]) -> Sequence[Language]:
+    """The operands of this operator, however they are grouped."""
     core = unwrapped(language)
-    if isinstance(core, Concatenation):
-        return [factor for part in core.parts for factor in _factors(part)]
+    if isinstance(core, operator):
+        return [each for part in core.parts for each in _flattened(part, operator)]
     return [core]

@@ -102,9 +102,11 @@ def _candidates(dfa: Dfa, terms: Terms) -> Iterator[_Candidate]:
 
 
 def _without_padding(dfa: Dfa, terms: Terms, limits: Limits) -> Iterator[_Candidate]:
-    letter = letters(dfa.alphabet, dfa.alphabet)
-    longer = evaluate(letter + dfa, limits)
-    if first_in_product(longer, dfa, gt, limits) is None:
+    seconds = set(dfa.transitions[dfa.start].tolist())
+    later = (Dfa.trusted(dfa.alphabet, dfa.transitions, dfa.is_final, state) for state in seconds)
+    if all(first_in_product(dfa, each, gt, limits) is None for each in later):
+        letter = letters(dfa.alphabet, dfa.alphabet)
+        longer = evaluate(letter + dfa, limits)
         everything = terms.letters(frozenset(range(len(dfa.alphabet))))
         padding = terms.through(EMPTY_WORD, everything, EMPTY_WORD)
         if dfa.is_final[dfa.transitions[dfa.is_final]].all():  # and whatever is put after it
