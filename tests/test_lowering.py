@@ -222,7 +222,7 @@ def test_state_intervals_are_in_the_models_units():
 
 
 def test_a_step_with_exponentially_many_parts_is_given_up():
-    source = with_step("v = 1 - abs(2*v - 1)\n" * 40 + "v = v/3 + x/2", output="v > 0.6")
+    source = with_step("v = 1 - abs(2*v - 1)\n" * 40 + "v = clip(v/3 + x/2, 0, 1)", output="v > 0.6")
     with pytest.raises(oneann.LimitError, match="max-steps"):
         oneann.lower(source, Limits(max_steps=20_000))
 

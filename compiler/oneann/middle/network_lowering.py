@@ -17,14 +17,22 @@ def is_1ann(language: Language) -> TypeGuard[Network]:
 
 
 def lower_network(network: Network, limits: Limits) -> RegisterAutomaton:
-    """Explores only reachable control states. With a register, merges those that step alike."""
+    """Explores only reachable control states. With a register, merges those that step alike.
+
+    Pieces are made once the states are known, so a network with too many is refused sooner.
+    """
     stepper, letters = Stepper(network, limits), len(network.alphabet)
-    steps: list[Step] = []
-    while len(steps) < (total := len(stepper.states) * letters):
+    batches, done = [], 0  # a case is numbered state·letters + letter
+    while done < (total := len(stepper.states) * letters):
         limits.check_control_states(len(stepper.states), letters)
-        batch = range(len(steps), min(total, len(steps) + stepper.batch_size))
-        steps += stepper.steps([divmod(case, letters) for case in batch])
+        cases = range(done, min(total, done + stepper.batch_size))
+        batches.append(stepper.moves([divmod(case, letters) for case in cases]))
+        done += len(cases)
         report("finding control states", len(stepper.states))
+    steps: list[Step] = []
+    for batch in batches:
+        steps += stepper.steps_of(batch)
+        report("listing the steps", len(steps))
     rows = tuple(tuple(steps[s * letters : (s + 1) * letters]) for s in range(len(stepper.states)))
     if network.analog is None:
         return RegisterAutomaton(network.alphabet, rows, network.accepts_empty)
