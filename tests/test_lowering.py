@@ -3,7 +3,7 @@
 import operator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import product
+from itertools import pairwise, product
 from random import Random
 
 import pytest
@@ -17,9 +17,9 @@ from oneann.machines.model import Model
 from oneann.middle.combine import with_dfa
 from oneann.middle.one_slope import with_one_slope
 from oneann.middle.pairing import likely_ratios, paired
-from oneann.middle.program_lowering import lower_program
+from oneann.middle.program_lowering import lower_in_roles, lower_program
 from oneann.middle.simplify import pruned
-from oneann.middle.variable_roles import NotLowerableError
+from oneann.middle.variable_roles import NotLowerableError, variable_roles
 from oneann.numbers.intervals import point
 
 LIMITS = Limits()
@@ -168,6 +168,24 @@ def test_random_models_lower_to_what_the_naive_interpreter_does(seeds):
     assert checked > len(seeds) // 2
 
 
+def test_pairing_never_accepts_too_little_and_is_right_where_it_says_so():
+    specs = (random_models.random_spec(seed, reals=1, leaks=[Fraction(1, 2)]) for seed in range(70))
+    models = map(random_models.model_of, specs)
+    automata = [pruned(lowered(m).automaton) for m in models if m.alphabet == ("0", "1")]
+    dying = oneann.compile(pattern("0*1?0?", "01"))
+    exacts = 0
+    for first, other in pairwise(automata):
+        short_lived = pruned(with_dfa(first, dying, operator.and_, LIMITS))
+        for a, b in (first, other), (first, first), (short_lived, other), (other, short_lived):
+            ratio, *_ = *likely_ratios(a, b), number(-2)
+            pair, exact = paired(a, b, operator.ne, ratio, LIMITS)
+            exacts += exact
+            for word in reference.words("01", 5):
+                differ = a.accepts(word) != b.accepts(word)
+                assert pair.accepts(word) == differ if exact else pair.accepts(word) >= differ
+    assert exacts > len(automata)
+
+
 def test_a_long_counter_goes_into_the_register():
     source = with_step("v = min(v + 1, 20000) if x else 0", output="v == 20000")
     assert len(oneann.build(source).neurons) < 20
@@ -222,9 +240,10 @@ def test_state_intervals_are_in_the_models_units():
 
 
 def test_a_step_with_exponentially_many_parts_is_given_up():
-    source = with_step("v = 1 - abs(2*v - 1)\n" * 40 + "v = clip(v/3 + x/2, 0, 1)", output="v > 0.6")
+    source = with_step("v = 1 - abs(2*v - 1)\n" * 9 + "v = clip(v/3 + x/2, 0, 1)", output="v > 0.6")
+    roles = variable_roles(source.program, LIMITS)
     with pytest.raises(oneann.LimitError, match="max-steps"):
-        oneann.lower(source, Limits(max_steps=20_000))
+        lower_in_roles(source.program, roles, source.alphabet, Limits(max_steps=1_000))
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 """The product of two register automata, while y₂ = ratio·y₁ + shift leaves one register.
 
-The product's register is y₁. Its control state is the two control states and the relation, which
-is the invariant: it holds after every word that leads there. A step keeps such a relation where it
-moves both sides at the same rate, and only the shift changes. Anywhere else the relation *breaks*.
+The product's register is y₁, for as long as that matters. Its control state is the two control
+states and the relation, which is the invariant: it holds after every word that leads there, for as
+long as y₂ matters. A step keeps such a relation where it moves both sides at the same rate, and
+only the shift changes. Anywhere else the relation *breaks*.
 
 Both registers start at 0, so the first shift is 0. From a single point any step keeps a relation,
 so an automaton that holds its starting value in its control gets its shift on the first letter.
@@ -79,7 +80,7 @@ def paired(
     ratio: Real,
     limits: Limits,
 ) -> tuple[RegisterAutomaton, bool]:
-    """The product, which has no slope that the first lacks, and whether it is exact.
+    """The product, which may have several slopes, and whether it is exact.
 
     Where the relation may break, the product accepts from then on, and so accepts too much.
     """
@@ -142,10 +143,8 @@ class _Pairing:
         """The next relation, or None at a break, and the update of the product's register."""
         if self.second.ignores_register(right.piece.target):
             return _EQUAL, left.piece.update
-        if self.first.ignores_register(left.piece.target):
-            second_update = _composed(right.piece.update, relation)
-            if second_update.slope in self.first.slopes:  # y₁ is done with, so hold y₂ instead
-                return _EQUAL, second_update
+        if self.first.ignores_register(left.piece.target):  # so the register is free to hold y₂
+            return _EQUAL, _composed(right.piece.update, relation)
         if values.is_point or left.motion.slope == right.motion.slope:
             ratio, y = relation.slope, values.lower.point
             shift = _at(right.motion, _at(relation, y)) - ratio * _at(left.motion, y)
