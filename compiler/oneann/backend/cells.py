@@ -1,12 +1,9 @@
 """The cells between the cuts so far: which are reached, and which are equivalent."""
 
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from oneann.automata.hopcroft import run_starts
 from oneann.automata.mealy import Mealy, Unfolded
 from oneann.automata.minimize import discrete
 from oneann.automata.reachable import breadth_first
@@ -15,15 +12,6 @@ from oneann.backend.cuts import Cuts, Sorted
 from oneann.backend.solution import Cell, Solution, solution
 from oneann.numbers.intervals import TOP, Interval
 from oneann.support.kernels import Array
-
-
-class Gap(NamedTuple):
-    """Values that a control state never has."""
-
-    state: int
-    values: Interval
-    has_threshold: bool
-    """Within it or at an end."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,22 +33,6 @@ class Cells:
             for i in np.flatnonzero(self.is_reached).tolist()
         ]
 
-    def gaps(self, least: int) -> list[Gap]:
-        """The unreached intervals that each hold at least that many cells."""
-        orbit, nodes = self.cuts.orbit, self.order.nodes
-        states, thresholds = orbit.places[nodes], self.order.seed_cells[self.cuts.is_threshold]
-        starts = run_starts(np.where(self.is_reached, -1, states))
-        found = []
-        for start, end in pairwise([*starts.tolist(), len(nodes)]):
-            if end - start >= least and not self.is_reached[start]:
-                is_last = end == len(nodes) or states[end] != states[start]
-                values = Interval(
-                    orbit.cut(nodes[start]), TOP if is_last else orbit.cut(nodes[end])
-                )
-                has_threshold = ((start <= thresholds) & (thresholds <= end)).any()
-                found.append(Gap(int(states[start]), values, bool(has_threshold)))
-        return found
-
     def solution(self, unfolded: Unfolded) -> Solution:
         return solution(
             unfolded, self.leaders, self.intervals, lambda: np.flatnonzero(self.is_reached)
@@ -69,7 +41,7 @@ class Cells:
 
 def exact_cells(cuts: Cuts, order: Sorted, table: Mealy, is_reached: Array) -> Cells:
     """When no cut is pending, so that the table is exact."""
-    starts = np.sort(order.seed_cells[cuts.is_threshold])
+    starts = np.sort(order.seed_cells[cuts.block_starts])
     sizes = np.add.reduceat(is_reached, starts, dtype=np.int32)
     states = np.cumsum(order.nodes[starts] < len(cuts.automaton.steps))
     blocks = Blocks((np.cumsum(sizes) - sizes)[sizes > 0], states[sizes > 0])
@@ -78,12 +50,17 @@ def exact_cells(cuts: Cuts, order: Sorted, table: Mealy, is_reached: Array) -> C
 
 
 def provisional_cells(cuts: Cuts, order: Sorted, table: Mealy, is_pending: Array) -> Cells:
+    """When each move stands for an interval of cells."""
+    is_reached = reached_cells(table, is_pending)
+    leaders = table.restricted(is_reached).equivalent_rows()
+    return Cells(cuts, order, is_reached, _among_all(leaders, is_reached))
+
+
+def reached_cells(table: Mealy, is_pending: Array) -> Array:
     """A move gives the first cell of an interval, and may reach any of its cells."""
     next_in_interval = discrete(len(table))
     next_in_interval[:-1] += is_pending[1:]
-    is_reached = breadth_first(np.column_stack([table.targets, next_in_interval]), 0).numbers > 0
-    leaders = table.restricted(is_reached).equivalent_rows()
-    return Cells(cuts, order, is_reached, _among_all(leaders, is_reached))
+    return breadth_first(np.column_stack([table.targets, next_in_interval]), 0).numbers > 0
 
 
 def _among_all(leaders: Array, is_reached: Array) -> Array:

@@ -4,14 +4,17 @@ A cut is *pending* until it has been pulled back through every piece that leads 
 state. Cell i lies just above the i-th cut, in the order of control states and then of values.
 """
 
-from collections.abc import Set
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from oneann.automata.mealy import Mealy, move
+from oneann.backend.solution import Cell
 from oneann.machines.register import RegisterAutomaton
-from oneann.numbers.intervals import BOTTOM, TOP, Cut
+from oneann.numbers.intervals import BOTTOM, TOP, Cut, Interval, overlapping, union
 from oneann.orbits.orbit import Edge, Orbit
 from oneann.orbits.orbit_kernels import BEFORE, INSIDE
 from oneann.support.kernels import SLICE, Array, Buffer, kernel
@@ -35,32 +38,53 @@ class _Pieces(NamedTuple):
 
 
 class Cuts:
-    """The orbit of the guards' cuts, its seeds. Node q is the cut below 0 in control state q.
+    """The orbit of the guards' cuts, which are its seeds. Node q lies below 0 in control state q.
 
-    The `borders` are guards' cuts that only fence off unreachable values.
+    `gaps` are values that never occur. They are cut out of the guards, so no cut is pulled back
+    into them. Their ends are cuts of the same automaton's orbit.
     """
 
-    def __init__(
-        self,
-        automaton: RegisterAutomaton,
-        limits: Limits,
-        borders: Set[tuple[int, Cut]] = frozenset(),
-    ) -> None:
-        self.automaton, base = automaton, 1 / automaton.slope
-        seeds = Numbering(*((state, BOTTOM) for state in range(len(automaton.steps))))
-        edges, pieces = [], []
+    def __init__(self, automaton: RegisterAutomaton, limits: Limits, gaps: Sequence[Cell] = ()):
+        self.automaton, slope, base = automaton, automaton.slope, 1 / automaton.slope
+        states, direction = range(len(automaton.steps)), slope.sign()
+        seeds = Numbering(*((state, BOTTOM) for state in states))
+        parts_of, scaled = _guard_splitter(gaps), cache(lambda point: slope * point)
+        edges, pieces, block_starts = [], [], set(states)
         for target, incoming in enumerate(automaton.incoming):
             for state, letter, piece in incoming:
-                guard = piece.guard
-                edges.append(Edge(target, piece.image(guard), letter, state, -piece.offset * base))
-                lower = seeds((state, guard.lower))
-                upper = _TOP if guard.upper == TOP else seeds((state, guard.upper))
-                pieces.append((lower, upper, state, letter, target, piece.output))
+                offset, parts = piece.offset, parts_of(state, piece.guard)
+                back = -offset * base
+                for part in parts:
+                    # Saturation changes only what happens to the cut below 0, which is skipped.
+                    ends = [Cut(scaled(c.point) + offset, c.side * direction) for c in part]
+                    edges.append(Edge(target, Interval(*ends[::direction]), letter, state, back))
+                    lower = seeds((state, part.lower))
+                    upper = _TOP if part.upper == TOP else seeds((state, part.upper))
+                    pieces.append((lower, upper, state, letter, target, piece.output))
+                    if part is parts[0]:
+                        block_starts.add(lower)
         self.pieces = _Pieces(*np.array(pieces, np.int64).T.copy())
-        self.is_threshold = np.array([seed not in borders for seed in seeds])
-        """By seed: whether it is no border."""
+        self.seeds, self.block_starts = len(seeds), sorted(block_starts)
+        """The seeds at which a piece starts, as against going on after a gap."""
         letters = len(automaton.alphabet)
         self.orbit = Orbit(base, edges, seeds.keys, letters, True, limits, "pulling back the cuts")
+        self.orbit.skip(len(states))
+
+
+def _guard_splitter(gaps: Sequence[Cell]) -> Callable[[int, Interval], list[Interval]]:
+    """A function that gives the parts of a control state's guard that lie in no gap."""
+    by_state = defaultdict(list)
+    for state, gap in gaps:
+        by_state[state].append(gap)
+    disjoint = {state: union(intervals) for state, intervals in by_state.items()}
+
+    @cache
+    def parts(state: int, guard: Interval) -> list[Interval]:
+        inner = [cut for i in overlapping(disjoint[state], guard) for cut in disjoint[state][i]]
+        ends = [guard.lower, *inner, guard.upper]
+        return [part for part in map(Interval, ends[::2], ends[1::2]) if not part.is_empty]
+
+    return lambda state, guard: parts(state, guard) if state in disjoint else [guard]
 
 
 class Sorted(NamedTuple):
@@ -75,7 +99,7 @@ class Sorted(NamedTuple):
 
 
 def sorted_cuts(cuts: Cuts) -> Sorted:
-    orbit, seeds = cuts.orbit, len(cuts.is_threshold)
+    orbit, seeds = cuts.orbit, cuts.seeds
     report("sorting the cuts", len(orbit))
     nodes = orbit.ascending()
     cells, seed_cells = np.flatnonzero(nodes < seeds), np.empty(seeds, np.int64)
@@ -115,9 +139,10 @@ def tabulate(cuts: Cuts, order: Sorted) -> Mealy:
         ),
         letter=pieces.letter,
         output=pieces.output,
-        interval=state_intervals[pieces.target] + cuts_below - 1,
+        interval=state_intervals[pieces.target] + cuts_below,
     )
-    moves, made_by, done = np.empty((size, letters), np.int32), cuts.orbit.links.ravel(), 0
+    moves = np.zeros((size, letters), np.int32)  # no piece fills the row of a gap
+    made_by, done = cuts.orbit.links.ravel(), 0
     while done < len(sweeps.start):
         report("filling the table", size)
         done = _sweep(moves.ravel(), sweeps, done, order.nodes, made_by, direction, first_cells)

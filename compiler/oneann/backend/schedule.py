@@ -2,8 +2,8 @@
 
 Checks come at geometrically growing sizes, so together they cost little more than the last. After
 each, only the cuts that separate classes go on. But where most cells are classes of their own and
-the cuts must run out, checks are a waste. Then the cuts so far serve as a sample that shows the
-unreachable values, and the search starts again without those and runs to its end.
+the cuts must run out, checks are a waste. Then the search leaves out the unreachable values, and
+runs to its end.
 """
 
 from typing import NamedTuple
@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.automata.minimize import count_classes
-from oneann.backend.cells import Cells, Gap
+from oneann.backend.cells import Cells
 from oneann.backend.cuts import Cuts
+from oneann.backend.gaps import without_gaps
 from oneann.expansions.quasi_periodic import has_finite_orbits
 from oneann.machines.register import RegisterAutomaton
-from oneann.middle.simplify import without_values
 from oneann.support.kernels import Array
 from oneann.support.limits import Limits
 
@@ -27,8 +27,6 @@ _TRUSTED_SAMPLE = 200
 """Classes that show the DFA to be large. With fewer, the next check may well be the last."""
 _LONG_RUN = 1 << 22
 """Cuts before a run to the end is checked after all, in case few of them matter: under a second."""
-_WIDE_GAP = 1 / 100
-"""The share of the sample that a gap must hold. Each gap adds two guards to its control state."""
 _ROUNDS_BETWEEN_FULL_QUEUES = 8
 """Going on with only the separating cuts could take a round for each cut, so now and then every
 reachable pending cut goes on."""
@@ -60,10 +58,10 @@ class Schedule:
             raise self._limits.reached("max_states", f"{size:,} cuts do not settle the language")
         self._rounds += 1
         if _most_cells_matter(check.cells) and has_finite_cuts(self._cuts.automaton):
-            if not self._has_sampled and (gaps := check.cells.gaps(int(_WIDE_GAP * size) + 1)):
-                self._cuts = _without(self._cuts.automaton, gaps, self._limits)
-            else:
+            if self._has_sampled:
                 orbit.requeue(np.flatnonzero(~orbit.expanded))
+            else:
+                self._cuts = without_gaps(self._cuts, self._limits)
             self._size, self._has_sampled = max(_LONG_RUN, _GROWTH * size), True
         else:
             is_selective = self._rounds % _ROUNDS_BETWEEN_FULL_QUEUES
@@ -83,10 +81,3 @@ def _most_cells_matter(cells: Cells) -> bool:
     reached = int(np.count_nonzero(cells.is_reached))
     classes = count_classes(cells.leaders) - (len(cells.leaders) - reached)
     return classes > max(_TRUSTED_SAMPLE, reached // 2)
-
-
-def _without(automaton: RegisterAutomaton, gaps: list[Gap], limits: Limits) -> Cuts:
-    borders = {(gap.state, cut) for gap in gaps if not gap.has_threshold for cut in gap.values}
-    return Cuts(
-        without_values(automaton, [(gap.state, gap.values) for gap in gaps]), limits, borders
-    )

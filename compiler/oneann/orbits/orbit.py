@@ -157,6 +157,11 @@ class Orbit:
             self._nodes = self._nodes._replace(slots=new_slots(0), queue=np.zeros(0, np.int32))
         return not self._is_waiting
 
+    def skip(self, count: int) -> None:
+        """Count the first seeds as expanded, with no successors. Nothing has been expanded yet."""
+        self._nodes.expanded[:count] = True
+        self._cursor = self._cursor._replace(head=count)
+
     def requeue(self, nodes: Array) -> None:
         """Make these unexpanded nodes the whole queue."""
         self._nodes.queue[: len(nodes)] = nodes
@@ -216,10 +221,15 @@ class Orbit:
 
     def _resize(self, size: int) -> None:
         """One buffer at a time, so that each old one is freed before the next is copied."""
-        widths = {"links": self._nodes.letters, "queue": 1, "expanded": 1}
-        for name, width in (widths | {"rows": self._lattice.width}).items():
-            buffer: Any = grown(getattr(self._nodes, name)[: len(self) * width], size * width)
-            self._nodes = self._nodes._replace(**{name: buffer})
+        count, width, letters = len(self), self._lattice.width, self._nodes.letters
+        self._nodes = self._nodes._replace(
+            links=grown(self.links.ravel(), size * letters), expanded=grown(self.expanded, size)
+        )
+        for name, each in ("queue", 1), ("rows", width):  # these need no zeros
+            old = getattr(self._nodes, name)[: count * each]
+            new: Any = np.empty(size * each, old.dtype)
+            new[: len(old)] = old
+            self._nodes = self._nodes._replace(**{name: new})
 
     def _raise_precision(self) -> None:
         """Go on with unbounded rows, or with twice the bits if that is so already."""
