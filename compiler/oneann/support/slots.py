@@ -10,9 +10,8 @@ from oneann.support.kernels import Array, Buffer, helper, kernel
 
 NUMBER_MASK = (1 << 31) - 1
 
-_GROWTH = ((1 << 18, 8), (1 << 22, 4))
-"""Below each size, the factor by which a table grows; past 32 MB it doubles. Each growth moves
-every entry, so a table grows fast while its memory hardly counts."""
+_CHEAP_SLOTS = 1 << 18
+"""Each growth moves every entry, so a table grows eightfold while it is under these 2 MB."""
 
 
 @helper
@@ -54,7 +53,7 @@ def new_slots(rows: int) -> Array:
 
 
 def more_slots(slots: Array) -> Array:
-    factor = next((factor for size, factor in _GROWTH if len(slots) < size), 2)
+    factor = 8 if len(slots) < _CHEAP_SLOTS else 2
     larger = np.zeros(len(slots) * factor, np.int64)
     _rehash(slots, larger)
     return larger
