@@ -26,9 +26,8 @@ _RESTARTS = 3
 
 
 def without_gaps(cuts: Cuts, limits: Limits) -> Cuts:
-    """The same cuts or a fresh start with fewer, with every pending cut queued."""
+    """The same cuts, or a fresh start that will make fewer."""
     gaps: list[Cell] = []
-    cuts.orbit.requeue(np.flatnonzero(~cuts.orbit.expanded))
     for _ in range(_RESTARTS):
         if cuts.orbit.grow(min(_SAMPLE, cuts.orbit.room)) or not (found := _wide_gaps(cuts)):
             break

@@ -10,6 +10,7 @@ pick made no difference and the quotient is exact. Otherwise more cuts are pulle
 """
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -20,17 +21,29 @@ from oneann.backend.solution import Solution
 from oneann.machines.register import RegisterAutomaton
 from oneann.middle.simplify import without_idle_sides
 from oneann.support.limits import Limits
+from oneann.support.searches import first_answer
 
 __all__ = ["has_finite_cuts", "refine"]
 
 
 def refine(automaton: RegisterAutomaton, limits: Limits) -> Iterator[Solution | None]:
-    schedule = Schedule(Cuts(without_idle_sides(automaton), limits), limits)
+    """The solution's cells are those of `without_idle_sides(automaton)`."""
+    yield from _rounds(without_idle_sides(automaton), limits, may_absorb=True)
+
+
+def _rounds(
+    automaton: RegisterAutomaton, limits: Limits, may_absorb: bool
+) -> Iterator[Solution | None]:
+    schedule = Schedule(automaton, limits, may_absorb)
     while isinstance(outcome := _check(schedule.grown_cuts()), Check):
         schedule.plan(outcome)
         del outcome  # its arrays are large, and other searches take their turns now
         yield None
-    yield outcome
+    if schedule.cuts.automaton is automaton:
+        yield outcome
+    else:  # the DFA is the same, but whoever wants this automaton's cells pays for them
+        plain = cache(lambda: first_answer([_rounds(automaton, limits, may_absorb=False)]))
+        yield Solution(outcome.dfa, lambda: plain().cells(), lambda: plain().states())
 
 
 def _check(cuts: Cuts) -> Solution | Check:

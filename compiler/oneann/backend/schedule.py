@@ -1,16 +1,16 @@
 """Which cuts refinement pulls back next, and when it checks them. No answer depends on this.
 
 Checks come at geometrically growing sizes, so together they cost little more than the last. After
-each, only the cuts that separate classes go on. But where most cells are classes of their own and
-the cuts must run out, checks are a waste. Then the search leaves out the unreachable values, and
-runs to its end.
+each, only the cuts that separate classes go on. But where most cuts separate classes and they must
+run out, checks are a waste. Then the search leaves out needless thresholds and unreachable values,
+and runs to its end.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from oneann.automata.minimize import count_classes
+from oneann.backend.absorption import absorbed
 from oneann.backend.cells import Cells
 from oneann.backend.cuts import Cuts
 from oneann.backend.gaps import without_gaps
@@ -24,7 +24,7 @@ _FIRST_CHECK = 128
 _SMALL, _SMALL_GROWTH, _GROWTH = 1024, 8, 4
 """The factors between checks. Small checks all cost about the same, so fewer are made."""
 _TRUSTED_SAMPLE = 200
-"""Classes that show the DFA to be large. With fewer, the next check may well be the last."""
+"""Cuts between classes that show the DFA to be large. With fewer, the next check may well be the last."""
 _LONG_RUN = 1 << 22
 """Cuts before a run to the end is checked after all, in case few of them matter: under a second."""
 _ROUNDS_BETWEEN_FULL_QUEUES = 8
@@ -43,30 +43,47 @@ class Check(NamedTuple):
 
 
 class Schedule:
-    def __init__(self, cuts: Cuts, limits: Limits) -> None:
-        self._cuts, self._limits = cuts, limits
-        self._size, self._rounds = len(cuts.orbit) + _FIRST_CHECK, 0
-        self._has_sampled = False
+    """With `may_absorb`, the cuts may come to be those of another automaton for the language."""
+
+    def __init__(self, automaton: RegisterAutomaton, limits: Limits, may_absorb: bool) -> None:
+        self.cuts, self._limits = Cuts(automaton, limits), limits
+        self._size, self._rounds = len(self.cuts.orbit) + _FIRST_CHECK, 0
+        self._may_absorb, self._has_sampled = may_absorb, False
 
     def grown_cuts(self) -> Cuts:
-        self._cuts.orbit.grow(min(self._size, self._cuts.orbit.room))
-        return self._cuts
+        self.cuts.orbit.grow(min(self._size, self.cuts.orbit.room))
+        return self.cuts
 
     def plan(self, check: Check) -> None:
-        orbit, size = self._cuts.orbit, len(self._cuts.orbit)
+        orbit, size = self.cuts.orbit, len(self.cuts.orbit)
         if orbit.is_full:
             raise self._limits.reached("max_states", f"{size:,} cuts do not settle the language")
         self._rounds += 1
-        if _most_cells_matter(check.cells) and has_finite_cuts(self._cuts.automaton):
-            if self._has_sampled:
-                orbit.requeue(np.flatnonzero(~orbit.expanded))
-            else:
-                self._cuts = without_gaps(self._cuts, self._limits)
-            self._size, self._has_sampled = max(_LONG_RUN, _GROWTH * size), True
-        else:
+        leaders = check.cells.leaders[check.cells.is_reached]
+        needed = np.count_nonzero(leaders[1:] != leaders[:-1])
+        is_large = needed > _TRUSTED_SAMPLE and has_finite_cuts(self.cuts.automaton)
+        has_restarted = is_large and self._absorb()
+        if is_large and 2 * needed > len(leaders):
+            self._plan_long_run(size)
+        elif not has_restarted:
             is_selective = self._rounds % _ROUNDS_BETWEEN_FULL_QUEUES
             orbit.requeue(check.separating if is_selective else check.pending)
             self._size = size * (_SMALL_GROWTH if size < _SMALL else _GROWTH)
+
+    def _absorb(self) -> bool:
+        """Start again without the thresholds that separate nothing, if there are any."""
+        automaton = self.cuts.automaton
+        simpler = absorbed(automaton) if self._may_absorb else automaton
+        self._may_absorb = False
+        if simpler is not automaton:
+            self.cuts = Cuts(simpler, self._limits)
+        return simpler is not automaton
+
+    def _plan_long_run(self, size: int) -> None:
+        self.cuts.orbit.requeue(np.flatnonzero(~self.cuts.orbit.expanded))
+        if not self._has_sampled:
+            self.cuts = without_gaps(self.cuts, self._limits)
+        self._size, self._has_sampled = max(_LONG_RUN, _GROWTH * size), True
 
 
 def has_finite_cuts(automaton: RegisterAutomaton) -> bool:
@@ -75,9 +92,3 @@ def has_finite_cuts(automaton: RegisterAutomaton) -> bool:
         return False
     numbers = [*automaton.digits, *(cut.point for cut in automaton.thresholds)]
     return has_finite_orbits(1 / automaton.slope, numbers)
-
-
-def _most_cells_matter(cells: Cells) -> bool:
-    reached = int(np.count_nonzero(cells.is_reached))
-    classes = count_classes(cells.leaders) - (len(cells.leaders) - reached)
-    return classes > max(_TRUSTED_SAMPLE, reached // 2)

@@ -198,7 +198,7 @@ class Orbit:
         # if the orbit has shown itself to be large.
         steps = 1 + min(steps, len(self) // 2 + _SPARE_NODES)
         space = min(len(nodes.queue), capacity(nodes.slots), self._most_nodes)
-        batch, pause = Batch(*np.empty((3, _BATCH), np.int64)), Pause(space, size, head + steps)
+        batch, pause = Batch(*np.empty((2, _BATCH), np.int64)), Pause(space, size, head + steps)
         status, *cursor = expand(
             self._edges, self._slope, self._basis, nodes, batch, self._cursor, pause
         )

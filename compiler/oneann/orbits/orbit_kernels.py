@@ -30,9 +30,10 @@ from oneann.support.kernels import (
     helper,
     kernel,
     mix,
+    natural,
     prefetch,
 )
-from oneann.support.slots import home, occupant, occupy, probe
+from oneann.support.slots import NUMBER_MASK, home, occupant, occupy, probe
 
 BEFORE, INSIDE, AFTER, _UNSURE = range(4)
 """Where a cut lies from an edge's domain. A cut at one of the domain's ends is not inside."""
@@ -82,8 +83,8 @@ class Nodes(NamedTuple):
 class Batch(NamedTuple):
     """Edges that apply, each with its source node and the fingerprint of the row that it makes."""
 
-    edges: Array
-    sources: Array
+    pairs: Array
+    """The source above 31 bits of the edge, so that noting an edge is one store."""
     fingerprints: Array
 
 
@@ -177,7 +178,8 @@ def _collect(
     value, error = estimate(rows, at, basis)
     scale = rows[at + SCALE] + 0 * value  # as a float, if the estimates are floats
     margin = error + edges.end_error * scale
-    for edge in range(span[0], span[1]):
+    first, end = natural(span[0]), natural(span[1])
+    for edge in range(first, end):
         past_lower, past_upper = value - ends[2 * edge] * scale, value - ends[2 * edge + 1] * scale
         zone = int(past_lower > 0) + int(past_upper > 0)
         if min(abs(past_lower), abs(past_upper)) <= margin:
@@ -185,9 +187,9 @@ def _collect(
             if zone == _UNSURE:
                 return size, edge
         nodes.zone_counts[3 * edge + zone] += 1
-        batch.edges[size], batch.sources[size] = edge, node
+        batch.pairs[natural(size)] = node << 31 | edge
         size += zone == INSIDE  # a branch here would be mispredicted half the time
-    return size, span[1]
+    return size, end
 
 
 @helper
@@ -216,24 +218,31 @@ def _step(
 
 
 @helper
+def _unpacked(pair: int) -> tuple[int, int]:
+    return natural(pair >> 31), pair & NUMBER_MASK
+
+
+@helper
 def _follow(
     edges: Edges, slope: Slope, nodes: Nodes, batch: Batch, size: int, width: int, count: int
 ) -> int:
     """Make the batch's rows just past the `count` nodes, and link them. Returns the new count."""
-    rows, first = nodes.rows, count
+    rows, first = nodes.rows, natural(count)
     for i in range(size):
         new = (first + i) * width
-        _step(rows, batch.sources[i] * width, new, width, slope, edges, batch.edges[i])
+        source, edge = _unpacked(batch.pairs[i])
+        _step(rows, source * width, new, width, slope, edges, edge)
         batch.fingerprints[i] = fingerprint = _fingerprint(rows, new, width)
         prefetch(nodes.slots, home(nodes.slots, fingerprint))
     for i in range(size):
         child = _node_of(nodes, (first + i) * width, width, batch.fingerprints[i], count)
         count += child == count
-        letter = edges.letters[batch.edges[i]]
+        source, edge = _unpacked(batch.pairs[i])
+        letter = edges.letters[edge]
         if nodes.backlinks:
             nodes.links[child * nodes.letters + letter] = 1
         else:
-            nodes.links[batch.sources[i] * nodes.letters + letter] = child + 1
+            nodes.links[source * nodes.letters + letter] = child + 1
     return count
 
 
@@ -263,11 +272,11 @@ def expand(
     head, tail, edges_done, count = cursor
     status = DONE
     while head < tail and status == DONE:
-        size, most = 0, min(len(batch.edges), pause.space - count)
+        size, most = 0, min(len(batch.pairs), pause.space - count)
         if most == 0:
             status = FULL
         while head < tail and status == DONE and size < most:
-            node = nodes.queue[head]
+            node = natural(nodes.queue[head])
             if edges_done == 0 and (count + size >= pause.nodes or head == pause.head):
                 status = PAUSED
             elif _would_overflow(nodes.rows, node * width, width, slope):

@@ -62,6 +62,12 @@ def mix(value: int) -> int:
     return value ^ (value >> 31)
 
 
+@helper
+def natural(index: int) -> int:
+    """An index below 2⁴⁰ that is not negative. A compiled kernel then need not allow for that."""
+    return index & ((1 << 40) - 1)
+
+
 def prefetch(buffer: Buffer, index: int) -> None:
     """In a compiled kernel, start to load an item that will be needed soon. Any index is safe."""
 
