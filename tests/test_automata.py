@@ -96,3 +96,11 @@ def test_descriptions():
     pattern, dfa = oneann.pattern("a*|b"), oneann.Dfa("ab", [[0, 0]], [])
     described = [each.description for each in (pattern, dfa, dfa.over(("b", "a")), pattern + dfa)]
     assert described == ["the pattern", "the DFA", "the DFA", "the expression"]
+
+
+def test_the_proof_route_takes_a_model():
+    step = "v = v/2 + x/2\nhigh = v > 3/5"
+    model = oneann.Model(step=step, output="high", inputs={"x": [0, 1]}, state={"v": 0})
+    dfa = oneann.compile(model, method="proof")
+    assert dfa == oneann.compile(model)
+    assert all(dfa.accepts(word) == model.accepts(word) for word in reference.words("01", 7))

@@ -25,7 +25,7 @@ from oneann.languages.language import Language
 from oneann.languages.nfa import Nfa
 from oneann.languages.representation import Representation
 from oneann.languages.words import Alphabet
-from oneann.machines.network import Network
+from oneann.machines.system import System
 from oneann.middle.theorem4 import represent
 from oneann.support.errors import InputError
 from oneann.support.limits import Budget, Limits
@@ -65,7 +65,7 @@ class _Evaluator:
 
     def build(self, language: Language, alphabet: Alphabet) -> Any:
         match language:
-            case Network():
+            case System():
                 return self.dfa(represent(language, self.limits), alphabet)
             case node.Letters() | CutLanguage() | Dfa() | Nfa():
                 return self.listed(language, alphabet)

@@ -23,12 +23,14 @@ from oneann.support.limits import MAX_NESTING, Limits
 MAX_WRITTEN_PATTERN = 100_000
 """Characters. An automaton with more states than this is not tried."""
 MAX_PATTERN_TABLE = 1_000_000
-"""States × letters of the DFA."""
+"""States × letters of the DFA. Past it, even finding that the pattern is too long is slow."""
 
 _SLACK = 2
 """Labels that are together this many times too long are not expected to shrink enough."""
-_ORDERS_A_STATE, _EFFORT = 4, 2000
-"""So many orders are tried for each state, until they would eliminate the second number in all."""
+_ORDERS_A_STATE = 4
+"""On random DFAs of up to 10 states, 100 orders gave under 1% more than this many a state."""
+_EFFORT = 2000
+"""The states that the further orders of one automaton may eliminate in all: under a second."""
 _BIAS, _CHANGED = 8, 3
 """The next order is the best so far, with the costs of 3 states scaled by up to 8 either way."""
 _SPARE_STATES = 1000
@@ -54,10 +56,9 @@ def dfa_pattern(dfa: Dfa) -> str:
     terms = Terms(dfa.alphabet)
     texts: list[str] = []
     for candidate in sorted(_candidates(dfa, terms), key=lambda candidate: len(candidate.dfa)):
+        longest = min([MAX_WRITTEN_PATTERN, *map(len, texts)])
         with suppress(TooLongError):
-            texts.append(
-                _best_order(candidate, terms, min([MAX_WRITTEN_PATTERN, *map(len, texts)]))
-            )
+            texts.append(_best_order(candidate, terms, longest))
     if not texts or len(best := min(texts, key=len)) > MAX_WRITTEN_PATTERN:
         raise InputError(
             f"no pattern was found within the limits of {MAX_WRITTEN_PATTERN:,} characters and "
@@ -78,9 +79,8 @@ def _best_order(candidate: _Candidate, terms: Terms, longest: int) -> str:
             random.randrange(states): _BIAS ** random.uniform(-1, 1) for _ in range(_CHANGED)
         }
         with suppress(TooLongError):
-            if len(text := _eliminated(candidate, terms, len(best), bias | changes).text) <= len(
-                best
-            ):
+            text = _eliminated(candidate, terms, len(best), bias | changes).text
+            if len(text) <= len(best):
                 best, bias = text, bias | changes
     return best
 
