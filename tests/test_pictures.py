@@ -91,6 +91,41 @@ def test_values_display_themselves():
         assert text in value._repr_mimebundle_()["text/html"]
 
 
+def test_every_analog_neuron_is_drawn(tmp_path):
+    oneann.draw(FIXTURES / "models" / "balanced.toml", path := tmp_path / "net.svg")
+    assert texts(path).count("analog") == 2
+
+
+@pytest.mark.parametrize(
+    ("model", "word", "names"),
+    [
+        ("thermostat", "10,-4.5,1/3", {"t", "heater", "outside"}),
+        ("thermostat", "", {"t", "heater", "outside"}),
+        ("lif", "1:0,1:1", {"v", "spike", "excite", "inhibit"}),
+        ("balanced", "0011", {"a", "b", "out", "wrong"}),
+    ],
+)
+def test_a_run_shows_every_variable(model, word, names, cli, tmp_path):
+    arguments = "draw", f"fixtures/models/{model}.toml", "--word", word, "-o", tmp_path / "run.svg"
+    assert cli(*arguments).code == 0
+    assert names <= set(texts(arguments[-1]))
+    assert cli(*arguments, "--columns", min(names)).code == 0
+    assert names & set(texts(arguments[-1])) == {min(names)}
+
+
+def test_a_run_past_the_range_of_floats_is_refused():
+    model = oneann.loads('step = "v = 10*v + x"\ninputs = { x = [1] }\nstate = { v = 0 }')
+    with pytest.raises(oneann.InputError, match="v grows too large"):
+        oneann.draw(model, word="1{400}")
+
+
+def test_a_model_s_intervals_are_in_its_own_units(tmp_path):
+    step = "v = v/2 + 100*x\nhigh = v > 150"
+    model = oneann.Model(step=step, inputs={"x": [0, 1]}, state={"v": 0}, output="high")
+    oneann.draw(model, path := tmp_path / "states.svg", view="intervals")
+    assert {"v", "100"} <= set(texts(path))  # after a 1, v is over 150 if it was over 100
+
+
 def test_without_a_path_the_picture_shows_inline(tmp_path):
     picture = oneann.draw(fixture("figure3"), view="intervals")
     picture.save(path := tmp_path / "states.svg")

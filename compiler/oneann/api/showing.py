@@ -1,28 +1,32 @@
 """Pictures and LaTeX."""
 
+from collections.abc import Iterable
 from typing import Literal, get_args, overload
 
 from oneann.analysis.conditions import Conditions
-from oneann.analysis.regularity import solve
-from oneann.api.compiling import compile, lower
-from oneann.api.sources import Source, load, load_analog_network, load_network
-from oneann.backend.regions import regions
+from oneann.api.compiling import compile
+from oneann.api.explaining import state_regions
+from oneann.api.sources import Source, load, load_network, load_system
 from oneann.expansions.expansions import Expansions
 from oneann.frontend.files import format_of
 from oneann.frontend.storage import PathLike
 from oneann.languages.dfa import Dfa
-from oneann.languages.language import Language, unwrapped
+from oneann.languages.language import unwrapped
 from oneann.languages.representation import Representation
 from oneann.languages.words import WordLike
 from oneann.machines.network import Network
-from oneann.render.graphs import check_readable, graph_picture
+from oneann.machines.system import System
+from oneann.render.graphs import graph_picture
+from oneann.render.intervals import intervals_picture
 from oneann.render.latex import explanation_latex
+from oneann.render.maps import map_picture
 from oneann.render.picture import PICTURE_FORMATS as PICTURE_FORMATS
 from oneann.render.picture import Picture
-from oneann.render.plots import intervals_picture, run_picture
+from oneann.render.runs import Thresholds, run_picture
 from oneann.support.errors import InputError, located, unknown
-from oneann.support.limits import DEFAULT_LIMITS, Limits
+from oneann.support.limits import DEFAULT_LIMITS, MAX_DRAWN_LETTERS, Limits
 from oneann.support.progress import time_limit
+from oneann.sweeps.results import Sweep
 
 View = Literal["network", "dfa", "intervals"]
 VIEWS: tuple[View, ...] = get_args(View)
@@ -36,6 +40,7 @@ def draw(
     *,
     view: View | None = ...,
     word: WordLike | None = ...,
+    columns: Iterable[str] | None = ...,
 ) -> Picture: ...
 @overload
 def draw(
@@ -45,6 +50,7 @@ def draw(
     *,
     view: View | None = ...,
     word: WordLike | None = ...,
+    columns: Iterable[str] | None = ...,
 ) -> None: ...
 def draw(
     source: Source,
@@ -53,11 +59,12 @@ def draw(
     *,
     view: View | None = None,
     word: WordLike | None = None,
+    columns: Iterable[str] | None = None,
 ) -> Picture | None:
     """Write an SVG, PNG, PDF or TikZ file or, with no path, return the picture.
 
-    By default a network is drawn as itself, `Expansions` as the remainder graph, and anything else
-    as its DFA. With a word, the picture is the run on that word.
+    By default a network is drawn as itself, `Expansions` as the remainder graph, a `Sweep` as its
+    map, and anything else as its DFA. With a word, it is the run: every variable, or `columns`.
     """
     if path is not None:
         with located(str(path)):
@@ -66,37 +73,43 @@ def draw(
         raise unknown("view", view, VIEWS)
     if view is not None and word is not None:
         raise InputError("give a view or a word, not both")
+    if columns is not None and word is None:
+        raise InputError("columns are for the picture of a run: give a word")
     with time_limit(limits.timeout):
-        picture = _picture(source, view, word, limits)
+        if word is None:
+            picture = _picture(source, view, limits)
+        else:
+            picture = _run(load_system(source), word, columns)
     if path is None:
         return picture
     picture.save(path)
     return None
 
 
-def _picture(source: Source, view: View | None, word: WordLike | None, limits: Limits) -> Picture:
+def _picture(source: Source, view: View | None, limits: Limits) -> Picture:
     if isinstance(source, Expansions):
         return graph_picture(source)
+    if isinstance(source, Sweep):
+        return map_picture(source)
     language = load(source)
-    if word is not None:
-        network = load_analog_network(language)
-        return run_picture(
-            network, tuple(network.alphabet[i] for i in network.letter_numbers(word))
-        )
     if view == "intervals":
-        return _intervals(language, limits)
+        found = state_regions(language, limits)
+        limits.check_states(len(found.dfa))
+        return intervals_picture(*found, load_system(language).program.constants)
     if view == "network" or (view is None and isinstance(unwrapped(language), Network)):
         return graph_picture(load_network(language))
     return graph_picture(language if isinstance(language, Dfa) else compile(language, limits))
 
 
-def _intervals(language: Language, limits: Limits) -> Picture:
-    network = load_analog_network(language)
-    automaton = lower(network, limits)
-    solution = solve(automaton, limits)
-    limits.check_states(len(solution.dfa))
-    check_readable("the DFA", states=len(solution.dfa))
-    return intervals_picture(network, automaton, solution.dfa, regions(automaton, solution, limits))
+def _run(system: System, word: WordLike, columns: Iterable[str] | None) -> Picture:
+    if len(system.letters(word)) > MAX_DRAWN_LETTERS:
+        raise InputError(
+            f"a word of over {MAX_DRAWN_LETTERS:,} letters is too long to read as a picture"
+        )
+    signals, thresholds = system.signals(word, columns), None
+    if isinstance(system, Network) and len(system.analogs) == 1:
+        thresholds = Thresholds(*system.analogs, system.trace(word).thresholds(), system.constants)
+    return run_picture(signals, system.program.accepts_empty, thresholds)
 
 
 def latex(representation: Representation, met: Conditions | None = None) -> str:

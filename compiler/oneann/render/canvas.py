@@ -3,18 +3,28 @@
 import os
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from io import BytesIO
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
+from oneann.numbers.printing import Constants
+from oneann.numbers.real import Real
+from oneann.render.labels import short_number
 from oneann.render.picture import Picture
 from oneann.support.errors import InputError
 
 if TYPE_CHECKING:
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
+WIDE = 11
+"""Inches."""
+THRESHOLD_COLOUR = "#2166ac"
+
+_MOST_THRESHOLDS = 12
+"""More labels on one axis would overlap."""
 _SETTINGS = {
     "text.parse_math": False,  # users' text stays text
     "svg.fonttype": "none",
@@ -48,6 +58,13 @@ def plot(subject: str, inches: tuple[float, float], paint: Callable[["Figure"], 
         return file.getvalue()
 
     return Picture(subject, render)
+
+
+def mark_thresholds(axis: "Axis", values: Iterable[Real], constants: Constants) -> None:
+    ordered = sorted(values)
+    named = ordered[:: 1 + len(ordered) // _MOST_THRESHOLDS]
+    labels = [short_number(value, constants) for value in named]
+    axis.set_ticks(list(map(float, named)), labels, color=THRESHOLD_COLOUR)
 
 
 def import_matplotlib() -> Any:

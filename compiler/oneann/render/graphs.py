@@ -6,10 +6,12 @@ from functools import partial
 from itertools import groupby
 
 from oneann.expansions.expansions import Expansions
+from oneann.expansions.spelling import written
 from oneann.languages.dfa import Dfa
 from oneann.machines.network import BIAS, Network
+from oneann.numbers.real import Real
 from oneann.render.diagram import Diagram, Edge, Formula, Line, Name, Node
-from oneann.render.labels import short_name, short_number
+from oneann.render.labels import exact_if_short, short_name, short_number
 from oneann.render.layout import laid_out
 from oneann.render.picture import Picture
 from oneann.render.tikz import tikz
@@ -80,7 +82,7 @@ def _network_diagram(network: Network) -> Diagram:
         if len(steps[name]) > 1:
             lines.append(("steps", short_name(", ".join(map(str, steps[name])))))
         layer = banded.index(steps[name][0])
-        if name == network.analog:
+        if name in network.analogs:
             return Node((*lines, ("analog",)), "box", layer, fill=_ANALOG_COLOUR)
         fill = _START_COLOUR if name in network.active else None
         return Node(tuple(lines), "rounded", layer, name == network.output, fill)
@@ -120,12 +122,16 @@ def _remainder_diagram(expansions: Expansions) -> Diagram:
     graph = expansions.graph()
     numbers = {value: i for i, value in enumerate(graph)}
     digits = {digit: i for i, digit in enumerate(sorted(expansions.digits))}
-    texts = list(map(short_number, digits))
+
+    def in_beta(value: Real) -> str:
+        return exact_if_short(value, written(value, expansions.constants))
+
+    texts = list(map(in_beta, digits))
     moves = ((numbers[s], numbers[t], digits[digit]) for s, t, digit in graph.edges(keys=True))
     edges = _joined("the remainder graph", moves, lambda used: Formula(_listed(used, texts)))
     start = numbers[expansions.number]
     nodes = (
-        Node(((Formula(short_number(value)),),), "rounded", layer)
+        Node(((Formula(in_beta(value)),),), "rounded", layer)
         for value, layer in zip(numbers, _layers(len(numbers), edges, start), strict=True)
     )
     return Diagram(tuple(nodes), edges, start)

@@ -12,6 +12,9 @@ def short_name(text: str) -> str:
 
 
 def short_number(value: Real, constants: Constants = NO_CONSTANTS) -> str:
-    """Exact if that is short, and otherwise marked as rounded."""
-    text = show(value, constants)
+    return exact_if_short(value, show(value, constants))
+
+
+def exact_if_short(value: Real, text: str) -> str:
+    """Otherwise it is rounded, and marked so."""
     return text if len(text) <= _LONGEST_NUMBER else f"≈ {decimal(value, 5)}"

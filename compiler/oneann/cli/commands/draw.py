@@ -29,11 +29,10 @@ from oneann.support.limits import Limits
     help="By default a network as itself, and anything else as its DFA.",
 )
 @click.option("--word", metavar="WORD", help="Plot every variable along this word.")
+@click.option("--columns", metavar="A,B,…", help="With --word, plot only these.")
 @with_reading
 @with_limits
-def draw(
-    source: str, output: str, view: Any, word: str | None, reading: Reading, limits: Limits
-) -> Result:
+def draw(source: str, output: str, reading: Reading, limits: Limits, **choices: Any) -> Result:
     """Draw a network, a DFA, the intervals of its states, or a run.
 
     \b
@@ -42,7 +41,7 @@ def draw(
     """
     check_output(output, showing.PICTURE_FORMATS, source)
     try:
-        showing.draw(load(source, **reading), output, limits, view=view, word=word)
+        showing.draw(load(source, **reading), output, limits, **choices)
     except NotRegularError as error:
         return not_regular(error)
     return Result(lambda: f"written to {output}", lambda: {"output": output})

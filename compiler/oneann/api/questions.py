@@ -1,0 +1,127 @@
+"""The question of a sweep, as a value that can be sent to a machine without our files."""
+
+import json
+import sys
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+from math import inf
+from time import monotonic
+from typing import Any, Literal, cast, get_args
+
+from oneann.api.classifying import classify
+from oneann.api.comparing import equivalent, subset
+from oneann.api.compiling import compile
+from oneann.api.sources import (
+    Settings,
+    Source,
+    check_used,
+    dumps,
+    is_pattern,
+    load,
+    load_pair,
+    template,
+)
+from oneann.api.verifying import verify
+from oneann.certificates.proofs import NotRegularError
+from oneann.frontend.storage import read_bytes
+from oneann.machines.constants import converted, definition
+from oneann.support.errors import InputError, LimitError, counted, quoted, unknown
+from oneann.support.limits import Limits
+from oneann.sweeps.grid import Point
+from oneann.sweeps.results import Answer, Outcome
+from oneann.verification.claims import Claim
+from oneann.verification.verdict import Verdict
+
+Command = Literal["classify", "compile", "verify", "equiv", "subset"]
+COMMANDS: tuple[Command, ...] = get_args(Command)
+
+_REGULAR: Mapping[bool | None, Outcome] = {True: "regular", False: "not regular", None: "unknown"}
+_HOLDS: Mapping[bool | None, Outcome] = {True: "holds", False: "fails", None: "unknown"}
+
+
+class Question:
+    """Its sources are read once, when it is made. Call it with a point."""
+
+    def __init__(
+        self,
+        command: Command,
+        sources: Sequence[Source],
+        reading: Mapping[str, Any],
+        claim: Mapping[str, Any],
+        constants: Settings,
+        varied: Sequence[str],
+        limits: Limits,
+    ) -> None:
+        _check_arguments(command, len(sources), any(text is not None for text in claim.values()))
+        if both := [name for name in varied if name in constants]:
+            raise InputError(f"{quoted(both[0])} is both set and varied")
+        self._command, self._reading, self._claim = command, reading, claim
+        self._constants = converted("constants", constants, definition)
+        self._varied, self._limits = varied, limits
+        # A pattern stays text, because it takes its alphabet from the other source.
+        self._sources: list[Source] = [
+            x if is_pattern(x) else template(x, **reading) for x in sources
+        ]
+        check_used(
+            {**self._constants, **dict.fromkeys(varied, "0")},
+            [source for source in self._sources if not is_pattern(source)],
+            Claim(**claim).names if command == "verify" else (),
+        )
+
+    def fingerprint(self) -> str:
+        """It covers all that could change an answer. Limits can only leave one open."""
+        digest = sha256()
+        for source in self._sources:
+            if is_pattern(source):
+                content = source.encode(errors="surrogatepass")
+            elif source.path:
+                content = read_bytes(source.path)
+            else:
+                content = dumps(source.content, "json").encode()
+            digest.update(sha256(content).digest())
+        settings = self._reading, self._claim, self._constants
+        digest.update(json.dumps([self._command, self._varied, settings], sort_keys=True).encode())
+        return digest.hexdigest()
+
+    def __call__(self, point: Point) -> Answer:
+        """A point that ran out of time while a library was being loaded gets its time again."""
+        modules, started = len(sys.modules), monotonic()
+        try:
+            answer = self._answer(
+                {**self._constants, **dict(zip(self._varied, point, strict=True))}
+            )
+        except LimitError as error:
+            answer = Answer("unknown", str(error))
+        is_late = answer.verdict == "unknown" and monotonic() - started > (
+            self._limits.timeout or inf
+        )
+        return self(point) if is_late and len(sys.modules) > modules else answer
+
+    def _answer(self, constants: Settings) -> Answer:
+        first, limits = self._sources[0], self._limits
+        if self._command == "classify":
+            found = classify(load(first, constants=constants), limits)
+            return Answer(_REGULAR[found.regular], found.reason, found.states)
+        if self._command == "compile":
+            try:
+                return Answer("regular", "", len(compile(load(first, constants=constants), limits)))
+            except NotRegularError as error:
+                return Answer("not regular", error.reason)
+        if self._command == "verify":
+            verdict = cast(Verdict, verify(first, limits, constants=constants, **self._claim))
+        else:
+            a, b = load_pair(first, self._sources[1], constants=constants, **self._reading)
+            verdict = (equivalent if self._command == "equiv" else subset)(a, b, limits)
+        length = None if verdict.witness is None else len(verdict.witness)
+        return Answer(_HOLDS[verdict.holds], verdict.reason, None, length)
+
+
+def _check_arguments(command: Command, sources: int, has_claim: bool) -> None:
+    if command not in COMMANDS:
+        raise unknown("command", command, COMMANDS)
+    if sources != (wanted := 2 if command in ("equiv", "subset") else 1):
+        raise InputError(f"{command} takes {counted(wanted, 'source')}, not {sources}")
+    if command == "verify" and not has_claim:
+        raise InputError("a sweep of verify needs a claim: give --never or --always")
+    if command != "verify" and has_claim:
+        raise InputError("only verify takes a claim")

@@ -1,0 +1,1 @@
+"""One question asked at every point of a grid of constants."""

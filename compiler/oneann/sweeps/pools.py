@@ -1,0 +1,104 @@
+"""Sharing points out among processes, on this machine or on others."""
+
+import os
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+
+from oneann.support.errors import InputError, LimitError, quoted
+from oneann.sweeps.grid import Point
+from oneann.sweeps.results import Answer
+from oneann.sweeps.worker import Batch, answer_batch, own_worker
+
+MAX_JOBS = 1_024
+
+_LARGEST_BATCH = 256
+"""Enough of the quickest points, which take about a millisecond, to hide the cost of a task."""
+_ASSUMED_JOBS = 64
+"""An executor does not say how many tasks it runs at once."""
+_WAKE_SECONDS = 0.2
+
+
+class Pool(NamedTuple):
+    executor: Executor
+    jobs: int
+
+    def answers(
+        self, question: bytes, points: Sequence[Point], seconds: float
+    ) -> Generator[dict[Point, Answer], None, None]:
+        """Some of the answers at a time, in any order, and none if there is nothing new."""
+        waiting = deque(points)
+        running: dict[Future[list[Answer]], list[Point]] = {}
+        try:
+            while waiting or running:
+                # One task waits behind each that runs. They shrink, so that all end together.
+                while waiting and len(running) < 2 * self.jobs:
+                    size = min(1 + len(waiting) // (4 * self.jobs), _LARGEST_BATCH)
+                    sent = [waiting.popleft() for _ in range(size)]
+                    with _failing_as_a_whole():
+                        task = self.executor.submit(answer_batch, Batch(question, sent, seconds))
+                    running[task] = sent
+                done, _ = wait(running, _WAKE_SECONDS, FIRST_COMPLETED)
+                for task in done:
+                    with _failing_as_a_whole():
+                        sent, found = running.pop(task), task.result()
+                    waiting.extendleft(reversed(sent[len(found) :]))
+                    yield dict(zip(sent, found, strict=False))
+                yield {}
+        finally:
+            for task in running:
+                task.cancel()
+
+
+@contextmanager
+def _failing_as_a_whole() -> Iterator[None]:
+    """No point can make a task fail, so this is the executor's failure and not a row."""
+    try:
+        yield
+    except LimitError:
+        raise
+    except Exception as error:
+        raise LimitError(f"the sweep's workers failed: {str(error) or repr(error)}") from error
+
+
+@contextmanager
+def pool(executor: Executor | None, jobs: int | None) -> Iterator[Pool]:
+    """With no executor, one process for each job, and by default one job for each core."""
+    if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= MAX_JOBS):
+        raise InputError(f"jobs must be a whole number from 1 to {MAX_JOBS:,}")
+    if executor is not None:
+        yield Pool(executor, jobs or _ASSUMED_JOBS)
+        return
+    jobs = jobs or _cores()
+    # The workers are closed first, so that the threads need not wait for their points.
+    with ExitStack() as threads, ExitStack() as workers:
+
+        def adopt() -> None:
+            workers.callback(own_worker().close)
+
+        yield Pool(threads.enter_context(ThreadPoolExecutor(jobs, initializer=adopt)), jobs)
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def dask_cluster(address: str) -> Iterator[Executor]:
+    """Dask itself runs the tasks of a worker that it has lost again elsewhere."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            '--scheduler needs the dask extra: pip install ".[dask]" in a clone'
+        ) from None
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"no Dask scheduler answers at {quoted(address)}: {error}") from None
+    with client:
+        yield client.get_executor(pure=False)
