@@ -23,13 +23,13 @@ from oneann.api.sources import (
 )
 from oneann.api.verifying import verify
 from oneann.certificates.proofs import NotRegularError
+from oneann.claims.signals import Claim
 from oneann.frontend.storage import read_bytes
 from oneann.machines.constants import converted, definition
 from oneann.support.errors import InputError, LimitError, counted, quoted, unknown
 from oneann.support.limits import Limits
 from oneann.sweeps.grid import Point
 from oneann.sweeps.results import Answer, Outcome
-from oneann.verification.claims import Claim
 from oneann.verification.verdict import Verdict
 
 Command = Literal["classify", "compile", "verify", "equiv", "subset"]
