@@ -40,10 +40,10 @@ def compile(
 def lower(source: Source, limits: Limits = DEFAULT_LIMITS) -> RegisterAutomaton:
     """The register automaton that the compiler works on, and that proofs refer to."""
     language = load(source)
-    if is_plainly_regular(language):
-        raise InputError(f"{language.description} is regular and needs no register: compile it")
     with time_limit(limits.timeout):
         if automaton := lowering.lower(language, limits):
             return automaton
+        if is_plainly_regular(language):
+            raise InputError(f"{language.description} is regular and needs no register: compile it")
         reason = lowering.why_not_lowered(language, limits)
     raise no_register(language, reason or "none of the rules for combining its parts applies")

@@ -5,13 +5,13 @@ cells, so what `reachable` finds holds every value that y can have. The pieces m
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 from oneann.languages.representation import partition
 from oneann.machines.register import Affine, Piece, RegisterAutomaton
-from oneann.numbers.intervals import BELOW, Cut, Interval, overlapping, point
-from oneann.numbers.real import Real, rational
+from oneann.numbers.intervals import BELOW, Cut, Interval, overlapping
+from oneann.numbers.real import rational
 from oneann.support.limits import Budget
 
 _STEPS_AN_IMAGE = 4
@@ -37,9 +37,6 @@ class Grid:
     def _run_image(self, update: Affine, first: int, last: int) -> int:
         self._budget.spend(_STEPS_AN_IMAGE)
         return self._covering(self.span(first, last).image(*update))
-
-    def cell_of(self, value: Real) -> int:
-        return overlapping(self.cells, point(value)).start
 
     def span(self, first: int, last: int) -> Interval:
         return Interval(self.cells[first].lower, self.cells[last].upper)
@@ -85,7 +82,3 @@ def runs(cells: int) -> Iterator[tuple[int, int]]:
         past = (cells + lowest) & ~cells  # the carry runs through the lowest run of ones
         yield lowest.bit_length() - 1, past.bit_length() - 2
         cells &= -past
-
-
-def members(cells: int) -> Iterable[int]:
-    return (cell for first, last in runs(cells) for cell in range(first, last + 1))
