@@ -216,6 +216,8 @@ def test_passes_on_several_slopes():
 def test_a_source_says_why_it_does_not_lower(source, reason):
     with pytest.raises(oneann.InputError, match=reason):
         oneann.lower(source())
+    with pytest.raises(oneann.InputError, match=reason):
+        oneann.build(source(), method="register")
 
 
 def test_explaining_a_model():

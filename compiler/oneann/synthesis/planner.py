@@ -14,8 +14,8 @@ from oneann.languages.representation import Representation
 from oneann.languages.words import Alphabet
 from oneann.machines.network import Network
 from oneann.machines.system import System
-from oneann.middle.lowering import lower
-from oneann.middle.model_lowering import irrational_constants
+from oneann.middle.lowering import lower, why_not_lowered
+from oneann.middle.model_lowering import irrational_constants, no_register
 from oneann.middle.network_lowering import is_1ann
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError, LimitError, too_large, unknown
@@ -189,8 +189,11 @@ def _positions(job: _Job) -> Plan | None:
 
 
 def _register(job: _Job) -> Plan | None:
-    automaton = lower(job.language, job.limits)
-    return None if automaton is None else by_register(automaton)
+    if automaton := lower(job.language, job.limits):
+        return by_register(automaton)
+    if reason := why_not_lowered(job.language, job.limits):
+        raise no_register(job.language, reason)
+    return None
 
 
 CONSTRUCTIONS = {
