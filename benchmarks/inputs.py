@@ -15,17 +15,26 @@ from generators import (
     IRRATIONAL_NON_PISOT,
     PISOT,
     RATIONAL_NON_PISOT,
+    cases,
     interesting_spec,
     network_of,
 )
+from random_claims import claim_text, random_claim
+from random_models import model_of
+from random_models import random_spec as random_model_spec
 from reference import Field
 
 __all__ = [
     "FIXTURES",
     "IRRATIONAL_NON_PISOT",
     "RATIONAL_NON_PISOT",
+    "cases",
+    "claim_text",
     "interesting_spec",
+    "model_of",
     "network_of",
+    "random_claim",
+    "random_model_spec",
 ]
 
 BY_DEGREE = {1: PISOT[0], 2: PISOT[2], 3: PISOT[5], 4: Field([-1, 0, 0, -1, 1], 1.38)}

@@ -27,12 +27,12 @@ def best(job, runs=3, prepare=tuple):
     return min(times)
 
 
-def warm(job, prepare=tuple):
+def warm(job, prepare=tuple, seconds=1):
     """After enough runs for its kernels to be loaded."""
     started = time.perf_counter()
     for _ in range(50):
         job(*prepare())
-        if time.perf_counter() - started > 1:
+        if time.perf_counter() - started > seconds:
             break
     return best(job, prepare=prepare)
 

@@ -1,6 +1,6 @@
 """Z3 on the same questions: Spacer in two encodings, and bounded model checking.
 
-Only the solver's own time counts. A method that answers wrongly fails the benchmark.
+Its time is that of reading the SMT-LIB text and solving. A wrong answer fails the benchmark.
 """
 
 import time
@@ -21,7 +21,7 @@ def best_time(program, monitor, holds):
     seconds = TIME_OUT
     for method in methods if holds else [_bounded_model_checking, *methods]:
         answer, taken = method(_Encoding(program, monitor), seconds)
-        assert answer in (holds, None), method
+        assert holds is None or answer in (holds, None), method
         seconds = seconds if answer is None else min(seconds, taken)
     return seconds
 
@@ -129,8 +129,7 @@ def _spacer_with_a_predicate_a_state(encoding, seconds):
 def _spacer(seconds, *lines):
     solver = z3.SolverFor("HORN", ctx=z3.Context())
     solver.set("engine", "spacer")
-    solver.from_string("\n".join(lines))
-    result, taken = _checked(solver, seconds)
+    result, taken = _checked(solver, lines, seconds)
     return {"sat": True, "unsat": False}.get(result), taken
 
 
@@ -150,16 +149,19 @@ def _bounded_model_checking(encoding, seconds):
         else:
             lines.append(f"(assert {step.is_start})")
         moves = encoding.moves(step, f"q{depth}" if depth else "0", f"q{depth + 1}")
-        solver.from_string("\n".join([*lines, f"(assert (and {step.is_letter} {moves}))"]))
-        result, taken = _checked(solver, seconds - spent, z3.Int(f"q{depth + 1}", solver.ctx) < 0)
+        lines.append(f"(assert (and {step.is_letter} {moves}))")
+        result, taken = _checked(
+            solver, lines, seconds - spent, z3.Int(f"q{depth + 1}", solver.ctx) < 0
+        )
         spent += taken
         if result != "unsat" or spent >= seconds:
             break
     return (False if result == "sat" else None), spent
 
 
-def _checked(solver, seconds, *assumptions):
+def _checked(solver, lines, seconds, *assumptions):
     solver.set("timeout", max(1, round(1000 * seconds)))
-    started = time.perf_counter()
+    text, started = "\n".join(lines), time.perf_counter()
+    solver.from_string(text)
     result = solver.check(*assumptions)
     return str(result), time.perf_counter() - started

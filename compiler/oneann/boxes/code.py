@@ -10,11 +10,11 @@ import numpy as np
 from oneann.boxes.ends import End
 from oneann.machines import program as nodes
 from oneann.machines.discreteness import denominators
+from oneann.machines.execution import needed_nodes
 from oneann.machines.program import Before, Lookup, Program, Reading, Sum, Test, operands
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array, Buffer
-from oneann.support.numbering import Numbering
 
 GIVEN, SUM, AT_LEAST_0, ABOVE_0, CHOICE, LEAST, GREATEST, PRODUCT, INVERSE = range(9)
 _KINDS = {
@@ -25,6 +25,8 @@ _KINDS = {
     nodes.Product: PRODUCT,
     nodes.Inverse: INVERSE,
 }
+
+_UNITS = (ONE, -ONE)
 
 SMALLEST = 2.0**-400
 """No weight or end other than 0 is smaller, so no product or rounding error underflows."""
@@ -40,6 +42,8 @@ class Code(NamedTuple):
     """By operand."""
     constants: Buffer
     """Of a sum. For a test, a number that no positive value of its operand is below."""
+    is_shift: Buffer
+    """Whether a sum is ±operand plus a constant that a float holds. Its sign is then exact."""
     denominators: Buffer
     """Those of `machines.discreteness`. Rounding inwards to them keeps bits and counters exact."""
     after: Buffer
@@ -94,7 +98,7 @@ class Encoding(NamedTuple):
 
 
 def encode(program: Program, wanted: Iterable[int], exact: bool = False) -> Encoding:
-    order = _schedule(program, _needed(program, wanted))
+    order = _schedule(program, needed_nodes(program, wanted))
     position = {node: i for i, node in enumerate(order)}
     listed = [program.nodes[node] for node in order]
     variables = [program.variables[node.variable] for node in listed if isinstance(node, Before)]
@@ -122,6 +126,7 @@ def encode(program: Program, wanted: Iterable[int], exact: bool = False) -> Enco
         operands=np.array([position[i] for node in listed for i in operands(node)], np.int64),
         weights=np.array(weights, dtype),
         constants=np.array(list(map(constant, listed)), dtype),
+        is_shift=np.array(list(map(_is_shift, listed)), np.bool_),
         denominators=np.array([grain[node] for node in order], np.int64),
         after=np.array([position[each.after] for each in variables], np.int64),
         given=len(variables) + len(readers),
@@ -147,21 +152,17 @@ def _beyond(number: Real, direction: float) -> float:
     return value if not value else nextafter(value, direction)
 
 
+def _is_shift(node: nodes.Node) -> bool:
+    if not isinstance(node, Sum) or len(node.weights) != 1 or not node.constant.is_rational:
+        return False
+    is_float = node.constant.bits <= 53 and node.constant.approximation(0)[1].bit_count() == 1
+    return is_float and node.weights[0] in _UNITS
+
+
 def _kind(node: nodes.Node) -> int:
     if isinstance(node, Test):
         return ABOVE_0 if node.strict else AT_LEAST_0
     return _KINDS.get(type(node), GIVEN)
-
-
-def _needed(program: Program, wanted: Iterable[int]) -> Sequence[int]:
-    needed = Numbering(*wanted)
-    for number in needed:
-        node = program.nodes[number]
-        if isinstance(node, Before):
-            needed(program.variables[node.variable].after)
-        for operand in operands(node):
-            needed(operand)
-    return sorted(needed)
 
 
 def _schedule(program: Program, needed: Sequence[int]) -> list[int]:

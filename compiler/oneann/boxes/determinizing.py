@@ -47,9 +47,9 @@ def dfa_by_boxes(program: Program, alphabet: Alphabet, limits: Limits) -> Dfa:
 def _subset_automaton(reached: Reached, alphabet: Alphabet, limits: Limits) -> Dfa | None:
     """A state of the NFA is a box and the output of the step into it."""
     encoding, boxes = reached.system.encoding, len(reached.ends)
-    sources, groups, targets = reached.edges.links.reshape(-1, 3).T
-    frames = reached.edges.frames.reshape(len(sources), -1, 2)
-    outputs = frames[:, encoding.position[encoding.program.output or 0]]
+    sources, groups, targets, positions = reached.edges.columns
+    frames = reached.edges.frames.reshape(-1, len(encoding.position), 2)
+    outputs = frames[positions, encoding.position[encoding.program.output or 0]]
     moves = np.column_stack([sources, reached.letters.classes[groups], targets])
     into = np.concatenate([moves[outputs[:, 0] <= 0], moves[outputs[:, 1] >= 1] + [0, 0, boxes]])
     edges = np.concatenate([into, into + np.array([boxes, 0, 0])])

@@ -54,11 +54,16 @@ class Distances:
 
     def __init__(self, reached: Reached) -> None:
         self._system = system = reached.system
-        sources, _, targets = reached.edges.links.reshape(-1, 3).T
+        sources, _, targets, positions = reached.edges.columns
         order = targets.argsort(kind="stable")
         first_edges = targets[order].searchsorted(np.arange(BROKEN, len(reached.ends) + 1))
         self._incoming = _Incoming(
-            first_edges, sources[order], reached.edges.frames, order, reached.starts, system.start
+            first_edges,
+            sources[order],
+            reached.edges.frames,
+            positions[order],
+            reached.starts,
+            system.start,
         )
         room = 1024
         boxes, rounds, earlier, later = np.zeros((4, room), np.int32)

@@ -53,7 +53,7 @@ class GuidedSearch:
     def __init__(self, reached: Reached, samples: Samples) -> None:
         self._reached, self._samples = reached, samples
         groups = len(reached.letters.classes)
-        sources, letters, targets = reached.edges.links.reshape(-1, 3).T
+        sources, letters, targets, _ = reached.edges.columns
         first = (sources * groups + letters).searchsorted(np.arange(len(reached.ends) * groups + 1))
         self._graph = _Graph(
             reached.ends.ravel(), reached.states, first, targets.copy(), groups, samples.groups

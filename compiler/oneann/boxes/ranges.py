@@ -14,6 +14,8 @@ from oneann.support.limits import Budget, Limits
 
 _GRIDS_TRIED = 3
 """A variable that only a comparison keeps in bounds, such as a counter, may need cells."""
+_FINER_EFFORT = 4
+"""A finer grid may cost only this many times the last, for most such variables are unbounded."""
 
 
 def variable_ranges(
@@ -24,11 +26,13 @@ def variable_ranges(
     budget = Budget(limits, "bounding the variables")
     refinement = Refinement(system_of(program, no_claim(), variables), budget)
     lows, highs = np.full((2, len(variables)), [[-np.inf], [np.inf]])
+    effort = budget.left // 2
     for precision in islice(refinement.precisions(), _GRIDS_TRIED):
-        with budget.share(budget.left // _GRIDS_TRIED) as share:
+        with budget.share(effort) as share:
             ends = refinement.reached(precision, share, None).ends
             lows = np.maximum(lows, ends[:, :, 0].min(axis=0))
             highs = np.minimum(highs, ends[:, :, 1].max(axis=0))
+            effort = _FINER_EFFORT * share.spent
         if np.isfinite(highs - lows).all():
             break
     return [

@@ -35,10 +35,12 @@ from oneann.support.slots import capacity, home, more_slots, occupant, occupy, p
 
 MOST_NUMBERS = 1 << 24
 """In any one table of a search on boxes: 128 MB."""
+_LINK = 4
 _IDLE, _LAST = -2, -1
-_COUNT, _STARTS, _LOWEST, _BROKEN, _LISTED, _EDGES, _WORK = range(7)
+_COUNT, _STARTS, _LOWEST, _BROKEN, _LISTED, _EDGES, _FRAMES, _NEEDS_FRAMES, _WORK = range(9)
 """The counters: boxes; those that hold the start; a monitor state below which none waits; whether
-the claim may break; boxes whose edges are listed; those edges; and operations."""
+the claim may break; boxes whose edges are listed; those edges and their frames; whether
+it is the frames that lack room; and operations."""
 
 
 class _Boxes(NamedTuple):
@@ -63,8 +65,12 @@ class Edges(NamedTuple):
     """The steps between boxes, by source and then letter."""
 
     links: Buffer
-    """Source, letter and target, which may be BROKEN."""
+    """Source, letter, target, which may be BROKEN, and the position of its frame."""
     frames: Buffer
+
+    @property
+    def columns(self) -> Array:
+        return np.reshape(self.links, (-1, _LINK)).T
 
 
 class Reached(NamedTuple):
@@ -94,9 +100,9 @@ def reach(
     for quota in system.quotas():
         status = _fixpoint(machine, letters, grid, system.start, boxes, edges_if is None, quota)
         if status == DONE and counters[_BROKEN] == edges_if:
-            edges = edges if len(edges.links) else _more_edges(system, edges)
+            edges = edges if len(edges.links) else _new_edges(system)
             status = _list_edges(machine, letters, grid, boxes, edges, quota)
-            edges = _more_edges(system, edges) if status == FULL else edges
+            edges = _more_edges(edges, counters) if status == FULL else edges
         elif status == FULL:
             boxes = _more_boxes(boxes)
         system.charge(budget, int(counters[_WORK]))
@@ -106,7 +112,7 @@ def reach(
         if status == OVERFLOW:
             raise LimitError("one step of a box has too many outcomes")
         counters[_WORK] = 0
-    count, listed = int(counters[_COUNT]), int(counters[_EDGES])
+    count, listed, frames = counters[[_COUNT, _EDGES, _FRAMES]].tolist()
     return Reached(
         system,
         letters,
@@ -114,7 +120,7 @@ def reach(
         boxes.keys[: count * (variables + 1) : variables + 1].copy(),
         int(counters[_STARTS]),
         bool(counters[_BROKEN]),
-        Edges(edges.links[: 3 * listed], edges.frames[: listed * 2 * len(machine.code.kinds)]),
+        Edges(edges.links[: _LINK * listed], edges.frames[: frames * 2 * len(machine.code.kinds)]),
         work,
     )
 
@@ -152,12 +158,16 @@ def _more_boxes(boxes: _Boxes) -> _Boxes:
     return boxes._replace(ends=ends, keys=keys, growths=growths, next_waiting=waiting, slots=slots)
 
 
-def _more_edges(system: System, edges: Edges) -> Edges:
-    if len(edges.links):
-        return Edges(*(enlarged(table, "steps between boxes") for table in edges))
-    width = 2 * len(system.machine.code.kinds)
-    room = max(1, min(4096, MOST_NUMBERS // (width + 1)))
-    return Edges(np.empty(3 * room, np.int64), np.empty(room * width, system.encoding.dtype))
+def _new_edges(system: System) -> Edges:
+    width, room = 2 * len(system.machine.code.kinds), 1024
+    frames = max(1, min(room, MOST_NUMBERS // (width + 1)))
+    return Edges(np.empty(_LINK * room, np.int64), np.empty(frames * width, system.encoding.dtype))
+
+
+def _more_edges(edges: Edges, counters: Array) -> Edges:
+    if counters[_NEEDS_FRAMES]:
+        return edges._replace(frames=enlarged(edges.frames, "steps between boxes"))
+    return edges._replace(links=enlarged(edges.links, "steps between boxes"))
 
 
 @helper
@@ -258,46 +268,49 @@ def _next_part(boxes: _Boxes) -> bool:
 
 
 @helper
-def _list_edge(
-    machine: Machine, boxes: _Boxes, edges: Edges, origin: tuple[int, int, int], target: int
-) -> bool:
-    """`origin` is the source, the letter and the frame. False if there is no room."""
-    edge, width = boxes.counters[_EDGES], 2 * len(machine.code.kinds)
-    if 3 * edge == len(edges.links):
+def _list_frame(machine: Machine, boxes: _Boxes, edges: Edges, frame: int) -> bool:
+    """False if there is no room."""
+    width = 2 * len(machine.code.kinds)
+    at = boxes.counters[_FRAMES] * width
+    if at + width > len(edges.frames):
         return False
-    source, letter, frame = origin
-    edges.links[3 * edge], edges.links[3 * edge + 1] = source, letter
-    edges.links[3 * edge + 2] = target
-    copy(machine.frames, frame * width, edges.frames, edge * width, width)
+    copy(machine.frames, frame * width, edges.frames, at, width)
+    boxes.counters[_FRAMES] += 1
+    return True
+
+
+@helper
+def _list_edge(boxes: _Boxes, edges: Edges, source: int, letter: int, target: int) -> bool:
+    """Its frame is the last one listed. False if there is no room."""
+    at = _LINK * boxes.counters[_EDGES]
+    if at == len(edges.links):
+        return False
+    edges.links[at], edges.links[at + 1], edges.links[at + 2] = source, letter, target
+    edges.links[at + 3] = boxes.counters[_FRAMES] - 1
     boxes.counters[_EDGES] += 1
     return True
 
 
 @helper(inline=False)
 def _arrive(
-    machine: Machine,
-    grid: Grid,
-    boxes: _Boxes,
-    edges: Edges,
-    origin: tuple[int, int, int],
-    state: int,
+    image: Buffer, grid: Grid, boxes: _Boxes, edges: Edges, source: int, letter: int, state: int
 ) -> bool:
-    """Add `machine.image` to the boxes of a monitor state. False if there is no room."""
+    """Add the image of a step to the boxes of a monitor state. False if there is no room."""
     is_listing = len(edges.links) > 0
     if state == BROKEN:
         boxes.counters[_BROKEN] = 1
-        return not is_listing or _list_edge(machine, boxes, edges, origin, BROKEN)
+        return not is_listing or _list_edge(boxes, edges, source, letter, BROKEN)
     boxes.key[0] = state
-    _first_part(grid, boxes, machine.image)
+    _first_part(grid, boxes, image)
     while True:
         boxes.counters[_WORK] += 4 + len(boxes.part)
-        if _take_part(grid, boxes, machine.image):
+        if _take_part(grid, boxes, image):
             box = _box_at_key(boxes)
             if box < 0:
                 return False
             if not holds(boxes.ends, box, boxes.part):
                 _absorb(grid, boxes, box)
-            if is_listing and not _list_edge(machine, boxes, edges, origin, box):
+            if is_listing and not _list_edge(boxes, edges, source, letter, box):
                 return False
         if not _next_part(boxes):
             return True
@@ -314,13 +327,15 @@ def _step_box(
             return OVERFLOW
         boxes.counters[_WORK] += frames * machine.cost
         for frame in range(frames):
-            if take_image(machine, frame):
-                for edge in edges_of(machine, state, letters, letter):
-                    target, origin = machine.monitor.targets[edge], (box, letter, frame)
-                    boxes.counters[_WORK] += 1
-                    if may_take(machine, frame, edge) and not _arrive(
-                        machine, grid, boxes, edges, origin, target
-                    ):
+            if not take_image(machine, frame):
+                continue
+            if len(edges.links) > 0 and not _list_frame(machine, boxes, edges, frame):
+                return FULL
+            for edge in edges_of(machine, state, letters, letter):
+                boxes.counters[_WORK] += 1
+                if may_take(machine, frame, edge):
+                    target = machine.monitor.targets[edge]
+                    if not _arrive(machine.image, grid, boxes, edges, box, letter, target):
                         return FULL
     return DONE
 
@@ -339,8 +354,8 @@ def _fixpoint(
     chain, so each is then stepped once, after those before it have settled."""
     counters, no_edges = boxes.counters, Edges(boxes.key[:0], boxes.part[:0])
     if counters[_STARTS] == 0:
-        copy(start, 0, machine.image, 0, len(start))
-        if not _arrive(machine, grid, boxes, no_edges, (0, 0, 0), counters[_STARTS]):
+        zero = counters[_STARTS]  # Numba would compile `_arrive` again for a literal
+        if not _arrive(start, grid, boxes, no_edges, zero, zero, zero):
             return FULL
         counters[_STARTS] = counters[_COUNT]
     while counters[_LOWEST] < machine.monitor.states and not (stops_early and counters[_BROKEN]):
@@ -374,9 +389,10 @@ def _list_edges(
     while counters[_LISTED] < counters[_COUNT]:
         if counters[_WORK] > quota:
             return PAUSED
-        before = counters[_EDGES]
+        edges_before, frames_before = counters[_EDGES], counters[_FRAMES]
         if _step_box(machine, letters, grid, boxes, edges, counters[_LISTED]) == FULL:
-            counters[_EDGES] = before
+            counters[_NEEDS_FRAMES] = counters[_EDGES] * _LINK < len(edges.links)
+            counters[_EDGES], counters[_FRAMES] = edges_before, frames_before
             return FULL
         counters[_LISTED] += 1
     return DONE

@@ -45,6 +45,8 @@ def _below(value: Any, size: Any, rounding: Any) -> Any:
 
 @helper
 def _outwards(low: Any, high: Any, rounding: Any) -> tuple[Any, Any]:
+    if not rounding:
+        return low, high
     return _below(low, abs(low), rounding), -_below(-high, abs(high), rounding)
 
 
@@ -77,6 +79,8 @@ def _sum(code: Code, frames: Buffer, at: int, node: int, without: int) -> tuple[
             low, high = low + least, high + most
             if code.rounding:
                 low_size, high_size = low_size + abs(least), high_size + abs(most)
+    if code.is_shift[node]:
+        return _outwards(low, high, code.rounding)
     return _below(low, low_size, code.rounding), -_below(-high, high_size, code.rounding)
 
 

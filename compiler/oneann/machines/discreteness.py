@@ -5,12 +5,12 @@ from math import gcd, lcm
 from oneann.machines.program import (
     Before,
     Choice,
-    Inverse,
+    Greatest,
+    Least,
     Lookup,
     Node,
     Product,
     Program,
-    Reading,
     Sum,
     Test,
 )
@@ -31,12 +31,19 @@ def denominators(program: Program) -> list[int]:
         _denominator(each.start) if isinstance(each.start, Real) else 0
         for each in program.variables
     ]
-    changes = [0] * len(variables)
+    changes, rules = [0] * len(variables), list(map(_rule, program.nodes))
+    found = [1] * len(rules)
     while True:
-        found: list[int] = []
-        for node in program.nodes:
-            denominator = _node_denominator(node, found, variables)
-            found.append(denominator if denominator <= _FINEST else 0)
+        for i, node in enumerate(program.nodes):
+            if isinstance(node, Before):
+                found[i] = variables[node.variable]
+            elif found[i]:  # 0 stands for "none", stays so, and passes through `lcm` and products
+                denominator, terms = rules[i]
+                if isinstance(node, Product):
+                    denominator = found[node.operands[0]] * found[node.operands[1]]
+                for operand, p, q in terms:
+                    denominator = lcm(denominator, q * found[operand] // gcd(p, found[operand]))
+                found[i] = denominator if denominator <= _FINEST else 0
         before = variables.copy()
         for i, each in enumerate(program.variables):
             if (joined := lcm(variables[i], found[each.after])) != variables[i]:
@@ -47,32 +54,21 @@ def denominators(program: Program) -> list[int]:
 
 
 def _denominator(number: Real) -> int:
-    return number.approximation(0)[1] if number.is_rational else 0
+    return _ratio(number)[1]
 
 
-def _node_denominator(node: Node, found: list[int], variables: list[int]) -> int:
-    """0 stands for "none", and `lcm` and products pass it on."""
+def _ratio(number: Real) -> tuple[int, int]:
+    return number.approximation(0) if number.is_rational else (1, 0)
+
+
+def _rule(node: Node) -> tuple[int, list[tuple[int, int, int]]]:
+    """The node's own denominator, and each operand whose values it takes times some p/q."""
     match node:
-        case Before():
-            return variables[node.variable]
-        case Reading() | Inverse():
-            return 0
-        case Lookup():
-            return lcm(*map(_denominator, node.table.values()))
-        case Test():
-            return 1
-        case Product():
-            return found[node.operands[0]] * found[node.operands[1]]
         case Sum():
-            if not all(found[operand] for operand in node.operands):
-                return 0
-            terms = map(_term_denominator, node.weights, (found[i] for i in node.operands))
-            return lcm(_denominator(node.constant), *terms)
-    return lcm(*(found[operand] for operand in node.operands[isinstance(node, Choice) :]))
-
-
-def _term_denominator(weight: Real, denominator: int) -> int:
-    if not weight.is_rational:
-        return 0
-    p, q = weight.approximation(0)
-    return q * denominator // gcd(p, denominator)
+            terms = zip(node.operands, map(_ratio, node.weights), strict=True)
+            return _denominator(node.constant), [(operand, p, q) for operand, (p, q) in terms]
+        case Choice() | Least() | Greatest():
+            return 1, [(operand, 1, 1) for operand in node.operands[-2:]]
+        case Lookup():
+            return lcm(*map(_denominator, node.table.values())), []
+    return int(isinstance(node, Test | Product)), []

@@ -108,7 +108,7 @@ def _hulls(refinement: Refinement, budget: Budget) -> Iterator[Array]:
 
 
 def _hull(reached: Reached) -> Array:
-    frames = reached.edges.frames.reshape(len(reached.edges.links) // 3, -1, 2)
+    frames = reached.edges.frames.reshape(-1, len(reached.system.encoding.position), 2)
     return np.stack([frames[:, :, 0].min(axis=0), frames[:, :, 1].max(axis=0)], axis=1)
 
 

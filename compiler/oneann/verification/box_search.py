@@ -31,7 +31,8 @@ from oneann.verification.findings import ACTIVITY, NEVER_REACHED, Finding, Known
 
 _LEAST_EFFORT = 400
 """Steps for each part of a round, at the least: some ten calls of a kernel."""
-_STEPS_A_REPLAYED_LETTER = 8
+_WORTH_EXACT_ENDS = 3000
+"""An exact search that proves anything takes about this many steps."""
 _STEPS_A_TRIAL_WORD = 20
 _BATCHES, _LONGEST_TRIAL = 4, 1 << 15
 """A round's random letters come in a few batches, of words about as long as they are many."""
@@ -58,6 +59,7 @@ class BoxSearch:
         self._random = np.random.default_rng(0)
         self._is_ordered = len(question.monitor.letter_classes) > 0
         """Then the witness should be the first of the shortest."""
+        self._has_met_a_tie = False
         self._pending = self._rounds()
 
     def search(self, steps: int) -> Finding | None:
@@ -79,7 +81,7 @@ class BoxSearch:
     def _rounds(self) -> Iterator[Finding | None]:
         budget, known = self._budget, self._known
         precisions = self._refinement.precisions()
-        inexact: deque[tuple[Precision, int]] = deque()
+        inexact: deque[Precision] = deque()
         hunt: _Hunt | None = None
         effort, precision, last_chance = _LEAST_EFFORT, Precision(1, 2), budget.limits.max_steps
         while True:
@@ -94,19 +96,19 @@ class BoxSearch:
                     yield Finding(None, NEVER_REACHED, reached)
                     return
                 else:
-                    inexact.append((precision, reached.work))
+                    inexact.append(precision)
             effort = max(2 * effort, budget.spent - before)
             if reached and (hunt is None or hunt.is_over):
                 hunt = _Hunt(reached, precision, Distances(reached))
             yield (hunt and not hunt.is_over and self._hunted(hunt, effort)) or None
+            if not known.best and (self._has_met_a_tie or effort >= _WORTH_EXACT_ENDS):
+                yield self._proved_exactly(inexact, max(effort, _WORTH_EXACT_ENDS))
             if not known.best:
                 self._simulate(precision, effort)
                 if known.best:
                     last_chance = budget.spent + budget.limits.max_steps // _AFTER_A_WITNESS
             if known.best_is_shortest and not self._is_ordered:
                 yield known.best
-            while not known.best and inexact and inexact[0][1] <= effort:
-                yield self._proved_exactly(*inexact.popleft())
             is_out_of_grids = reached is None or budget.spent > last_chance
             if known.best and is_out_of_grids and (hunt is None or hunt.is_over):
                 return
@@ -127,7 +129,7 @@ class BoxSearch:
         straight_walk = self._system.steps(
             2 * bound * len(samples.groups) * self._system.machine.cost
         )
-        with self._budget.share(effort + straight_walk + bound * _STEPS_A_REPLAYED_LETTER) as share:
+        with self._budget.share(effort + straight_walk + self._replay_cost(bound)) as share:
             return self._first_witness(hunt, samples, share)
         return None
 
@@ -144,11 +146,16 @@ class BoxSearch:
                     if self._question.is_broken_by(run):
                         known.offer(finding := Finding(run, "by a search that boxes guide"))
                         return finding if known.best_is_shortest else None
-                    budget.spend(length * _STEPS_A_REPLAYED_LETTER)
+                    self._has_met_a_tie = True
+                    budget.spend(self._replay_cost(length))
             if is_exhaustive:
                 known.clear(length)
             length += 1
         return None
+
+    def _replay_cost(self, length: int) -> int:
+        """An exact operation is about half a step, and getting ready is about two letters."""
+        return (length + 2) * self._system.machine.cost // 2
 
     def _simulate(self, precision: Precision, effort: int) -> None:
         samples, starts = self._refinement.samples(precision), self._refinement.starts(precision)
@@ -166,7 +173,7 @@ class BoxSearch:
                     word = simulator.through_a_tie(start, self._random)
                 if word is not None:
                     self._offer_shrunk(samples, constants, start, word, effort)
-                    share.spend(len(word) * _STEPS_A_REPLAYED_LETTER)
+                    share.spend(self._replay_cost(len(word)))
 
     def _offer_shrunk(
         self, samples: Samples, constants: dict[str, Real], start: Array, word: Array, effort: int
@@ -180,11 +187,13 @@ class BoxSearch:
             if not self._known.best and self._question.is_broken_by(run):
                 self._known.offer(Finding(run, "by simulation"))
 
-    def _proved_exactly(self, precision: Precision, work: int) -> Finding | None:
-        with self._budget.share(2 * work) as share:
-            reached = self._refinement.reached(precision, share, None, self._exact_system)
-            if not reached.may_break:
-                return Finding(None, NEVER_REACHED, reached)
+    def _proved_exactly(self, untried: deque[Precision], effort: int) -> Finding | None:
+        with self._budget.share(effort) as share:
+            while untried:
+                reached = self._refinement.reached(untried[0], share, None, self._exact_system)
+                if not reached.may_break:
+                    return Finding(None, NEVER_REACHED, reached)
+                untried.popleft()
         return None
 
     @cached_property
