@@ -31,10 +31,12 @@ from oneann.support.errors import InputError
 from oneann.support.limits import Budget, Limits
 from oneann.support.numbering import Numbering
 
-_STEPS_A_REMAINDER = 8
-"""A move of a cut language is exact arithmetic, where any other is a look-up."""
-_MEMBERS_A_STEP = 128
-"""Moving this many members of a subset takes about as long as a few moves of any other kind."""
+_STEPS_A_REMAINDER = 4
+"""A move that finds a remainder is exact arithmetic, where any other is a look-up."""
+_MOVES_A_STEP = 4
+"""Most moves over a network's many letters lead at once to the dead state."""
+_MEMBERS_A_STEP = 64
+"""Moving this many members of a subset takes about as long as a step of another kind."""
 
 
 def by_closure(language: Language, limits: Limits) -> Dfa:
@@ -124,10 +126,11 @@ class _Evaluator:
         steps = 0 if is_plainly_regular(language) else _STEPS_A_REMAINDER
 
         def move(state: State, letter: str) -> State:
-            if state is None:
-                return None
-            self.budget.spend(len(state) // _MEMBERS_A_STEP if isinstance(language, Nfa) else steps)
-            return language.next_state(state, letter)
+            if isinstance(language, Nfa):
+                self.budget.spend(len(state or ()) // _MEMBERS_A_STEP)
+            after = None if state is None else language.next_state(state, letter)
+            self.budget.spend(0 if after is None else steps)
+            return after
 
         start = language.initial_state()
         return self.crawl(
@@ -144,7 +147,7 @@ class _Evaluator:
         """The minimal DFA of whatever can be reached."""
         states, transitions = Numbering(start), {}
         for i, state in enumerate(states):
-            self.budget.spend(len(letters))
+            self.budget.spend(1 + len(letters) // _MOVES_A_STEP)
             if len(states) > self.limits.room(len(letters)):
                 raise self.limits.reached("max_states", f"the proof passed {i:,} states")
             transitions[i] = {letter: states(move(state, letter)) for letter in letters}
