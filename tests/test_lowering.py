@@ -15,12 +15,14 @@ from generators import FIXTURES, fixture
 from oneann import Limits, number, pattern
 from oneann.machines.model import Model
 from oneann.middle.combine import with_dfa
+from oneann.middle.grid import Grid
 from oneann.middle.one_slope import with_one_slope
 from oneann.middle.pairing import likely_ratios, paired
 from oneann.middle.program_lowering import lower_in_roles, lower_program
 from oneann.middle.simplify import pruned
 from oneann.middle.variable_roles import NotLowerableError, variable_roles
 from oneann.numbers.intervals import point
+from oneann.support.limits import Budget
 
 LIMITS = Limits()
 
@@ -184,6 +186,16 @@ def test_pairing_never_accepts_too_little_and_is_right_where_it_says_so():
                 differ = a.accepts(word) != b.accepts(word)
                 assert pair.accepts(word) == differ if exact else pair.accepts(word) >= differ
     assert exacts > len(automata)
+
+
+def test_the_grid_fills_gaps_that_it_cannot_afford():
+    automaton = oneann.lower(with_step("v = v/3 + 2*x/3", output="v > 0.5"))
+    exact, filled = (
+        Grid(automaton, 243, Budget(Limits(max_steps=steps), "")).reachable()[0]
+        for steps in (10**6, 500)
+    )
+    assert exact & ~filled == 0
+    assert exact.bit_count() < 100 < filled.bit_count()
 
 
 def test_a_long_counter_goes_into_the_register():
