@@ -178,6 +178,9 @@ class Execution:
 
 def _size(value: Real) -> int:
     """Above its absolute value, in units, by at most 1."""
+    if value.is_rational:
+        numerator, denominator = value.approximation(0)
+        return (abs(numerator) << _PRECISION) // denominator + 1
     return floor(abs(value) * _SCALE) + 1
 
 

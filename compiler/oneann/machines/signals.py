@@ -10,17 +10,18 @@ from oneann.languages.words import Word
 from oneann.machines.bits import bit_signals
 from oneann.machines.execution import Execution, only_for
 from oneann.machines.program import Letter, Program
-from oneann.numbers.real import ONE, ZERO, Real
+from oneann.numbers.real import Real
 from oneann.support.display import Displayable
-from oneann.support.errors import InputError, counted, too_large, unknown
+from oneann.support.errors import InputError, counted, listed, too_large, unknown
 from oneann.support.limits import MAX_TRACE_VALUES
 
 DIGITS = 17
 """As many as tell any two floats apart."""
 _KEPT_BITS = 200
 """Of a long numerator and denominator. That is far more than DIGITS need."""
-_SHARED = {id(ZERO): Decimal(0), id(ONE): Decimal(1)}
-"""Most cells are bits, and these cost no memory."""
+_BITS = Decimal(0), Decimal(1)
+"""Most cells are bits, and share these."""
+_WIDE, _NARROW = (Context(digits, Emin=MIN_EMIN, Emax=MAX_EMAX) for digits in (2 * DIGITS, DIGITS))
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,7 +52,8 @@ def record(
     names = list(dict.fromkeys(names))
     for name in names:
         if name not in program.signals:
-            raise unknown("column", name, program.signals)
+            error = unknown("column", name, program.signals)
+            raise InputError(f"{error}: the columns are {listed(program.signals)}")
     if len(letters) * (len(names) + 1) > MAX_TRACE_VALUES:
         error = too_large("the number of values in the trace", MAX_TRACE_VALUES)
         raise InputError(f"{error}: ask for fewer columns, or trace a shorter word")
@@ -74,10 +76,9 @@ def record(
 
 def to_decimal(value: Real) -> Decimal:
     """In linear time, whereas making a `Decimal` of a long integer is quadratic."""
-    if id(value) in _SHARED:
-        return _SHARED[id(value)]
     ratio = value.approximation(_KEPT_BITS)
-    dropped = [max(part.bit_length() - _KEPT_BITS, 0) for part in ratio]
-    wide, narrow = (Context(n, Emin=MIN_EMIN, Emax=MAX_EMAX) for n in (2 * DIGITS, DIGITS))
-    quotient = wide.divide(ratio[0] >> dropped[0], ratio[1] >> dropped[1])
-    return narrow.multiply(quotient, wide.power(2, dropped[0] - dropped[1]))
+    if ratio in ((0, 1), (1, 1)):
+        return _BITS[ratio[0]]
+    above, below = (max(part.bit_length() - _KEPT_BITS, 0) for part in ratio)
+    quotient = _WIDE.divide(ratio[0] >> above, ratio[1] >> below)
+    return _NARROW.multiply(quotient, _WIDE.power(2, above - below))

@@ -89,7 +89,9 @@ class System(Language):
 
     def word(self, word: WordLike | Iterable[Any]) -> Word:
         """The same letters, as they are printed."""
-        letters = self.letters(word)
+        return self._spelt(self.letters(word))
+
+    def _spelt(self, letters: Sequence[Letter]) -> Word:
         spelling = {letter: self.program.spelt(letter) for letter in set(letters)}
         return tuple(map(spelling.__getitem__, letters))
 
@@ -142,8 +144,8 @@ class System(Language):
         self._check_deterministic()
         names = names.replace(",", " ").split() if isinstance(names, str) else names
         shown = self._default_columns() if names is None else names
-        word = self.word(word)
-        return record(self.program, word, self.letters(word), shown, self._input_names())
+        letters = self.letters(word)
+        return record(self.program, self._spelt(letters), letters, shown, self._input_names())
 
     def _default_columns(self) -> Iterable[str]:
         return self.program.signals
