@@ -10,8 +10,9 @@ from oneann.frontend.documents import Document, refuse_misplaced_keys, typed
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, unwrapped
 from oneann.languages.representation import Representation
-from oneann.machines import model
+from oneann.machines import model_program
 from oneann.machines.constants import is_range
+from oneann.machines.model import Model
 from oneann.machines.network import Network
 from oneann.machines.ranged_network import RangedNetwork
 from oneann.machines.syntax import TextError
@@ -47,12 +48,12 @@ KINDS = {
         takes_ranges=True,
     ),
     "model": Kind(
-        model.Model,
+        Model,
         {"step", "inputs", "output", "state"},
         set(),
         model_file.read,
         model_file.write,
-        model.names_read,
+        model_program.names_read,
         takes_ranges=True,
     ),
     "dfa": Kind(Dfa, {"transitions", "accepting", "start"}, set(), dfa_file.read, dfa_file.write),

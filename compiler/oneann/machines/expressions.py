@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import NamedTuple
 
-from oneann.machines.constants import Resolved
 from oneann.machines.factors import Factors
 from oneann.machines.program import Program
 from oneann.machines.program_builder import (
@@ -24,7 +23,6 @@ from oneann.machines.program_builder import (
 )
 from oneann.machines.syntax import Parsed, TextError, parsed
 from oneann.numbers.bounded import checked, from_decimal, power, read_decimal
-from oneann.numbers.field import PREDEFINED
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.numbers.syntax import number
 from oneann.support.errors import InputError, quoted, too_large, unknown
@@ -306,29 +304,3 @@ def condition(
     bit = reader.truth(reader.whole())
     reader.check(builder.finish)
     return bit
-
-
-def formula(builder: ProgramBuilder, constants: Mapping[str, Value], text: str) -> Value:
-    """The text of a number that reads constants with a range."""
-
-    def look_up(name: str) -> Value:
-        if name not in constants and name not in PREDEFINED:
-            raise unknown("constant", name, constants)
-        return constants[name] if name in constants else fixed(number(name))
-
-    reader = ExpressionReader(builder, parsed(text.replace("^", "**")), look_up)
-    value = reader.whole()
-    reader.check(builder.finish)
-    return value
-
-
-def constant_values(builder: ProgramBuilder, constants: Resolved) -> dict[str, Value]:
-    """Each constant with a range becomes a variable that never changes."""
-    values = {name: fixed(value) for name, value in constants.fixed.items()}
-    values |= {name: Value(builder.variable(name, r)) for name, r in constants.ranges.items()}
-    for name, text in constants.formulas.items():
-        try:
-            values[name] = formula(builder, values, text)
-        except TextError as error:
-            raise InputError(f"constants.{name}: {error}") from None
-    return values

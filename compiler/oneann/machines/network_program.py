@@ -6,7 +6,7 @@ from typing import NamedTuple
 from frozendict import frozendict
 
 from oneann.machines.constants import Resolved
-from oneann.machines.expressions import constant_values, formula
+from oneann.machines.formulas import constant_values, formula
 from oneann.machines.program import Program
 from oneann.machines.program_builder import FALSE, TRUE, Linear, ProgramBuilder, total
 from oneann.machines.wiring import BIAS, Wiring

@@ -19,7 +19,7 @@ _HINTS = {
     r"&&|\|\||!(?!=)": 'write "and", "or" and "not"',
     "[≤≥≠]|=[<>]": 'write "<=", ">=" and "!="',
     r"\belse\s+if\b": 'write "elif"',
-    r"\d[^\W\deE_]|\d\s+(?!(?:if|else|and|or)\b)[^\W\d]": 'a product needs "*"',
+    r"(?<![\w.])\d[\d.]*+(?![eE][-+]?\d)\s*+(?!(if|else|and|or)\b)[^\W\d_]": 'a product needs "*"',
     r"\?": 'write "a if condition else b"',
 }
 _SINGLE_EQUALS = re.compile(r"(?<![<>=!])=(?![<>=])")

@@ -9,7 +9,15 @@ from typing import Any
 
 from oneann.languages.acceptor import State
 from oneann.languages.language import Language
-from oneann.languages.words import Alphabet, Word, WordLike, as_name, positions, split_word
+from oneann.languages.words import (
+    Alphabet,
+    Word,
+    WordLike,
+    as_name,
+    plainly_spelt,
+    positions,
+    split_word,
+)
 from oneann.machines.constants import number_text
 from oneann.machines.execution import Execution, only_for, start_values
 from oneann.machines.program import Input, Letter, Program, Range
@@ -115,9 +123,10 @@ class System(Language):
     def _choice(self, input_: Input, levels: dict[str, int], text: str) -> int | Real:
         name, domain = input_
         if not isinstance(domain, Range):
-            if (level := levels.get(text, levels.get(text.replace("−", "-")))) is None:
+            if (level := levels.get(plainly_spelt(text, levels))) is None:
+                hint = "; put commas between the letters" * (set(text) <= levels.keys())
                 raise InputError(
-                    f"{quoted(text)} is not a level of {name}, which has {listed(domain)}"
+                    f"{quoted(text)} is not a level of {name}, which has {listed(domain)}{hint}"
                 )
             return level
         if not domain.low <= (value := number(text, self.program.constants)) <= domain.high:
