@@ -211,3 +211,9 @@ def test_a_constant_with_a_tolerance_is_a_sum_only_in_format_1():
     assert oneann.loads("format = 1\n" + text).slope * 2 == 1
     with pytest.raises(InputError, match="has a range, which only verify takes"):
         oneann.loads(text).accepts("1")
+
+
+def test_a_network_with_a_range_reads_back():
+    network = oneann.load(FIXTURES / "figure3.toml", constants={"rho": "1.3+-0.1"})
+    assert oneann.loads(text := oneann.dumps(network)) == network
+    assert oneann.loads(text, constants={"rho": 2}).slope * 2 == 1

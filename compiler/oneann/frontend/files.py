@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from oneann.frontend import nir_file
 from oneann.frontend.documents import parse_json, parse_toml, write_json, write_toml
 from oneann.frontend.kinds import Draft, document_of, draft_of, kind_of
 from oneann.frontend.storage import PathLike, Slices, check_size, decoded, read_bytes, write_bytes
@@ -55,6 +54,8 @@ def _write_dot(value: Language) -> Slices:
 
 
 def _read_nir(data: bytes, _: Alphabet | None) -> Draft:
+    from oneann.frontend import nir_file
+
     return nir_file.read(data)
 
 

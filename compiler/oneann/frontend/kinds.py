@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from oneann.frontend import dfa_file, expression_file, model_file, network_file, representation_file
 from oneann.frontend.documents import Document, refuse_misplaced_keys, typed
 from oneann.languages.dfa import Dfa
-from oneann.languages.language import Language, unwrapped
+from oneann.languages.language import Language
 from oneann.languages.representation import Representation
 from oneann.machines import model_program
 from oneann.machines.constants import is_range
@@ -16,14 +16,15 @@ from oneann.machines.model import Model
 from oneann.machines.network import Network
 from oneann.machines.ranged_network import RangedNetwork
 from oneann.machines.syntax import TextError
+from oneann.machines.system import System
 from oneann.support.errors import InputError, located, quoted, unknown
 
 LATEST_FORMAT = 2
-"""Format 2 adds models and several analog neurons. What format 1 can hold is written as that."""
+"""Format 2 adds models, ranges and several analog neurons. All else is written as format 1."""
 
 
 class Kind(NamedTuple):
-    value_type: type
+    value_type: type | tuple[type, ...]
     telling_keys: set[str]
     """A file with no `kind` is of the kind whose keys it has most of."""
     other_keys: set[str]
@@ -38,7 +39,7 @@ class Kind(NamedTuple):
 
 KINDS = {
     "network": Kind(
-        Network,
+        (Network, RangedNetwork),
         {"weights", "inputs", "output", "schedule", "analog"},
         {"active"},
         network_file.read,
@@ -169,8 +170,6 @@ def kind_of(value: Language) -> str:
 
 
 def document_of(value: Language) -> Document:
-    if isinstance(unwrapped(value), RangedNetwork):
-        raise InputError("a network with a range cannot be saved; keep the file that it came from")
     kind = kind_of(value)
-    is_new = kind == "model" or (isinstance(value, Network) and len(value.analogs) > 1)
+    is_new = len(value.analogs) > 1 if isinstance(value, Network) else isinstance(value, System)
     return {"kind": kind, "format": 2 if is_new else 1, **KINDS[kind].write(value)}

@@ -19,7 +19,8 @@ from oneann.machines.constants import (
 from oneann.machines.network import Network
 from oneann.machines.ranged_network import RangedNetwork
 from oneann.machines.wiring import BIAS, AlwaysFiresError, Wiring
-from oneann.numbers.printing import with_named_roots
+from oneann.numbers.printing import Constants, with_named_roots
+from oneann.numbers.real import ZERO
 from oneann.support.errors import InputError, quoted
 
 
@@ -83,10 +84,22 @@ def names_read(document: Document, names: Collection[str]) -> set[str]:
     return names_in([document.get("weights"), document.get("constants")], names)
 
 
-def write(network: Network) -> Document:
-    distinct = dict.fromkeys(network.all_weights())
-    constants = with_named_roots(distinct, network.constants)
-    texts = {weight: written_number(weight, constants) for weight in distinct}
+def write(network: Network | RangedNetwork) -> Document:
+    if isinstance(network, Network):
+        constants = with_named_roots(dict.fromkeys(network.all_weights()), network.constants)
+        return _written(network, constants, written_constants(constants))
+    definitions = {n: x if isinstance(x, str) else dict(x) for n, x in network.constants.items()}
+    # As 0, a constant is no use in spelling a weight, but still hides a predefined name.
+    document = _written(
+        network.wiring, dict.fromkeys(definitions, ZERO), {"constants": definitions}
+    )
+    for (target, source), formula in network.formulas.items():
+        document["weights"][target][source] = formula
+    return document
+
+
+def _written(network: Wiring, constants: Constants, their_table: Document) -> Document:
+    texts = {weight: written_number(weight, constants) for weight in set(network.all_weights())}
     analog = list(network.analogs) if len(network.analogs) > 1 else network.analog
     return {
         "output": network.output,
@@ -94,7 +107,7 @@ def write(network: Network) -> Document:
         "schedule": list(map(list, network.schedule)),
         "active": [name for name in network.weights if name in network.active],
         "inputs": dict(network.inputs),
-        **written_constants(constants),
+        **their_table,
         "weights": {
             target: {source: texts[weight] for source, weight in row.items()}
             for target, row in network.weights.items()

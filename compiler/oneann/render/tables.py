@@ -1,7 +1,6 @@
 """Plain-text tables. No row is wrapped, and no cell is read as markup or as a formula."""
 
 import csv
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from io import StringIO
@@ -12,6 +11,7 @@ from oneann.machines.signals import DIGITS, Signals, to_decimal
 from oneann.machines.trace import Trace, too_long_to_trace
 from oneann.numbers.printing import Constants, show
 from oneann.numbers.real import Real
+from oneann.support.spreadsheets import csv_text
 
 MAX_PRINTED_TRACE_BITS = 100_000_000
 
@@ -79,12 +79,6 @@ def signals_csv(signals: Signals) -> str:
     context = Context(DIGITS, Emin=MIN_EMIN, Emax=MAX_EMAX)
     csv.writer(out).writerows(_signal_rows(signals, context, ("false", "true"), csv_text))
     return out.getvalue()
-
-
-def csv_text(text: str) -> str:
-    """A spreadsheet would run text that starts as a formula does, so that gets an apostrophe."""
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{text}" if is_formula and not re.fullmatch(r"[-+][0-9]+(\.[0-9]+)?", text) else text
 
 
 def signals_json(signals: Signals) -> dict[str, object]:
