@@ -10,8 +10,8 @@ import pytest
 
 import oneann
 from generators import FIXTURES, ROOT
-from oneann.cli.options import Command, Result
 from oneann.cli.group import oneann as group
+from oneann.cli.options import Command, Result
 
 FIGURE_1, FIGURE_3, FIGURE_5 = (f"fixtures/figure{n}.toml" for n in (1, 3, 5))
 COMMAND = [sys.executable, "-m", "oneann"]
@@ -112,7 +112,7 @@ def test_a_crash_is_never_a_proven_no(cli, monkeypatch):
 @pytest.mark.parametrize("name", group.list_commands(None))
 def test_each_help_has_an_example(name, cli):
     outcome = cli(name, "--help")
-    assert (outcome.code, f"oneann {name} " in outcome.out.split("Example:")[1]) == (0, True)
+    assert (outcome.code, f"oneann {name} " in outcome.out.split("Example")[1]) == (0, True)
 
 
 def test_a_word_list_as_people_save_it(cli, tmp_path):

@@ -67,13 +67,12 @@ class IntegerSums:
         self._columns = np.array([columns[name] for name in rows], np.int64)
 
     def apply(self, bits: Array, letters: Array) -> None:
-        if len(self._biases):
-            listed = self._from_letters.sources
-            first, past = (np.searchsorted(listed, letters, side) for side in ("left", "right"))
-            starts = self._from_letters.starts
-            spans = np.stack([starts[first], starts[past]], axis=1).reshape(-1)
-            edges = self._from_bits, self._from_letters
-            _fire(bits.reshape(-1), spans, *edges, self._biases, self._columns, self._biases.copy())
+        spans = np.zeros((len(letters), 2), np.int64)
+        if len(listed := self._from_letters.sources):
+            spans[:, 0] = self._from_letters.starts[listed.searchsorted(letters, "left")]
+            spans[:, 1] = self._from_letters.starts[listed.searchsorted(letters, "right")]
+        edges, sums = (self._from_bits, self._from_letters), self._biases.copy()
+        _fire(bits.reshape(-1), spans.reshape(-1), *edges, self._biases, self._columns, sums)
 
 
 def _cost(

@@ -182,7 +182,8 @@ class _Layer:
     ) -> None:
         self._network, self._branches = network, branches
         rows = {name: integer_row(network, name) for name in names}
-        self._sums = IntegerSums({n: r for n, r in rows.items() if r is not None}, columns, letters)
+        integers = {name: row for name, row in rows.items() if row is not None}
+        self._sums = IntegerSums(integers, columns, letters) if integers else None
         self._exact = [name for name, row in rows.items() if row is None]
         self._binary = [name for name in self._exact if name != network.analog]
         self._binary_columns = [columns[name] for name in self._binary]
@@ -216,18 +217,19 @@ class _Layer:
         return splits
 
     def apply(self, rows: _Rows, splits: list[list[_Part]]) -> _Rows:
-        self._sums.apply(rows.bits, rows.letters)
+        if self._sums:
+            self._sums.apply(rows.bits, rows.letters)
         if not splits:
             return rows
         counts, parts = (
             np.array(list(map(len, splits))),
             [part for split in splits for part in split],
         )
-        bits = np.repeat(rows.bits, counts, axis=0)
+        bits = rows.bits.repeat(counts, axis=0)
         fired = np.frombuffer(b"".join(part.fired for part in parts), np.uint8)
         bits[:, self._binary_columns] = fired.reshape(len(bits), len(self._binary))
         branches = [part.branch for part in parts]
-        return _Rows(bits, np.repeat(rows.letters, counts), np.repeat(rows.cases, counts), branches)
+        return _Rows(bits, rows.letters.repeat(counts), rows.cases.repeat(counts), branches)
 
     def _split(self, inputs: bytes, letter_class: int, branch: int) -> list[_Part]:
         """Sweeps the guard from left to right. Each neuron fires on one interval of it."""

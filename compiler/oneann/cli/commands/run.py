@@ -46,7 +46,7 @@ def run(
     "" or ε. A model's letter is its inputs' values, joined by ":".
 
     \b
-    Example:
+    Examples:
       oneann run fixtures/figure1.toml 1100 --trace
       oneann run fixtures/models/lif.toml '(1:0){5}' --columns v,spike
     """
