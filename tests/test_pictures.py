@@ -232,6 +232,11 @@ def test_sigterm_leaves_no_file_and_no_process(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_an_arrangement_on_which_graphviz_aborts_is_passed_over(monkeypatch):
+    monkeypatch.setattr(layout, "_MOST_EDGES_ON_A_SLIDE", 500)
+    assert oneann.draw("re:[01]*1[01]{6}").render().count(b'class="edge"') == 2 * 128 + 1
+
+
 def test_a_layout_that_does_not_end_is_stopped(monkeypatch):
     monkeypatch.setattr(layout, "MAX_LAYOUT_SECONDS", 0.001)
     with pytest.raises(oneann.InputError, match="did not end"):

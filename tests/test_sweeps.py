@@ -245,7 +245,9 @@ def test_other_limits_reopen_only_the_unknown_rows(plane, shared):
     assert counting.points == {("0.5", "1/7")}
 
 
-@pytest.mark.parametrize("change", ["command", "constant", "source", "cell", "column", "file"])
+@pytest.mark.parametrize(
+    "change", ["command", "constant", "source", "cell", "column", "note", "file"]
+)
 def test_a_file_with_other_rows_is_left_alone(change, plane, shared):
     rows = plane.with_suffix(".csv")
     options = {"vary": {"w": "1/3,0.5"}, "csv": rows, **shared}
@@ -255,6 +257,7 @@ def test_a_file_with_other_rows_is_left_alone(change, plane, shared):
     text = {
         "cell": rows.read_text().replace("1/3", "03-Jan"),
         "column": rows.read_text().replace("\n", ",note\n"),
+        "note": rows.read_text() + "ask about these",
         "file": "my only copy",
     }.get(change, rows.read_text())
     rows.write_text(text)
@@ -310,7 +313,7 @@ def test_progress_is_reported(plane, shared):
 def test_a_dask_cluster_that_loses_a_worker_gives_a_serial_run_s_rows(plane, tmp_path, shared):
     dask, distributed = map(pytest.importorskip, ["dask", "distributed"])
     (elsewhere := tmp_path / "elsewhere").mkdir()  # where the workers cannot see plane.toml
-    rows, values = tmp_path / "dask.csv", "0:1:1000"
+    rows, values = tmp_path / "dask.csv", "0:1:400"
     with ExitStack() as stack:
         # Or the scheduler would try for 30 seconds to fetch a result from the dead worker.
         stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": "3s"}))
@@ -335,9 +338,10 @@ def test_a_dask_cluster_that_loses_a_worker_gives_a_serial_run_s_rows(plane, tmp
         process = command(*arguments, "--scheduler", address, "-o", rows, cwd=tmp_path)
         stack.callback(process.kill)
         wait_for_rows(rows, process)
-        busy = next(worker for worker, tasks in client.processing().items() if tasks)
-        workers[client.scheduler_info()["workers"][busy]["name"]].kill()
-        assert len(table(rows)) < 1000
+        process.send_signal(signal.SIGSTOP)  # so that it cannot finish first
+        workers["a"].kill()
+        assert len(table(rows)) < 400
+        process.send_signal(signal.SIGCONT)
         assert process.wait(timeout=300) == 0
     sweep("compile", plane, vary={"w": "1/3", "c": values}, csv=tmp_path / "serial.csv", **shared)
     assert table(rows) == table(tmp_path / "serial.csv")

@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from time import monotonic
@@ -22,9 +23,23 @@ _SLIDE_POINTS = 960, 540
 _LARGEST_PNG_INCHES = 40
 _BEST_EFFORT_EDGES = 320
 """With more edges, Graphviz is told to hurry, or it may not end within the time limit."""
+_MOST_EDGES_ON_A_SLIDE = 200
+"""With more, no arrangement is likely to fit, and trying each takes seconds."""
 _FOLDS = 2, 3, 5, 8
 """Into how many rows a long automaton may be folded. Eight rows hold the longest that is drawn."""
+_FEWEST_COLUMNS, _MOST_COLUMNS = 6, 22
+"""A narrower fold only grows tall. More columns cannot be legible, and are slow to lay out."""
+_LEGIBLE = 0.75
+"""Shrunk by no more than this, labels stay above 10 points."""
 
+# The timer needs neither the interpreter, which Graphviz blocks, nor a living parent.
+_SCRIPT = """
+import faulthandler, sys
+faulthandler.dump_traceback_later(float(sys.argv[2]), exit=True)
+import pygraphviz
+graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
+sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
+"""
 _FONT = f'fontname="Helvetica,Arial,DejaVu Sans,sans-serif", fontsize={FONT_POINTS}'
 _BAND = 'style="filled,rounded"; color=gray96; fontcolor=gray40; fontsize=10; labeljust=l;'
 _UNSEEN = "shape=point, style=invis, width=0"
@@ -37,10 +52,31 @@ def laid_out(diagram: Diagram, format_: str) -> bytes:
         header += f"dpi=144; size={_LARGEST_PNG_INCHES};"
     if len(diagram.edges) > _BEST_EFFORT_EDGES:
         header += "nslimit=1; nslimit1=1; mclimit=0.1;"
-    bodies = [_in_bands(diagram)] if diagram.bands else _arrangements(diagram)
-    return _graphviz(
-        ["\n".join(["digraph picture {", header, *body, "}"]) for body in bodies], format_
-    )
+    if diagram.bands:
+        return _graphviz([header, *_in_bands(diagram)], format_)
+    arrangements = ([header, *body] for body in _arrangements(diagram))
+    may_fit = len(diagram.edges) <= _MOST_EDGES_ON_A_SLIDE
+    return _graphviz(_best_for_a_slide(arrangements) if may_fit else next(arrangements), format_)
+
+
+def _best_for_a_slide(arrangements: Iterator[list[str]]) -> list[str]:
+    """The first that is legible on a slide, or else the one that comes nearest."""
+    best = next(arrangements)
+    best_scale = _scale_to_slide(best, MAX_LAYOUT_SECONDS)
+    while best_scale < _LEGIBLE and (other := next(arrangements, None)):
+        with suppress(InputError):  # Graphviz may abort on labelled edges within a column
+            if (scale := _scale_to_slide(other, MAX_LAYOUT_SECONDS / 4)) > best_scale:
+                best, best_scale = other, scale
+    size = ",".join(str(points / 72) for points in _SLIDE_POINTS)
+    return [*best, f'size="{size}";'] if best_scale >= _LEGIBLE else best
+
+
+def _scale_to_slide(statements: list[str], seconds: float) -> float:
+    layout = json.loads(_graphviz(statements, "json0", seconds))
+    if not all("pos" in edge for edge in layout["edges"]):
+        return 0  # Graphviz found no route for an edge, and would leave it out
+    sizes = map(float, layout["bb"].split(",")[2:])
+    return min(room / size for room, size in zip(_SLIDE_POINTS, sizes, strict=True))
 
 
 def _in_bands(diagram: Diagram) -> Iterator[str]:
@@ -61,15 +97,16 @@ def _in_bands(diagram: Diagram) -> Iterator[str]:
 
 
 def _arrangements(diagram: Diagram) -> Iterator[Iterator[str]]:
-    """From the clearest to the most compact. The first that fits a slide is taken."""
+    """From the clearest to the most compact."""
     layers = [node.layer for node in diagram.nodes]
-    yield _in_columns(diagram, layers, strict=False)
-    yield _in_columns(diagram, layers, strict=True)
-    for rows in _FOLDS:
-        if (width := -(-(max(layers) + 1) // rows)) >= 4:  # narrower ones only grow tall
+    count = max(layers) + 1
+    folded = (-(-count // rows) for rows in _FOLDS)
+    for width in dict.fromkeys([count, *(width for width in folded if width >= _FEWEST_COLUMNS)]):
+        if width <= _MOST_COLUMNS:
             # The layers wind to and fro, so that neighbours stay neighbours.
             places = (divmod(layer, width) for layer in layers)
             columns = [width - 1 - column if row % 2 else column for row, column in places]
+            yield _in_columns(diagram, columns, strict=False)
             yield _in_columns(diagram, columns, strict=True)
 
 
@@ -106,19 +143,17 @@ def _label(*lines: Line) -> str:
     return 'label="' + "\\n".join(dot_string(" ".join(line))[1:-1] for line in lines) + '"'
 
 
-def _graphviz(candidates: list[str], format_: str) -> bytes:
-    job = {"candidates": candidates, "format": format_, "page": _SLIDE_POINTS}
-    script = Path(__file__).with_name("layout_process.py")
-    started = monotonic()
+def _graphviz(statements: list[str], format_: str, seconds: float | None = None) -> bytes:
+    started, seconds = monotonic(), seconds or MAX_LAYOUT_SECONDS
     process = subprocess.run(
-        [sys.executable, "-P", str(script), str(MAX_LAYOUT_SECONDS)],
-        input=json.dumps(job).encode(),
+        [sys.executable, "-P", "-c", _SCRIPT, format_, str(seconds)],
+        input="\n".join(["digraph picture {", *statements, "}"]).encode(),
         env={**os.environ, **_fonts()},
         capture_output=True,
     )
     if not process.returncode:
         return process.stdout
-    if monotonic() - started >= MAX_LAYOUT_SECONDS:
+    if monotonic() - started >= seconds:
         raise InputError("the picture is too tangled to read: its layout did not end")
     cause = process.stderr.decode(errors="replace").strip().splitlines()[-1:]
     raise InputError(" ".join(["Graphviz could not lay out this picture.", *cause]))

@@ -7,6 +7,7 @@ believed, and a file that we did not write is never replaced.
 
 import csv
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from hashlib import sha256
@@ -21,6 +22,8 @@ from oneann.sweeps.grid import Point
 from oneann.sweeps.results import TRUTH, Answer
 
 COLUMNS = "answer", "states", "witness_length", "verdict", "reason", "limits", "checksum"
+_VALUE_START = re.compile(r"[-0-9\0]|phi|plastic|sqrt|cbrt|root")
+"""A crash of the machine can also leave NUL bytes."""
 
 
 class _Entry(NamedTuple):
@@ -84,22 +87,31 @@ class Journal:
             # A crash may cut the last line short, even within a character.
             whole, _, tail = data.rpartition(b"\n")
             lines = [*decoded(whole).split("\n"), tail.decode("utf-8-sig", "replace")]
-            rows = [(at, cells) for at, cells in enumerate(map(_split, lines), 1) if any(cells)]
+            rows = [
+                (at, cells)
+                for at, cells in enumerate(map(_split, lines), 1)
+                if any(map(str.strip, cells))
+            ]
             if rows and rows[0][1] != self._header:
                 raise InputError(
-                    "this file is not a sweep over these constants, with its columns as they were "
-                    "written; it is left as it is, so choose another name"
+                    f"its first line is not {','.join(self._header)}, so this sweep cannot go on "
+                    "from it; the file is left as it is, so choose another name"
                 )
             entries = {}
             for at, cells in rows[1:]:
                 if found := self._entry(cells):
                     entries.update(found)
-                elif at < len(lines):
+                elif at < len(lines) or not self._is_cut_short(cells):
                     raise InputError(
                         f"line {at} answers another question, or has been edited; the file is "
                         "left as it is, so choose another name"
                     )
         return entries
+
+    def _is_cut_short(self, cells: list[str]) -> bool:
+        """Whether it is the beginning of a row, and not a whole one or a note that a user typed."""
+        whole = len(cells) >= len(self._header) and len(cells[-1]) >= len(self._checksum(()))
+        return not whole and bool(_VALUE_START.match(cells[0]))
 
     def _entry(self, cells: list[str]) -> dict[Point, _Entry]:
         """Empty if the row fails its checksum."""

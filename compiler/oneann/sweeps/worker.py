@@ -26,6 +26,8 @@ Ask = Callable[[Point], Answer]
 
 _SLICE_SECONDS = 0.5
 """After this a batch returns what it has, so that rows are saved soon and slow ones are shared."""
+_LONGEST_REASON = 700
+"""So that the CSV of the largest grid stays small enough to be read again."""
 _SCRIPT = "from oneann.sweeps.worker import serve; serve()"
 
 
@@ -169,4 +171,7 @@ def _guarded(ask: Ask, point: Point) -> Answer:
         answer = Answer("unknown", "out of memory; allow the process more, or lower --max-states")
     except Exception as error:
         answer = Answer("error", f"internal error: {error!r}; please report it")
-    return answer._replace(reason=printable(answer.reason.partition("\n")[0]))
+    reason = printable(answer.reason.partition("\n")[0])
+    if len(reason) > _LONGEST_REASON:
+        reason = reason[:_LONGEST_REASON] + "…"
+    return answer._replace(reason=reason)
