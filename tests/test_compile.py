@@ -69,11 +69,16 @@ def test_any_self_loop_weight(seed, engine):
     assert_agrees(spec, network, oneann.compile(network))
 
 
-@pytest.mark.parametrize("seed", [0, 1, *range(3, 12)])
+@pytest.mark.parametrize("seed", range(12))
 def test_near_ties_with_denominators_past_64_bits(seed, engine):
     spec = interesting_spec(seed, [PISOT[seed % 2]], jitter=Fraction(1, (2 + seed % 2) ** 66))
     network = network_of(spec)
-    assert_agrees(spec, network, oneann.explain(network), oneann.compile(network))
+    assert_agrees(spec, network, oneann.explain(network))
+    if seed == 2:  # its cuts are finitely many, but far more than any limit allows
+        with pytest.raises(oneann.LimitError, match="--max-steps"):
+            oneann.compile(network, Limits(max_steps=50_000))
+    else:
+        assert_agrees(spec, oneann.compile(network))
 
 
 def threshold_network(threshold, slope, pulse):

@@ -1,4 +1,4 @@
-"""Minimising an exact table of cells, mostly without comparing them.
+"""Minimising a table of cells, mostly without comparing them.
 
 A *block* is the cells between two neighbouring thresholds of one control state. Between any two
 cells of a block lies a cut, and the letters that made that cut carry the two, side by side, until
@@ -23,6 +23,8 @@ from oneann.support.kernels import Array, Buffer, helper, kernel
 from oneann.support.progress import report
 from oneann.support.slots import home, new_slots, occupant, occupy, probe
 
+_FEW_CELLS = 256
+"""Hopcroft's algorithm takes less time on these than a few groupings of runs do."""
 _CELLS_A_RUN = 64
 """Once each control state's cells are known to differ, deeper signatures only save comparisons.
 They stop when there is a run, in all rounds together, for this many cells."""
@@ -59,6 +61,8 @@ def equivalent_cells(table: Mealy, blocks: Blocks) -> Array:
     labels = Mealy(table.moves[blocks.starts]).output_labels()
     if len(set(labels.tolist())) == len(labels):
         return discrete(len(table))
+    if len(table) <= _FEW_CELLS:
+        return table.equivalent_rows()
     runs, work = _Runs(np.append(blocks.starts, len(table)), labels), 0
     for depth in count(1):
         report("minimising", len(runs.signatures))

@@ -66,6 +66,7 @@ class Cuts:
         self.pieces = _Pieces(*np.array(pieces, np.int64).T.copy())
         self.seeds, self.block_starts = len(seeds), sorted(block_starts)
         """The seeds at which a piece starts, as against going on after a gap."""
+        self.gap_starts = sorted(set(range(len(seeds))) - set(self.pieces.lower.tolist()))
         letters = len(automaton.alphabet)
         self.orbit = Orbit(base, edges, seeds.keys, letters, True, limits, "pulling back the cuts")
         self.orbit.skip(len(states))

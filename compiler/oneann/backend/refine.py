@@ -10,14 +10,14 @@ pick made no difference and the quotient is exact. Otherwise more cuts are pulle
 """
 
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
 
-from oneann.backend.cells import exact_cells, provisional_cells
+from oneann.backend.cells import minimized, reached_cells
 from oneann.backend.cuts import Cuts, sorted_cuts, tabulate
-from oneann.backend.schedule import Check, Schedule, has_finite_cuts
-from oneann.backend.solution import Solution
+from oneann.backend.schedule import Check, Schedule
+from oneann.backend.solution import Solution, deferred
+from oneann.certificates.finiteness import has_pisot_base as has_finite_cuts
 from oneann.machines.register import RegisterAutomaton
 from oneann.middle.simplify import without_idle_sides
 from oneann.support.limits import Limits
@@ -42,8 +42,7 @@ def _rounds(
     if schedule.cuts.automaton is automaton:
         yield outcome
     else:  # the DFA is the same, but whoever wants this automaton's cells pays for them
-        plain = cache(lambda: first_answer([_rounds(automaton, limits, may_absorb=False)]))
-        yield Solution(outcome.dfa, lambda: plain().cells(), lambda: plain().states())
+        yield deferred(outcome.dfa, lambda: first_answer([_rounds(automaton, limits, False)]))
 
 
 def _check(cuts: Cuts) -> Solution | Check:
@@ -51,10 +50,10 @@ def _check(cuts: Cuts) -> Solution | Check:
     alphabet, accepts_empty = cuts.automaton.alphabet, cuts.automaton.accepts_empty
     order = sorted_cuts(cuts)
     table = tabulate(cuts, order)
-    if order.is_pending is None:
+    if order.is_pending is None:  # one search finds the reached cells and numbers the DFA
         unfolded = table.unfolded(alphabet, accepts_empty)
-        return exact_cells(cuts, order, table, unfolded.is_reached).solution(unfolded)
-    cells = provisional_cells(cuts, order, table, order.is_pending)
+        return minimized(cuts, order, table, unfolded.is_reached).solution(unfolded)
+    cells = minimized(cuts, order, table, reached_cells(table, order.is_pending))
     pending = np.flatnonzero(order.is_pending & cells.is_reached)
     separating = pending[cells.leaders[pending] != cells.leaders[pending - 1]]
     if len(separating):

@@ -14,7 +14,7 @@ from oneann.backend.absorption import absorbed
 from oneann.backend.cells import Cells
 from oneann.backend.cuts import Cuts
 from oneann.backend.gaps import without_gaps
-from oneann.expansions.quasi_periodic import has_finite_orbits
+from oneann.certificates.finiteness import has_pisot_base
 from oneann.machines.register import RegisterAutomaton
 from oneann.support.kernels import Array
 from oneann.support.limits import Limits
@@ -24,7 +24,7 @@ _FIRST_CHECK = 128
 _SMALL, _SMALL_GROWTH, _GROWTH = 1024, 8, 4
 """The factors between checks. Small checks all cost about the same, so fewer are made."""
 _TRUSTED_SAMPLE = 200
-"""Cuts between classes that show the DFA to be large. With fewer, the next check may well be the last."""
+"""Cuts between classes that show a DFA to be large. With fewer, the next check may be the last."""
 _LONG_RUN = 1 << 22
 """Cuts before a run to the end is checked after all, in case few of them matter: under a second."""
 _ROUNDS_BETWEEN_FULL_QUEUES = 8
@@ -61,7 +61,7 @@ class Schedule:
         self._rounds += 1
         leaders = check.cells.leaders[check.cells.is_reached]
         needed = np.count_nonzero(leaders[1:] != leaders[:-1])
-        is_large = needed > _TRUSTED_SAMPLE and has_finite_cuts(self.cuts.automaton)
+        is_large = needed > _TRUSTED_SAMPLE and has_pisot_base(self.cuts.automaton)
         has_restarted = is_large and self._absorb()
         if is_large and 2 * needed > len(leaders):
             self._plan_long_run(size)
@@ -84,11 +84,3 @@ class Schedule:
         if not self._has_sampled:
             self.cuts = without_gaps(self.cuts, self._limits)
         self._size, self._has_sampled = max(_LONG_RUN, _GROWTH * size), True
-
-
-def has_finite_cuts(automaton: RegisterAutomaton) -> bool:
-    """Corollary 1, for either sign."""
-    if not automaton.contracts:
-        return False
-    numbers = [*automaton.digits, *(cut.point for cut in automaton.thresholds)]
-    return has_finite_orbits(1 / automaton.slope, numbers)

@@ -1,6 +1,7 @@
 """What a successful compile of a register automaton gives."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from oneann.automata.mealy import Unfolded
@@ -26,3 +27,9 @@ def solution(
     """From a Mealy machine and the classes of its rows. `rows` gives the row of each cell."""
     dfa, states = unfolded.merged(leaders)
     return Solution(dfa, cells, lambda: states[leaders[rows()]])
+
+
+def deferred(dfa: Dfa, solve: Callable[[], Solution]) -> Solution:
+    """For a DFA that came from another automaton. `solve` runs only if the cells are wanted."""
+    solved = cache(solve)
+    return Solution(dfa, lambda: solved().cells(), lambda: solved().states())

@@ -39,10 +39,12 @@ _SPARE_NODES = 256
 """Room past the seeds, so that a small orbit never copies its buffers."""
 _GROWTH, _UNBOUNDED_GROWTH = 16, 2
 """The factors by which buffers grow. Integers cost no memory until they are written; objects do."""
-_UNBOUNDED_SLICE = 256
+_UNBOUNDED_SLICE = 2048
 """Edges on unbounded rows between two charges to the budget."""
-_STEPS_A_NODE, _PRODUCTS_A_STEP = 2, 16
-"""What an unbounded node costs, so that a step takes about as long here as in other searches."""
+_STEPS_A_NODE, _PRODUCTS_A_STEP = 8, 8
+"""What an unbounded node costs. A step then takes a microsecond or two."""
+_NODES_A_STEP = 16
+"""What it costs to convert 64-bit rows to unbounded ones."""
 _WORD = 64
 
 
@@ -75,6 +77,9 @@ class Orbit:
         limits: Limits,
         activity: str,
     ) -> None:
+        if len(seeds) > 2 * limits.room(letters):
+            cause = f"{len(seeds):,} thresholds with {letters:,} letters need too large a table"
+            raise limits.reached("max_states", cause)
         numbers = [cut.point for _, cut in seeds]
         numbers += [
             n for e in edges for n in (e.offset, e.domain.lower.point, e.domain.upper.point)
@@ -129,19 +134,17 @@ class Orbit:
         return self._nodes.zone_counts.reshape(-1, 3)
 
     @property
-    def _rows(self) -> Array:
-        return self._nodes.rows[: len(self) * self._lattice.width].reshape(len(self), -1)
-
-    @property
     def places(self) -> Array:
-        return np.asarray(place_of(self._rows[:, TAG]), np.int32)
+        width = self._lattice.width
+        return np.asarray(place_of(self._nodes.rows[TAG : len(self) * width : width]), np.int32)
 
     @property
     def is_full(self) -> bool:
         return len(self) >= self.room
 
     def cut(self, node: int) -> Cut:
-        row = self._rows[node].tolist()
+        node, width = int(node), self._lattice.width
+        row = self._nodes.rows[node * width : (node + 1) * width].tolist()
         return Cut(self._lattice.number(row), side_of(row[TAG]))
 
     def grow(self, size: int) -> bool:
@@ -180,7 +183,7 @@ class Orbit:
 
     def _exact_key(self, node: int) -> tuple[int, Cut]:
         report("sorting the cuts", len(self))
-        return place_of(self._rows.item(node, TAG)), self.cut(node)
+        return place_of(self._nodes.rows.item(node * self._lattice.width + TAG)), self.cut(node)
 
     @property
     def _is_waiting(self) -> bool:
@@ -237,7 +240,7 @@ class Orbit:
             self._bits *= 2
         else:
             self._is_unbounded, self._bits = True, max(self._bits, 3 * _WORD)
-            self._budget.spend(len(self) // _PRODUCTS_A_STEP)
+            self._budget.spend(len(self) // _NODES_A_STEP)
             self._resize(len(self) + _SPARE_NODES)
             edges, slope = self._edges, self._slope
             self._nodes = self._nodes._replace(rows=self._nodes.rows.astype(object))

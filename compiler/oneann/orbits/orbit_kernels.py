@@ -179,15 +179,16 @@ def _collect(
     scale = rows[at + SCALE] + 0 * value  # as a float, if the estimates are floats
     margin = error + edges.end_error * scale
     first, end = natural(span[0]), natural(span[1])
+    counts, pairs, source = nodes.zone_counts, batch.pairs, node << 31
     for edge in range(first, end):
         past_lower, past_upper = value - ends[2 * edge] * scale, value - ends[2 * edge + 1] * scale
-        zone = int(past_lower > 0) + int(past_upper > 0)
-        if min(abs(past_lower), abs(past_upper)) <= margin:
+        zone = (past_lower > 0) + (past_upper > 0)
+        if abs(past_lower) <= margin or abs(past_upper) <= margin:
             zone = _exact_zone(rows, at, width, edges.ends, edge, (past_lower, past_upper), margin)
             if zone == _UNSURE:
                 return size, edge
-        nodes.zone_counts[3 * edge + zone] += 1
-        batch.pairs[natural(size)] = node << 31 | edge
+        counts[3 * edge + zone] += 1
+        pairs[size] = source | edge
         size += zone == INSIDE  # a branch here would be mispredicted half the time
     return size, end
 
@@ -219,7 +220,7 @@ def _step(
 
 @helper
 def _unpacked(pair: int) -> tuple[int, int]:
-    return natural(pair >> 31), pair & NUMBER_MASK
+    return pair >> 31 & NUMBER_MASK, pair & NUMBER_MASK
 
 
 @helper
