@@ -35,6 +35,7 @@ def table(random):
         vary = {"w": weights, "c": thresholds}
         sweep("classify", source, vary=vary, limits=_LIMITS, csv=rows, jobs=jobs)
 
+    swept(2)  # so that no kernel is compiled on the clock
     # The sweeps' times include starting their processes, and writing the CSV.
     library, one, two = (best(job, runs=1) for job in (bare, lambda: swept(1), lambda: swept(2)))
     yield (

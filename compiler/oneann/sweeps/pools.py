@@ -3,7 +3,14 @@
 import os
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
@@ -59,6 +66,8 @@ def _failing_as_a_whole() -> Iterator[None]:
         yield
     except LimitError:
         raise
+    except CancelledError:
+        raise LimitError("the sweep's tasks were cancelled, as when a scheduler stops") from None
     except Exception as error:
         raise LimitError(f"the sweep's workers failed: {str(error) or repr(error)}") from error
 
