@@ -171,9 +171,11 @@ def test_numbers_are_typeset(shown, typeset):
 
 def test_latex_keeps_huge_and_tiny_weights_exact():
     assert r"\frac{1}{10^{5000}}" in oneann.latex(oneann.explain(figure_3_with("10^-5000")))
-    latex = oneann.latex(oneann.explain(figure_3_with("3^-10000")))
-    spelt = ["".join(re.findall(r"\\texttt\{(.*?)\}", part)) for part in latex.split("$ =\n")[1:]]
-    assert oneann.number("3^-10000") == oneann.number(spelt[0])
+    assert r"\frac{1}{3\cdot 10^{50}}" in oneann.latex(oneann.explain(figure_3_with("10^-50/3")))
+    for weight in "3^-10000", "3^-200*10^-50":
+        first = oneann.latex(oneann.explain(figure_3_with(weight))).split("$ =\n")[1]
+        spelt = "".join(re.findall(r"\\texttt\{(.*)\}\\hfil", first))
+        assert oneann.number(spelt.replace(r"\textasciicircum{}", "^")) == oneann.number(weight)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="TeX is not installed")

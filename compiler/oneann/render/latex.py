@@ -62,7 +62,11 @@ class _Numbers:
 
 
 def _times_power_of_ten(match: re.Match[str]) -> str:
-    return f"{match[1]}*".removeprefix("1*") + f"10^{len(match[2])}"
+    power = f"10^{len(match[2])}"
+    if match[1] == "1":
+        return power
+    is_divisor = match.string.endswith("/", 0, match.start())
+    return f"({match[1]}*{power})" if is_divisor else f"{match[1]}*{power}"
 
 
 def explanation_latex(representation: Representation, met: Conditions | None) -> str:
