@@ -74,6 +74,13 @@ class Encoding(NamedTuple):
     def dtype(self) -> type:
         return object if self.exact else np.float64
 
+    @property
+    def tested(self) -> Array:
+        """The operand of each test."""
+        code = self.code
+        tests = np.flatnonzero((code.kinds == AT_LEAST_0) | (code.kinds == ABOVE_0))
+        return np.asarray(code.operands[code.first_operands[tests]])
+
     def enclosure(self, low: Real, high: Real) -> tuple[Any, Any]:
         """Ends that hold the interval."""
         if self.exact:
@@ -89,11 +96,8 @@ class Encoding(NamedTuple):
 
     def new_frames(self) -> Array:
         """Room for the outcomes of one step, each with the ends of every node."""
-        tests = int(
-            np.count_nonzero((self.code.kinds == AT_LEAST_0) | (self.code.kinds == ABOVE_0))
-        )
         # Past 2048 outcomes of one box and letter, no search would end in time anyway.
-        count = min(1 << min(tests, 11), 2 + (1 << 22) // (1 + self.cost))
+        count = min(1 << min(len(self.tested), 11), 2 + (1 << 22) // (1 + self.cost))
         return np.empty(count * 2 * len(self.code.kinds), self.dtype)
 
 

@@ -5,6 +5,7 @@ its true state. If each reachable subset has one output, the subset automaton is
 """
 
 from dataclasses import replace
+from itertools import chain
 from operator import and_
 
 import numpy as np
@@ -13,7 +14,7 @@ from oneann.automata.determinize import determinize
 from oneann.automata.minimize import minimize
 from oneann.automata.product import first_in_product
 from oneann.boxes.monitor import no_claim
-from oneann.boxes.reaching import Reached
+from oneann.boxes.reaching import Goal, Reached
 from oneann.boxes.refining import Refinement
 from oneann.boxes.system import system_of
 from oneann.languages.dfa import Dfa
@@ -24,6 +25,7 @@ from oneann.machines.program import Program
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 
+_LINKS_A_STEP = 16
 _SUBSETS_A_BOX = 16
 """Boxes that decide every output are nearly deterministic, so their subsets are few."""
 
@@ -36,9 +38,13 @@ def dfa_by_boxes(program: Program, alphabet: Alphabet, limits: Limits) -> Dfa:
     monitor = no_claim(classes=len(alphabet))
     budget = Budget(limits, "the search for boxes that decide every word")
     refinement = Refinement(system_of(program, monitor, [program.output]), budget)
-    for precision in refinement.precisions():
-        reached = refinement.reached(precision, budget, edges_if=False)
-        budget.spend(len(reached.edges.links) // 16)
+    precisions = refinement.precisions()
+    refinement.reached(coarsest := next(precisions), budget, Goal())  # for the ranges
+    goal = Goal(edges_if_safe=True, decided_bit=refinement.system.encoding.position[program.output])
+    for precision in chain([coarsest], precisions):
+        if (reached := refinement.reached(precision, budget, goal)).may_break:
+            continue
+        budget.spend(len(reached.edges.links) // _LINKS_A_STEP)
         if dfa := _subset_automaton(reached, alphabet, limits):
             return minimize(dfa)
     raise LimitError("even the finest boxes do not decide every word")

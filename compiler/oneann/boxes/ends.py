@@ -19,18 +19,18 @@ class End:
         self.side = (side > 0) - (side < 0)
 
     def __add__(self, other: Any) -> Any:
-        if isinstance(other, float):
-            return other
-        other = as_end(other)
-        return End(self.point + other.point, self.side + other.side)
+        if type(other) is End:
+            return End(self.point + other.point, self.side + other.side)
+        return other if isinstance(other, float) else End(self.point + other, self.side)
 
     def __mul__(self, other: Any) -> Any:
+        if type(other) is End:
+            side = self.side and self.side * other.point.sign()
+            side += other.side and other.side * self.point.sign()
+            return End(self.point * other.point, side)
         if isinstance(other, float):
             return other * (self.point.sign() or self.side) if self else self
-        other = as_end(other)
-        side = self.side and self.side * other.point.sign()
-        side += other.side and other.side * self.point.sign()
-        return End(self.point * other.point, side)
+        return self if other == 1 else End(self.point * other, self.side * other)
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -70,12 +70,17 @@ class End:
 
     def _sign_against(self, other: Any) -> float:
         """Of self − other."""
-        if isinstance(other, float):
+        if type(other) is End:
+            point, side = other.point, other.side
+        elif isinstance(other, float):
             return -other
-        other = as_end(other)
-        if self.point == other.point:
-            return int(self.side - other.side)
-        return -1 if self.point < other.point else 1
+        elif other == 0:
+            return self.point.sign() or self.side
+        else:
+            point, side = other, 0
+        if self.point == point:
+            return int(self.side - side)
+        return -1 if self.point < point else 1
 
     def __lt__(self, other: Any) -> bool:
         return self._sign_against(other) < 0

@@ -5,15 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oneann.boxes.code import ABOVE_0, AT_LEAST_0, SMALLEST
+from oneann.boxes.code import SMALLEST
 from oneann.boxes.ends import End, as_end
 from oneann.boxes.system import System
-from oneann.machines.program import Range, Sum
+from oneann.machines.program import Sum
 from oneann.numbers.real import ZERO, rational
 from oneann.support.kernels import Array, Buffer, helper
 
-_SPLIT_DIMENSIONS = 5
-"""Splitting wide boxes at the grid helps up to this many real variables, and explodes beyond."""
+MOST_SPLIT = 4
+"""A box that is wider than a cell in up to this many variables is split at the grid. Otherwise
+interval arithmetic would widen it without end. In more variables, the parts would be too many."""
 _EXACT_CELLS = 64
 """A discrete variable has a cell for each value, up to this many times the fineness."""
 
@@ -23,7 +24,6 @@ class Precision(NamedTuple):
     """The cells across the range of a real variable."""
     digits: int
     """A growing end is rounded outwards to about this many significant decimals."""
-    splits: bool = True
 
 
 class Grid(NamedTuple):
@@ -32,8 +32,6 @@ class Grid(NamedTuple):
     origins: Buffer
     widths: Buffer
     last_cells: Buffer
-    splits: Buffer
-    """Whether a box that is wider than a cell is split, or else kept whole at its centre."""
     quanta: Buffer
     """What ends are rounded to. It grows tenfold whenever an end passes `span` times it."""
     span: int
@@ -47,23 +45,19 @@ class Grid(NamedTuple):
 
 def grid_of(system: System, precision: Precision, ranges: Array | None) -> Grid:
     """`ranges` is a box of floats that the variables are expected to fill. It is only a guess."""
-    encoding, (fineness, digits, splits) = system.encoding, precision
+    encoding, (fineness, digits) = system.encoding, precision
     denominators = encoding.code.denominators[: len(encoding.variables)].tolist()
     spans = [(0.0, 1.0)] * len(denominators) if ranges is None else ranges.reshape(-1, 2).tolist()
-    splits = splits and denominators.count(0) <= _SPLIT_DIMENSIONS
     axes = []
-    for variable, denominator, (low, high) in zip(
-        encoding.variables, denominators, spans, strict=True
-    ):
+    for denominator, (low, high) in zip(denominators, spans, strict=True):
         values = (high - low) * denominator
         if denominator == 1 if ranges is None else 0 < values <= _EXACT_CELLS * fineness:
-            axes.append((low - 0.5 / denominator, 1 / denominator, round(values), splits))
+            axes.append((low - 0.5 / denominator, 1 / denominator, round(values)))
         elif ranges is None or fineness == 1 or not (isfinite(high - low) and low < high):
-            axes.append((0.0, 1.0, 0, False))
+            axes.append((0.0, 1.0, 0))
         else:  # the range is a guess, so as many cells again lie on either side
-            width, must_split = (high - low) / fineness, isinstance(variable.start, Range)
-            axes.append((2 * low - high, width, 3 * fineness - 1, splits or must_split))
-    origins, widths, last_cells, split = zip(*axes, strict=True) if axes else [()] * 4
+            axes.append((2 * low - high, (high - low) / fineness, 3 * fineness - 1))
+    origins, widths, last_cells = zip(*axes, strict=True) if axes else [()] * 3
     number: Any = as_end if encoding.exact else float
     quantum = End(rational(1, 10**30 * _thirds(system))) if encoding.exact else 1e-30
     span = 3 * 10**digits
@@ -71,7 +65,6 @@ def grid_of(system: System, precision: Precision, ranges: Array | None) -> Grid:
         origins=np.array(list(map(number, origins)), encoding.dtype),
         widths=np.array(list(map(number, widths)), encoding.dtype),
         last_cells=np.array(last_cells, np.int64),
-        splits=np.array(split, np.bool_),
         quanta=np.full(len(axes), quantum, encoding.dtype),
         span=span,
         # An end grows tenfold in at most `span` roundings. The cap lets a leak of 0.9999 settle.
@@ -83,10 +76,8 @@ def grid_of(system: System, precision: Precision, ranges: Array | None) -> Grid:
 
 def _thirds(system: System) -> int:
     """What makes the thresholds decimal. A claim with no margin has a bound at one of them."""
-    code, listed = system.encoding.code, list(system.encoding.position)
-    tests = np.flatnonzero((code.kinds == AT_LEAST_0) | (code.kinds == ABOVE_0))
-    factor = 1
-    for operand in code.operands[code.first_operands[tests]].tolist():
+    listed, factor = list(system.encoding.position), 1
+    for operand in system.encoding.tested.tolist():
         node = system.encoding.program.nodes[listed[operand]]
         if isinstance(node, Sum) and node.constant.is_rational:
             denominator = (node.constant * 10**30).approximation(0)[1]

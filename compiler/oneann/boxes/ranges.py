@@ -7,6 +7,7 @@ from math import isfinite
 import numpy as np
 
 from oneann.boxes.monitor import no_claim
+from oneann.boxes.reaching import Goal
 from oneann.boxes.refining import Refinement
 from oneann.boxes.system import system_of
 from oneann.machines.program import Before, Program
@@ -29,7 +30,7 @@ def variable_ranges(
     effort = budget.left // 2
     for precision in islice(refinement.precisions(), _GRIDS_TRIED):
         with budget.share(effort) as share:
-            ends = refinement.reached(precision, share, None).ends
+            ends = refinement.reached(precision, share, Goal()).ends
             lows = np.maximum(lows, ends[:, :, 0].min(axis=0))
             highs = np.minimum(highs, ends[:, :, 1].max(axis=0))
             effort = _FINER_EFFORT * share.spent

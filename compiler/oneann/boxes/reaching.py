@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.boxes.grid import Grid, cell_of, rounded_up
+from oneann.boxes.grid import MOST_SPLIT, Grid, cell_of, rounded_up
 from oneann.boxes.letters import Letters
 from oneann.boxes.monitor import BROKEN
 from oneann.boxes.stepping import copy
@@ -59,6 +59,7 @@ class _Boxes(NamedTuple):
     part: Buffer
     cells: Buffer
     """Scratch space: a key, a box, and the first and last cell of each variable."""
+    decided_bit: int
 
 
 class Edges(NamedTuple):
@@ -82,36 +83,45 @@ class Reached(NamedTuple):
     starts: int
     """The first so many boxes hold the start."""
     may_break: bool
+    """If so, and there are no edges, the search stopped early and the boxes are no invariant."""
     edges: Edges
-    """Empty unless they were asked for."""
     work: int
     """In operations on intervals."""
 
 
-def reach(
-    system: System, letters: Letters, grid: Grid, budget: Budget, edges_if: bool | None = None
-) -> Reached:
-    """The edges are listed too if `may_break` equals `edges_if`. If that is None, the search stops
-    as soon as the claim may break, and its boxes are then no invariant."""
+class Goal(NamedTuple):
+    """What a search for boxes is for, and so when it may stop."""
+
+    edges_if_safe: bool = False
+    steps_after_a_break: int = 0
+    """The boxes go on to their fixpoint and their edges, if that takes no more than this."""
+    decided_bit: int = -1
+    """A node of the code. A box and letter that leave it open count as a break."""
+
+
+def reach(system: System, letters: Letters, grid: Grid, budget: Budget, goal: Goal) -> Reached:
     machine, variables = system.machine, len(system.encoding.variables)
-    boxes = _new_boxes(system)
+    boxes = _new_boxes(system, goal)
     edges = Edges(np.empty(0, np.int64), np.empty(0, system.encoding.dtype))
-    counters, work = boxes.counters, 0
+    counters, work, allowed = boxes.counters, 0, goal.steps_after_a_break
     for quota in system.quotas():
-        status = _fixpoint(machine, letters, grid, system.start, boxes, edges_if is None, quota)
-        if status == DONE and counters[_BROKEN] == edges_if:
+        counters[_WORK], was_broken = 0, bool(counters[_BROKEN])
+        status = _fixpoint(machine, letters, grid, system.start, boxes, not allowed, quota)
+        if status == DONE and (allowed if counters[_BROKEN] else goal.edges_if_safe):
             edges = edges if len(edges.links) else _new_edges(system)
             status = _list_edges(machine, letters, grid, boxes, edges, quota)
             edges = _more_edges(edges, counters) if status == FULL else edges
         elif status == FULL:
             boxes = _more_boxes(boxes)
-        system.charge(budget, int(counters[_WORK]))
         work += int(counters[_WORK])
+        system.charge(budget, int(counters[_WORK]))
         if status == DONE:
             break
         if status == OVERFLOW:
             raise LimitError("one step of a box has too many outcomes")
-        counters[_WORK] = 0
+        if was_broken and (allowed := allowed - system.steps(int(counters[_WORK]))) <= 0:
+            counters[[_EDGES, _FRAMES]] = 0
+            break
     count, listed, frames = counters[[_COUNT, _EDGES, _FRAMES]].tolist()
     return Reached(
         system,
@@ -125,7 +135,7 @@ def reach(
     )
 
 
-def _new_boxes(system: System) -> _Boxes:
+def _new_boxes(system: System, goal: Goal) -> _Boxes:
     variables, dtype = len(system.encoding.variables), system.encoding.dtype
     states = system.machine.monitor.states
     room = 1 << (min(2 * states, 2048) + 62).bit_length()
@@ -141,6 +151,7 @@ def _new_boxes(system: System) -> _Boxes:
         key=np.empty(variables + 1, np.int64),
         part=np.empty(2 * variables, dtype),
         cells=np.empty(2 * variables, np.int64),
+        decided_bit=goal.decided_bit,
     )
 
 
@@ -227,15 +238,23 @@ def _absorb(grid: Grid, boxes: _Boxes, box: int) -> None:
 
 
 @helper
+def _is_wide(grid: Grid, image: Buffer, variable: int) -> bool:
+    width = image[2 * variable + 1] - image[2 * variable]
+    return bool(grid.last_cells[variable] > 0 and width >= grid.widths[variable])
+
+
+@helper
 def _first_part(grid: Grid, boxes: _Boxes, image: Buffer) -> None:
-    """Find the cells among which the image is shared out."""
+    """Find the cells among which the image is shared out. If it is whole, that is its centre's."""
+    wide = 0
+    for variable in range(len(image) // 2):
+        wide += _is_wide(grid, image, variable)
     for variable in range(len(image) // 2):
         low, high, first, last = image[2 * variable], image[2 * variable + 1], 0, 0
-        if grid.last_cells[variable] > 0:
-            if grid.splits[variable] and high - low >= grid.widths[variable]:
-                first, last = cell_of(grid, variable, low), cell_of(grid, variable, high)
-            else:
-                first = last = cell_of(grid, variable, (low + high) / 2)
+        if wide <= MOST_SPLIT and _is_wide(grid, image, variable):
+            first, last = cell_of(grid, variable, low), cell_of(grid, variable, high)
+        elif grid.last_cells[variable] > 0:
+            first = last = cell_of(grid, variable, (low + high) / 2)
         boxes.key[variable + 1] = boxes.cells[2 * variable] = first
         boxes.cells[2 * variable + 1] = last
 
@@ -326,9 +345,14 @@ def _step_box(
         if frames < 0:
             return OVERFLOW
         boxes.counters[_WORK] += frames * machine.cost
+        outputs = 0
         for frame in range(frames):
             if not take_image(machine, frame):
                 continue
+            if boxes.decided_bit >= 0:
+                at = 2 * (frame * len(machine.code.kinds) + boxes.decided_bit)
+                outputs |= int(machine.frames[at] <= 0) + 2 * int(machine.frames[at + 1] >= 1)
+                boxes.counters[_BROKEN] |= outputs == 3
             if len(edges.links) > 0 and not _list_frame(machine, boxes, edges, frame):
                 return FULL
             for edge in edges_of(machine, state, letters, letter):

@@ -8,7 +8,7 @@ import numpy as np
 
 from oneann.boxes.grid import Grid, Precision, grid_of
 from oneann.boxes.letters import Grouping, Samples, evenly_spaced, grouped, sampled
-from oneann.boxes.reaching import Reached, reach
+from oneann.boxes.reaching import Goal, Reached, reach
 from oneann.boxes.simulating import Simulator, trial_words
 from oneann.boxes.system import System
 from oneann.machines.program import Range
@@ -70,17 +70,14 @@ class Refinement:
         return found
 
     def reached(
-        self,
-        precision: Precision,
-        budget: Budget,
-        edges_if: bool | None,
-        system: System | None = None,
+        self, precision: Precision, budget: Budget, goal: Goal, system: System | None = None
     ) -> Reached:
         """`system` is by default the refinement's own, and may be its exact twin."""
         system = system or self.system
         letters = self.grouping(precision, system).letters
-        reached = reach(system, letters, self._grid(system, precision), budget, edges_if)
-        self._coarsest = self._coarsest or reached
+        reached = reach(system, letters, self._grid(system, precision), budget, goal)
+        if self._coarsest is None and (len(reached.edges.links) or not reached.may_break):
+            self._coarsest = reached
         return reached
 
     def _grid(self, system: System, precision: Precision) -> Grid:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.boxes.code import ABOVE_0, AT_LEAST_0
 from oneann.boxes.letters import Letters
 from oneann.boxes.monitor import BROKEN
 from oneann.boxes.system import Machine, System, edges_of, may_take, stepped, take_image
@@ -27,18 +26,13 @@ class _Run(NamedTuple):
     seen: Buffer
     seen_at: Buffer
     """The least and greatest value of each node, and where in the words each was last passed."""
-    margin: Buffer
-    """The least that a test of a real value has had."""
+    watched: Buffer
+    last_values: Buffer
+    """By word, the watched nodes after its last letter."""
     counters: Buffer
 
 
-_TIME, _WORK, _CLOSEST = range(3)
-
-_MUTANTS, _PATIENCE = 16, 12
-"""A climb towards a tie ends after this many batches of so many words that gain nothing."""
-_FURTHEST_CHANGE = 512
-_TIE = 2.0**-40
-"""A margin below this is an exact tie, which needs no search."""
+_TIME, _WORK = range(2)
 
 
 class Simulator:
@@ -51,10 +45,10 @@ class Simulator:
             np.full(states, -1),
             np.tile([inf, -inf], nodes),
             np.zeros(2 * nodes, np.int64),
-            np.array([inf]),
-            np.zeros(3, np.int64),
+            np.zeros(0, np.int64),
+            np.zeros(0),
+            np.zeros(2, np.int64),
         )
-        self._closest: Array | None = None
 
     @property
     def seen(self) -> Array:
@@ -68,34 +62,19 @@ class Simulator:
 
     def first_break(self, start: Array, words: Array) -> Array | None:
         """The first of these rows that breaks the claim, up to where it does."""
-        self._run.counters[[_WORK, _CLOSEST]] = 0, -1
+        self._run.counters[_WORK] = 0
         system, length = self._system, words.shape[1]
         found = _simulate(system.machine, self._letters, start, words.ravel(), length, self._run)
         system.charge(self._budget, int(self._run.counters[_WORK]))
-        if (closest := self._run.counters[_CLOSEST]) >= 0:
-            self._closest = words[closest // length, : closest % length + 1]
         return None if found < 0 else words[found // length, : found % length + 1]
 
-    def through_a_tie(self, start: Array, random: np.random.Generator) -> Array | None:
-        """Change the word that came closest to a tie in some test, while that brings it closer.
-
-        Two nearly equal systems differ only on such words, which chance alone would hardly find.
-        A change far back moves the last value only a little, so it can be tuned ever more finely.
-        """
-        idle = 0
-        while self._closest is not None and idle < _PATIENCE:
-            word, rows = self._closest, np.arange(_MUTANTS)
-            mutants = np.tile(word, (_MUTANTS, 1))
-            at = random.integers(max(0, len(word) - _FURTHEST_CHANGE), len(word), _MUTANTS)
-            others = random.integers(len(self._letters.classes), size=_MUTANTS)
-            is_swap = rows % 4 > 0  # a swap of neighbours moves a leaky value far less
-            mutants[rows, at] = np.where(is_swap, word[at - 1], others)
-            mutants[rows, at - 1] = np.where(is_swap, word[at], word[at - 1])
-            if (found := self.first_break(start, mutants)) is not None:
-                return found
-            idle = idle + 1 if self._closest is word else 0
-        self._closest, self._run.margin[0] = None, inf
-        return None
+    def last_values(self, start: Array, words: Array, nodes: Array) -> Array:
+        """By row, these nodes after its last letter. NaN from a row that breaks the claim on."""
+        values = np.full((len(words), len(nodes)), np.nan)
+        self._run = self._run._replace(watched=nodes, last_values=values.ravel())
+        self.first_break(start, words)
+        self._run = self._run._replace(watched=nodes[:0])
+        return values
 
     def shrinking(self, start: Array, word: Array) -> Iterator[Array]:
         """Ever shorter words that break the claim, by leaving out ever smaller stretches (Zeller
@@ -136,7 +115,6 @@ def trial_words(random: np.random.Generator, letters: int, length: int, count: i
 
 @helper
 def _move(machine: Machine, run: _Run, frame: int, at: int) -> None:
-    code = machine.code
     for i in range(0, len(run.point), 2):
         centre = (machine.image[i] + machine.image[i + 1]) / 2
         run.point[i] = run.point[i + 1] = centre if abs(centre) < inf else 0.0
@@ -146,11 +124,6 @@ def _move(machine: Machine, run: _Run, frame: int, at: int) -> None:
             run.seen[i], run.seen_at[i] = value, at
         if value > run.seen[i + 1]:
             run.seen[i + 1], run.seen_at[i + 1] = value, at
-        if code.kinds[i // 2] in (AT_LEAST_0, ABOVE_0):
-            operand = code.operands[code.first_operands[i // 2]]
-            margin = abs(machine.frames[frame * len(run.seen) + 2 * operand])
-            if _TIE < margin < run.margin[0] and code.denominators[operand] == 0:
-                run.margin[0], run.counters[_CLOSEST] = margin, at
 
 
 @kernel(cost=lambda machine, letters, start, words, *_: len(words) * machine.cost)
@@ -185,4 +158,7 @@ def _simulate(
                             listed += 1
             count, before, after = listed, after, before
             _move(machine, run, frame, at)
+            for i in range(len(run.watched) if at + 1 == first + length else 0):
+                value = machine.frames[frame * len(run.seen) + 2 * run.watched[i]]
+                run.last_values[first // length * len(run.watched) + i] = value
     return -1

@@ -54,7 +54,7 @@ def _outwards(low: Any, high: Any, rounding: Any) -> tuple[Any, Any]:
 def to_multiples(code: Code, node: int, low: Any, high: Any) -> tuple[Any, Any]:
     """Round inwards to the values that the node can take."""
     denominator = code.denominators[node]
-    if denominator == 0:
+    if denominator == 0 or low == high:
         return low, high
     least, most = low, high
     if denominator > 1:
@@ -70,7 +70,7 @@ def to_multiples(code: Code, node: int, low: Any, high: Any) -> tuple[Any, Any]:
 def _sum(code: Code, frames: Buffer, at: int, node: int, without: int) -> tuple[Any, Any]:
     """The ends of a sum, less the operand at one position."""
     low = high = code.constants[node]
-    low_size = high_size = abs(low)
+    low_size = high_size = abs(low) if code.rounding else low
     for i in range(code.first_operands[node], code.first_operands[node + 1]):
         if i != without:
             weight, operand = code.weights[i], at + 2 * code.operands[i]

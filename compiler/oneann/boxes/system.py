@@ -18,9 +18,10 @@ _OPERATIONS_A_STEP = 400
 about this many operations on intervals in that time."""
 
 
+_STEPS_AN_EXACT_OPERATION = 3
 _STEPS_A_CALL = 20
 """The Python around one call of a kernel."""
-_FIRST_QUOTA, _LAST_QUOTA = 1 << 12, 1 << 22
+_EXACT_QUOTA, _FIRST_QUOTA, _LAST_QUOTA = 1 << 9, 1 << 12, 1 << 22
 """Operations between two looks at the budget. A small job ends within the first, so it is never
 compiled, and the last takes some ten milliseconds."""
 
@@ -48,17 +49,22 @@ class System(NamedTuple):
 
     def quotas(self) -> Iterator[int]:
         """For the calls of a resumable kernel, without end."""
-        quota = _FIRST_QUOTA
+        quota = _EXACT_QUOTA if self.encoding.exact else _FIRST_QUOTA
         while True:
             yield quota
             quota = quota if self.encoding.exact else min(2 * quota, _LAST_QUOTA)
 
     def steps(self, operations: int) -> int:
         """What that many operations on intervals cost of a budget."""
-        return operations if self.encoding.exact else operations // _OPERATIONS_A_STEP
+        return (
+            _STEPS_AN_EXACT_OPERATION * operations
+            if self.encoding.exact
+            else operations // _OPERATIONS_A_STEP
+        )
 
     def operations(self, steps: int) -> int:
-        return steps if self.encoding.exact else steps * _OPERATIONS_A_STEP
+        """In floats."""
+        return steps * _OPERATIONS_A_STEP
 
     def charge(self, budget: Budget, operations: int) -> None:
         """For one call of a kernel."""

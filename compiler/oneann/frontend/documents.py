@@ -80,7 +80,7 @@ def write_toml(document: Document) -> bytes:
 
     arrays = {key: value for key, value in document.items() if isinstance(value, np.ndarray)}
     rest = {key: value for key, value in document.items() if key not in arrays}
-    parts: list[bytes | bytearray] = [tomli_w.dumps(rest).encode()]
+    parts: list[bytes | bytearray] = [tomli_w.dumps(rest, multiline_strings=True).encode()]
     for key, array in arrays.items():
         parts += f"{key} = [\n    ".encode(), *_items(array, ", ", ",\n    "), b"\n]\n"
     return b"".join(parts)

@@ -14,17 +14,17 @@ from frozendict import frozendict
 from oneann.boxes.ends import End, as_end
 from oneann.boxes.grid import Precision
 from oneann.boxes.monitor import no_claim
-from oneann.boxes.reaching import Reached
+from oneann.boxes.reaching import Goal, Reached
 from oneann.boxes.refining import Refinement
 from oneann.boxes.simulating import Simulator, trial_words
 from oneann.boxes.system import system_of
+from oneann.claims.question import Run
 from oneann.machines.execution import exact_steps
 from oneann.machines.program import Program
 from oneann.numbers.real import Real, rational
 from oneann.support.display import Displayable
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget, Limits
-from oneann.verification.findings import Run
 
 _DIGITS = 6
 """Significant decimals of a bound that is not exact."""
@@ -97,11 +97,13 @@ def _hulls(refinement: Refinement, budget: Budget) -> Iterator[Array]:
     exact = system_of(system.encoding.program, no_claim(), system.encoding.position, exact=True)
     precisions = refinement.precisions()
     for precision in chain([next(precisions)], (p._replace(digits=_DIGITS) for p in precisions)):
-        reached = refinement.reached(precision, budget, edges_if=False)
+        reached = refinement.reached(precision, budget, Goal(edges_if_safe=True))
         yield (hull := _hull(reached))
         idle = idle + 1 if earlier is not None and np.allclose(hull, earlier, 1e-6, 0) else 0
-        if not idle and reached.work < budget.left // 4:  # exact ends make 1 of 1.0000000002
-            yield _hull(refinement.reached(precision, budget, False, exact))
+        if (
+            not idle and exact.steps(reached.work) < budget.left // 2
+        ):  # exact ends make 1 of 1.0000000002
+            yield _hull(refinement.reached(precision, budget, Goal(edges_if_safe=True), exact))
         if idle == 2:
             return
         earlier = hull

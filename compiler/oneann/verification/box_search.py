@@ -18,10 +18,11 @@ from oneann.boxes.distances import Distances
 from oneann.boxes.grid import Precision
 from oneann.boxes.guided import GuidedSearch
 from oneann.boxes.letters import Samples
-from oneann.boxes.reaching import Reached
+from oneann.boxes.reaching import Goal, Reached
 from oneann.boxes.refining import Refinement
 from oneann.boxes.simulating import Simulator, trial_words
 from oneann.boxes.system import System, system_of
+from oneann.boxes.tuning import tuned_break
 from oneann.claims.question import Question, Run
 from oneann.numbers.real import Real
 from oneann.support.errors import LimitError
@@ -31,13 +32,16 @@ from oneann.verification.findings import ACTIVITY, NEVER_REACHED, Finding, Known
 
 _LEAST_EFFORT = 400
 """Steps for each part of a round, at the least: some ten calls of a kernel."""
-_WORTH_EXACT_ENDS = 3000
+_AFTER_A_BREAK = 3
+"""Boxes that may break the claim are finished for a hunt, if that takes at most this many times a
+round's effort. In many variables they can spread far, and a finer grid is then cheaper."""
+_WORTH_EXACT_ENDS = 5000
 """An exact search that proves anything takes about this many steps."""
 _STEPS_A_TRIAL_WORD = 20
 _BATCHES, _LONGEST_TRIAL = 4, 1 << 15
 """A round's random letters come in a few batches, of words about as long as they are many."""
-_WORTH_CLIMBING = 10_000
-"""A climb towards a tie takes some hundreds of runs, so it waits for a round that can pay."""
+_WORTH_TUNING = 15_000
+"""Tuning a word takes some hundreds of runs, so it waits for a round that can pay."""
 _AFTER_A_WITNESS = 8
 """Once there is a witness, finer grids can only shorten it, and get this fraction of the budget."""
 
@@ -49,7 +53,8 @@ class _Hunt:
     reached: Reached
     precision: Precision
     distances: Distances
-    is_over: bool = False
+    is_measuring: bool = True
+    """Whether the distances have yet to reach the start. Until then no finer grid replaces it."""
 
 
 class BoxSearch:
@@ -81,36 +86,45 @@ class BoxSearch:
     def _rounds(self) -> Iterator[Finding | None]:
         budget, known = self._budget, self._known
         precisions = self._refinement.precisions()
-        inexact: deque[Precision] = deque()
+        precision = next(precisions)
+        upcoming: Precision | None = precision
+        inexact = deque[Precision]()
         hunt: _Hunt | None = None
-        effort, precision, last_chance = _LEAST_EFFORT, Precision(1, 2), budget.limits.max_steps
+        effort, deadline = _LEAST_EFFORT, budget.limits.max_steps
         while True:
             reached, before = None, budget.spent
-            if (not known.best or not hunt or hunt.is_over) and (finer := next(precisions, None)):
-                precision = finer
-                with budget.share(min(budget.left * 2 // 3, last_chance - before)) as share:
-                    reached = self._refinement.reached(precision, share, edges_if=True)
+            is_measuring = hunt is not None and hunt.is_measuring
+            if upcoming and not (known.best and is_measuring):
+                # Every grid is laid on the ranges of the first, so that one is always finished.
+                goal = Goal(steps_after_a_break=_AFTER_A_BREAK * effort if hunt else deadline)
+                with budget.share(min(budget.left * 2 // 3, deadline - before)) as share:
+                    reached = self._refinement.reached(precision := upcoming, share, goal)
                 if reached is None:
-                    precisions = iter(())
+                    upcoming = None
                 elif not reached.may_break:
                     yield Finding(None, NEVER_REACHED, reached)
                     return
-                else:
+                elif len(reached.edges.links) or not known.best:  # else it is tried again
                     inexact.append(precision)
-            effort = max(2 * effort, budget.spent - before)
-            if reached and (hunt is None or hunt.is_over):
+                    upcoming = next(precisions, None)
+            # With no grid to keep pace with, or a long hunt to finish, the effort doubles.
+            effort += (budget.spent - before) // 3 if reached and not is_measuring else effort
+
+            if reached and len(reached.edges.links) and not is_measuring:
                 hunt = _Hunt(reached, precision, Distances(reached))
-            yield (hunt and not hunt.is_over and self._hunted(hunt, effort)) or None
+            if hunt:
+                yield self._hunted(hunt, effort)
             if not known.best and (self._has_met_a_tie or effort >= _WORTH_EXACT_ENDS):
-                yield self._proved_exactly(inexact, max(effort, _WORTH_EXACT_ENDS))
+                yield self._proved_exactly(
+                    inexact, _WORTH_EXACT_ENDS + effort // (1 if self._has_met_a_tie else 4)
+                )
             if not known.best:
                 self._simulate(precision, effort)
-                if known.best:
-                    last_chance = budget.spent + budget.limits.max_steps // _AFTER_A_WITNESS
-            if known.best_is_shortest and not self._is_ordered:
-                yield known.best
-            is_out_of_grids = reached is None or budget.spent > last_chance
-            if known.best and is_out_of_grids and (hunt is None or hunt.is_over):
+            if known.best:
+                deadline = min(deadline, budget.spent + budget.limits.max_steps // _AFTER_A_WITNESS)
+            yield known.best if known.best_is_shortest and not self._is_ordered else None
+            is_out_of_grids = upcoming is None or budget.spent > deadline
+            if known.best and is_out_of_grids and not (hunt and hunt.is_measuring):
                 return
 
     def _hunted(self, hunt: _Hunt, effort: int) -> Finding | None:
@@ -119,9 +133,9 @@ class BoxSearch:
             try:
                 bound = hunt.distances.from_start(share)
             except LimitError:
-                hunt.is_over = share.left >= 0  # else it goes on in the next round
+                hunt.is_measuring = share.left < 0  # or else memory stopped it, for good
                 raise
-            hunt.is_over = True
+            hunt.is_measuring = False
         if bound is None:
             return None
         self._known.clear(bound - 1)
@@ -169,8 +183,10 @@ class BoxSearch:
                 words = trial_words(self._random, len(samples.groups), length, count)
                 share.spend(count * _STEPS_A_TRIAL_WORD)
                 word = simulator.first_break(start, words)
-                if word is None and effort > _WORTH_CLIMBING:
-                    word = simulator.through_a_tie(start, self._random)
+                if word is None and effort > _WORTH_TUNING:
+                    word = tuned_break(
+                        self._system, simulator, start, len(samples.groups), self._random
+                    )
                 if word is not None:
                     self._offer_shrunk(samples, constants, start, word, effort)
                     share.spend(self._replay_cost(len(word)))
@@ -190,7 +206,7 @@ class BoxSearch:
     def _proved_exactly(self, untried: deque[Precision], effort: int) -> Finding | None:
         with self._budget.share(effort) as share:
             while untried:
-                reached = self._refinement.reached(untried[0], share, None, self._exact_system)
+                reached = self._refinement.reached(untried[0], share, Goal(), self._exact_system)
                 if not reached.may_break:
                     return Finding(None, NEVER_REACHED, reached)
                 untried.popleft()

@@ -1,0 +1,60 @@
+"""Tuning a word until a test at its end is all but tied.
+
+Two nearly equal systems, such as one and its float32 copy, differ only on such words, and chance
+alone finds one in some ten million letters. Swapping two neighbouring letters far back moves the
+last value by a little. While no test on the way changes, those moves add up, so the best pair of
+swaps among some hundreds gains several digits at a time.
+"""
+
+import numpy as np
+
+from oneann.boxes.simulating import Simulator
+from oneann.boxes.system import System
+from oneann.support.kernels import Array
+
+_WORDS, _LENGTH = 64, 300
+"""A leak of 0.95 forgets all but 10⁻⁷ in so many letters."""
+_PAIRS_TRIED = 32
+
+
+def tuned_break(
+    system: System, simulator: Simulator, start: Array, letters: int, random: np.random.Generator
+) -> Array | None:
+    """A word that breaks the claim, if tuning comes across one."""
+    code = system.machine.code
+    tested = system.encoding.tested
+    tested = tested[code.denominators[tested] == 0]
+    if not len(tested):
+        return None
+    words = random.integers(letters, size=(_WORDS, _LENGTH))
+    words[random.random(words.shape) < random.random((_WORDS, 1)) / 2] = random.integers(letters)
+    node, margin = random.choice(tested, 1), np.inf
+    while True:
+        values = simulator.last_values(start, words, node)[:, 0]
+        if np.isnan(values).any():
+            return simulator.first_break(start, words[np.isnan(values).argmax()][None])
+        best = abs(values).argmin()
+        if not 0 < abs(values[best]) < abs(margin):
+            return None
+        word, margin = words[best], values[best]
+        places = np.flatnonzero(word[:-1] != word[1:])
+        if not len(places):
+            return None
+        singles = _swapped(word, places)
+        moves = simulator.last_values(start, singles, node)[:, 0] - margin
+        if np.isnan(moves).any():
+            words = singles
+            continue
+        expected = abs(margin + moves[:, None] + moves)
+        expected[places[:, None] + 1 >= places] = np.inf  # each pair once, and not overlapping
+        first, second = np.divmod(expected.argsort(axis=None)[:_PAIRS_TRIED], len(places))
+        words = _swapped(word, places[first], places[second])
+
+
+def _swapped(word: Array, *places: Array) -> Array:
+    """One copy of the word for each place, with the letter there and the next one swapped."""
+    words = np.tile(word, (len(places[0]), 1))
+    rows = np.arange(len(words))
+    for at in places:
+        words[rows, at], words[rows, at + 1] = word[at + 1], word[at]
+    return words
