@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from frozendict import frozendict
 
 from oneann.expansions.expansions import Expansions
 from oneann.expansions.quasi_periodic import has_finite_orbits
 from oneann.machines.network import BIAS, Network
+from oneann.machines.register import RegisterAutomaton
 from oneann.middle.theorem4 import check_applies
 from oneann.numbers.conjugates import BaseKind, base_kind
 from oneann.numbers.printing import Constants, show
@@ -16,6 +17,7 @@ from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Limits
 
 MAX_SUMS = 256
+"""Of one neuron's weights. They double with each source, and each needs a search of its own."""
 _WORK = 400_000
 """Shared among the thresholds: each is one search over remainders, by every digit."""
 
@@ -44,15 +46,22 @@ class Conditions:
         }
 
 
-def conditions(network: Network, limits: Limits) -> Conditions:
-    check_applies(network)
-    base, analog = 1 / network.slope, network.analog or ""
-    readers = [name for name, row in network.weights.items() if row.get(analog) and name != analog]
-    found = [_crossings(network.weights[name], analog) for name in readers]
+class _Numbers(NamedTuple):
+    """What the conditions speak of. None stands for a set that is too large to list."""
+
+    digits: set[Real] | None
+    thresholds: list[set[Real] | None]
+    weights: list[Real]
+
+
+def conditions(source: Network | RegisterAutomaton, limits: Limits) -> Conditions:
+    """A register automaton, such as a model's, must contract. Its numbers stand for the weights."""
+    numbers = _of_network(source) if isinstance(source, Network) else _of_automaton(source)
+    base, found = 1 / source.slope, numbers.thresholds
     values = sorted({ZERO, ONE, *(c for each in found for c in each or () if 0 <= c <= 1)})
-    negated = _crossings(network.weights[analog], analog)
-    digits = (negated and tuple(sorted({ZERO, base, *(-c for c in negated)}))) or None
-    in_field = has_finite_orbits(base, list(network.all_weights()))
+    digits = None if numbers.digits is None else tuple(sorted({ZERO, base, *numbers.digits}))
+    in_field = has_finite_orbits(base, numbers.weights)
+    # Each threshold gets an equal share. A step on long numbers costs far more than a state.
     share = 1 + _WORK // (len(values) * len(digits or "1"))
     effort = limits.within(Limits(max_states=share, max_steps=1 + share // 16))
 
@@ -65,6 +74,23 @@ def conditions(network: Network, limits: Limits) -> Conditions:
     answers = {*thresholds.values(), *([None] if None in found and not in_field else [])}
     theorem_6 = False if False in answers else None if None in answers else True
     return Conditions(base_kind(base), digits, thresholds, theorem_6, in_field and base > 0)
+
+
+def _of_network(network: Network) -> _Numbers:
+    check_applies(network)
+    analog = network.analog or ""
+    readers = [name for name, row in network.weights.items() if row.get(analog) and name != analog]
+    negated = _crossings(network.weights[analog], analog)
+    return _Numbers(
+        negated and {-c for c in negated},
+        [_crossings(network.weights[name], analog) for name in readers],
+        list(network.all_weights()),
+    )
+
+
+def _of_automaton(automaton: RegisterAutomaton) -> _Numbers:
+    points = {cut.point for cut in automaton.thresholds}
+    return _Numbers(set(automaton.digits), [points], [*automaton.digits, *points])
 
 
 def _crossings(row: Mapping[str, Real], analog: str) -> set[Real] | None:

@@ -10,7 +10,6 @@ doubles the grid, and costs about the square of its size.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from math import floor
 from typing import NamedTuple
 
 from oneann.certificates.acceptance import Acceptance
@@ -24,12 +23,15 @@ from oneann.numbers.intervals import AT, BOTTOM, UNIT, Cut, Interval, overlappin
 from oneann.numbers.real import Real, rational
 from oneann.refutation.jumps import separating_word
 from oneann.refutation.windows import motions
+from oneann.refutation.words import probing_words, reaching_words
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 from oneann.support.numbering import Numbering
 
 _RESOLUTIONS = (8, 16, 32, 64, 128, 256, 512)
 """Coarse grids come first, because they give proofs that are short enough to read."""
+_FINER = 16
+"""Reachable values are sampled more finely than the grid, since most cells are shorter."""
 _FOLLOWED = 256
 """Steps from a value in the windows to one that escapes. Each multiplies a conjugate by |w′|."""
 _ENTRIES = 16
@@ -53,7 +55,8 @@ def find_separation_proof(
     budget = Budget(limits, "the search for a proof that there is no DFA")
     acceptance, growth = Acceptance(automaton, budget), abs(automaton.slope)
     for resolution in _RESOLUTIONS:
-        tests = _tests(automaton, acceptance, resolution, budget)
+        seeds = _at_guards(automaton, resolution, budget)
+        tests = probing_words(automaton, acceptance, seeds, resolution, budget)
         cells = [cells_of(acceptance, state, tests) for state in range(len(automaton.steps))]
         moves = _moves(automaton, cells, budget)
         # A cell may span two buckets, and must be |w| times shorter than the distance.
@@ -68,32 +71,6 @@ def find_separation_proof(
                 )
         yield None
     raise LimitError(f"no test words separate values that are 1/{_RESOLUTIONS[-1]} apart")
-
-
-def _tests(
-    automaton: RegisterAutomaton, acceptance: Acceptance, resolution: int, budget: Budget
-) -> list[tuple[int, ...]]:
-    """Breadth-first by prepending letters, going on from a word if its answer changes in a bucket
-    where that of no earlier word does. The words that change at a guard's end are all kept."""
-    letters = range(len(automaton.alphabet))
-    seeds = Numbering(*_at_guards(automaton, resolution, budget))
-    candidates, tests = Numbering(*seeds, *((letter,) for letter in letters)), []
-    filled: set[tuple[int, int]] = set()
-    for word in candidates:
-        budget.spend(len(automaton.steps))
-        buckets = {
-            (state, floor(end.point * resolution))
-            for state in range(len(automaton.steps))
-            for interval in acceptance.values(state, word)
-            for end in interval
-            if end not in UNIT
-        }
-        if word in seeds or not buckets <= filled:
-            filled |= buckets
-            tests.append(word)
-            for letter in letters:
-                candidates((letter, *word))
-    return tests
 
 
 def _at_guards(
@@ -163,8 +140,7 @@ def _start(
     resolution: int,
     budget: Budget,
 ) -> tuple[tuple[int, ...], _Cell, Escape] | None:
-    """A word that leads to an escaping value in the windows, with its cell. Breadth-first, going
-    on from one value in each bucket."""
+    """A word that leads to an escaping value in the windows, with its cell."""
     offsets = {move.piece.offset for move in strategy.values()}
     numeration = Numeration(automaton.slope, [-offset for offset in offsets])
 
@@ -172,9 +148,8 @@ def _start(
         budget.spend(4, at.value.bits)
         return at.control, overlapping(cells[at.control].intervals, point(at.value)).start
 
-    queue: list[tuple[Configuration, tuple[int, ...]]] = [(automaton.initial_state(), ())]
-    seen, entries = set(), 0
-    for origin, prefix in queue:
+    entries = 0
+    for prefix, origin in reaching_words(automaton, _FINER * resolution, budget):
         at, word, path = origin, prefix, set[Configuration]()
         entries += cell_of(at) in strategy
         while (cell := cell_of(at)) in strategy and at not in path:
@@ -185,11 +160,6 @@ def _start(
             path.add(at)
             letter = strategy[cell].letter
             at, word = automaton.next_state(at, automaton.alphabet[letter]), (*word, letter)
-        for letter, name in enumerate(automaton.alphabet):
-            at = automaton.next_state(origin, name)
-            if (bucket := (at.control, floor(at.value * 16 * resolution))) not in seen:
-                seen.add(bucket)
-                queue.append((at, (*prefix, letter)))
     return None
 
 
