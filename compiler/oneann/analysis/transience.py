@@ -1,6 +1,6 @@
 """The search for a proof that y matters only for a bounded time.
 
-Cut [0,1] at the thresholds and at the outermost of their pull-backs. Moore's refinement labels the
+Cut [0,1] at the thresholds and at some of their pull-backs. Moore's refinement labels the
 reachable cells in which all values behave alike. The others must be transient: in each strongly
 connected set of them, every cycle moves y in one direction, which Bellman and Ford's algorithm
 shows by finding potentials. The cost is quadratic in the cells, at worst.
@@ -59,17 +59,19 @@ def _target(way: Passage) -> _Cell:
 
 
 def _cells(automaton: RegisterAutomaton, depth: int, budget: Budget) -> dict[int, list[Interval]]:
-    """A pull-back is kept if it lies beyond the earlier ones of its threshold at its state."""
+    """A pull-back is kept if it is the nearest or the farthest so far, on its side of its
+    threshold and at its state."""
     states = range(len(automaton.steps))
     cuts = {state: {*UNIT, ABOVE_ZERO, BELOW_ONE} for state in states}
     fresh = [(q, p.guard.lower, p.guard.lower) for q, _, p in automaton.pieces()]
-    hulls: dict[tuple[int, Cut], tuple[Cut, Cut]] = {}
+    hulls: dict[tuple[int, Cut, bool, bool], tuple[Cut, Cut]] = {}
     for _ in range(depth + 1):
         pulled = []
         for state, origin, cut in fresh:
-            low, high = hulls.get((state, origin), (UNIT.upper, UNIT.lower))
+            key = state, origin, cut < origin, cut > origin
+            low, high = hulls.get(key, (UNIT.upper, UNIT.lower))
             if cut not in UNIT and not low <= cut <= high:
-                hulls[state, origin] = min(low, cut), max(high, cut)
+                hulls[key] = min(low, cut), max(high, cut)
                 cuts[state].add(cut)
                 for source, _, piece in automaton.incoming[state]:
                     budget.spend(1, cut.point.bits)

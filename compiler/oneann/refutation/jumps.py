@@ -2,7 +2,7 @@
 
 Find windows that their own images cover. Pull a jump of the residual language back into them,
 until it escapes. Then reach the places where windows meet, which makes the values dense. Each
-round allows windows a quarter as long.
+round allows shorter windows.
 """
 
 from collections.abc import Iterator
@@ -14,15 +14,22 @@ from oneann.certificates.jump_check import beside, escape_digits, moved, targets
 from oneann.certificates.proofs import JumpProof, Sample, Window, by_state
 from oneann.expansions.escape import Numeration
 from oneann.machines.register import RegisterAutomaton, piece_at
-from oneann.numbers.intervals import ABOVE, BELOW, Cut
-from oneann.numbers.real import ONE, ZERO, Real
+from oneann.numbers.intervals import ABOVE, BELOW, UNIT, Cut, closed
+from oneann.numbers.real import ONE, ZERO, Real, rational
+from oneann.refutation.rough_covers import eroded, reachable_cover
 from oneann.refutation.samples import Samples
 from oneann.refutation.windows import covering_windows
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 
-_RESOLUTIONS = (64, 256, 1024, 4096, 16384, 65536)
-"""Each round costs about four times the last, so those that fail add only a third."""
+_RESOLUTIONS = (64, 256, 4096, 65536)
+"""Windows may be as short as the inverse. Coarse ones give proofs that are short enough to read."""
+_FINEST_GRID = 256
+"""Of the reachable values, in exact arithmetic. Finer rounds start from it, in floats."""
+_WIDEST_RADIUS = rational(1, 8)
+"""Around a threshold. For a wider part of [0,1], the search in all of it is as quick."""
+_FINEST_SAMPLES = 1024
+"""A target that is narrower than these buckets is reached by pulling it back."""
 _FINEST_BOXES = 512
 """The search for a separating word is in two dimensions, so its boxes stop shrinking here."""
 _PAIRS_A_BOX = 8
@@ -43,12 +50,23 @@ class Jump(NamedTuple):
 def find_jump_proof(automaton: RegisterAutomaton, limits: Limits) -> Iterator[JumpProof | None]:
     budget = Budget(limits, "the search for a proof that there is no DFA")
     roots = cache(lambda fineness: list(_first_jumps(automaton, fineness, budget)))
+    leak = 1 - abs(automaton.slope)
     for resolution in _RESOLUTIONS:
-        if windows := covering_windows(automaton, resolution, budget):
-            jumps = roots(min(resolution, _FINEST_BOXES))
-            yield _proof(automaton, windows, jumps, resolution, budget)
+        shortest, fineness = rational(1, resolution), min(resolution, _FINEST_BOXES)
+        if resolution <= _FINEST_GRID:
+            cover = reachable = reachable_cover(automaton, resolution, budget)
         else:
-            yield None
+            cover = eroded(automaton, reachable, 1 / resolution, budget)
+        # A slow leak takes too many rounds to erode all of [0,1], but few for a part of it.
+        if resolution <= _FINEST_GRID and (radius := leak * (resolution // 8)) < _WIDEST_RADIUS:
+            for point in dict.fromkeys(root.point for root in roots(fineness)):
+                near = UNIT.meet(closed(point - radius, point + radius))
+                if windows := covering_windows(automaton, cover, radius / 32, budget, near):
+                    near_roots = [root for root in roots(fineness) if root.point == point]
+                    if proof := _proof(automaton, windows, near_roots, resolution, budget):
+                        yield proof
+        windows = covering_windows(automaton, cover, shortest, budget)
+        yield _proof(automaton, windows, roots(fineness), resolution, budget) if windows else None
     raise LimitError(
         f"no escaping jump was found in dense windows as short as 1/{_RESOLUTIONS[-1]}"
     )
@@ -82,7 +100,7 @@ def _density(
     wanted = list(dict.fromkeys(targets(automaton.slope, windows, budget)))
     ends = ((target.lower.point, target.upper.point) for _, target in wanted)
     narrow = [(low + high) / 2 for low, high in ends if 8 * (high - low) < 1]
-    samples, grouped, nodes = Samples(automaton, narrow, resolution, budget), by_state(windows), []
+    samples, grouped, nodes = Samples(automaton, narrow, min(resolution, _FINEST_SAMPLES), budget), by_state(windows), []
     for state, target in wanted:
         if (node := samples.reach(state, target, grouped)) is None:
             return None

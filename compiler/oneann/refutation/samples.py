@@ -24,7 +24,7 @@ from oneann.support.limits import Budget
 _BITS = EXACT_BITS // 2
 """After the binary point: as many as the checker keeps when it rounds."""
 _ONE = 1 << _BITS
-_DOUBT = 1 << 24
+_DOUBT = 1 << 48
 """Rounding errors add up to about 1/(1 − |w|) units, so a value this near a cut may be on it."""
 _LONGEST_LOOP = 12
 """Each step looks this far back for a loop, which is past most networks' control states."""
@@ -100,7 +100,9 @@ class Samples:
             self.nodes.append(node)
             return True
 
-        for parent, (state, value, _) in enumerate(self.nodes):
+        for parent, (state, value, sample) in enumerate(self.nodes):
+            if sample.times > 1 and (further := self._repeated(parent, sample.letters)):
+                is_added(further)
             self._budget.spend(1 + len(self._steps[state]) // _CHEAP_STEPS)
             for letter, step in enumerate(self._steps[state]):
                 piece = _piece(step, value)
@@ -129,18 +131,21 @@ class Samples:
             word, parent = (*start.sample.letters, *word), start.sample.parent
             start = self.nodes[parent]
             if start.state == child.state and 0 < abs(child.value - start.value) < width:
-                # Half as many again, because the rounds get shorter.
-                times = 3 * width // (2 * abs(child.value - start.value)) + 1
-                return self._repeated(parent, word, times)
+                return self._repeated(parent, word)
         return None
 
-    def _repeated(self, parent: int, word: tuple[int, ...], times: int) -> _Node | None:
+    def _repeated(self, parent: int, word: tuple[int, ...]) -> _Node | None:
+        """Enough rounds of the loop to cross a bucket, and half as many again as they get shorter."""
         state, value, _ = self.nodes[parent]
-        self._budget.spend(1 + (len(word) + times.bit_length()) // _CHEAP_STEPS)
+        self._budget.spend(1 + len(word))
         slope, first = _power(self._slope, len(word)), self._linear_run(state, value, word)
         if slope <= 0 or first is None:
             return None
-        pieces, once = first
+        (pieces, once), (_, width) = first, self._bucket(value)
+        (last_state, _) = pieces[-1]
+        if once == value or last_state != state:
+            return None
+        times = 3 * width // (2 * abs(once - value)) + 2
         last = value + (once - value) * (_ONE - _power(slope, times)) // (_ONE - slope)
         if (again := self._linear_run(state, last, word)) is None or again[0] != pieces:
             return None
@@ -149,7 +154,7 @@ class Samples:
     def _linear_run(
         self, state: int, value: int, word: Sequence[int]
     ) -> tuple[list[tuple[int, int]], int] | None:
-        """The targets and offsets on the way, and the last value; None near a cut or saturation."""
+        """The targets and pieces on the way, and the last value; None near a cut or saturation."""
         moves = []
         for letter in word:
             step = self._steps[state][letter]

@@ -1,0 +1,66 @@
+"""Guesses at a set that its own images cover, from which the exact search starts."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from oneann.machines.register import RegisterAutomaton
+from oneann.middle.grid import Grid
+from oneann.numbers.real import Real, rational
+from oneann.refutation.windows import ROUNDS, Cover, motions
+from oneann.support.kernels import Array
+from oneann.support.limits import Budget
+
+_SLACK = 2.0**-40
+"""Far more than the rounding errors, so that ends which touch exactly stay joined."""
+_INTERVALS_A_STEP = 64
+"""NumPy moves about this many in the time of one step on exact numbers."""
+
+
+def reachable_cover(automaton: RegisterAutomaton, resolution: int, budget: Budget) -> Cover:
+    """It holds every reachable value."""
+    grid = Grid(automaton, resolution, budget)
+    rows = map(grid.intervals, grid.reachable())
+    return [[(each.lower.point, each.upper.point) for each in row] for row in rows]
+
+
+def eroded(automaton: RegisterAutomaton, cover: Cover, shortest: float, budget: Budget) -> Cover:
+    """The iteration of `covering_windows` in floats, which prove nothing.
+
+    Where the values form a Cantor set, it splits into thousands of intervals before all are too
+    short. This finds that out at a small part of the cost.
+    """
+    slope = float(automaton.slope)
+    pieces = [
+        (source, piece.target, [float(end.point) for end in piece.guard], float(piece.offset))
+        for source, _, piece in motions(automaton)
+    ]
+    rows = [np.array([list(map(float, ends)) for ends in row]).reshape(-1, 2) for row in cover]
+    for _ in range(ROUNDS):
+        images = [[np.empty((0, 2))] for _ in rows]
+        for source, target, guard, offset in pieces:
+            budget.spend(2 + len(rows[source]) // _INTERVALS_A_STEP)
+            image = np.clip(slope * np.clip(rows[source], *guard) + offset, 0, 1)
+            images[target].append(image if slope > 0 else image[:, ::-1])
+        before, rows = rows, [_joined(np.concatenate(each), shortest) for each in images]
+        pairs = zip(before, rows, strict=True)
+        if all(a.shape == b.shape and np.allclose(a, b, 0, _SLACK) for a, b in pairs):
+            break
+    widened = (np.clip(row + np.array([-_SLACK, _SLACK]) / 4, 0, 1).tolist() for row in rows)
+    return [[(_exact(low), _exact(high)) for low, high in row] for row in widened]
+
+
+def _joined(intervals: Array, shortest: float) -> Array:
+    """Their union, less its parts that are too short. Each row is a lower and an upper end."""
+    intervals = intervals[intervals[:, 0] < intervals[:, 1]]
+    if not len(intervals):
+        return intervals
+    lows, highs = intervals[np.argsort(intervals[:, 0])].T
+    reach = np.maximum.accumulate(highs)
+    is_gap = lows[1:] > reach[:-1] + _SLACK
+    joined = np.column_stack([lows[np.append(True, is_gap)], reach[np.append(is_gap, True)]])
+    return np.asarray(joined[joined[:, 1] - joined[:, 0] >= shortest])
+
+
+def _exact(value: float) -> Real:
+    return rational(Fraction(value))
