@@ -2,23 +2,31 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, TypeGuard
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import repeat
+from typing import Any
 
 from oneann.analysis.conditions import conditions
-from oneann.analysis.finiteness import by_its_numbers, regularity_proof
-from oneann.analysis.regularity import QUICK, dfa_of_lowered, minimal_dfa
+from oneann.analysis.finiteness import by_its_numbers, by_transience
+from oneann.analysis.regularity import QUICK, minimal_dfa
 from oneann.automata.evaluate import is_plainly_regular
+from oneann.certificates.finiteness import RegularityProof
 from oneann.certificates.proofs import CutProof, NotRegularError, Proof
 from oneann.languages.cut_language import CutLanguage, ReversedCut
 from oneann.languages.language import Language, unwrapped
 from oneann.machines.network import Network
-from oneann.middle.lowering import lower
+from oneann.machines.register import RegisterAutomaton
+from oneann.middle.network_lowering import is_1ann
 from oneann.support.display import Displayable
 from oneann.support.errors import LimitError, UndecidedError, counted
 from oneann.support.limits import Limits
 from oneann.support.progress import time_limit
 
+_FOR_A_COUNT = replace(QUICK, max_states=250_000)
+"""The kernels list so many values in about the time that they take to load."""
+_HEAD_START = 2
+"""Rounds of the other searches before that for a drift. They settle most languages."""
 _FOR_A_DRIFT = Limits(max_steps=60_000)
 """A proof with no DFA has a few cells for each threshold, so a longer search rarely finds one."""
 
@@ -64,9 +72,13 @@ def classify(language: Language, limits: Limits) -> Classification:
     found = None
     try:
         with time_limit(limits.timeout):
-            for found in _findings(language, limits):  # noqa: B007
-                pass
+            found, effort = _regular(language, limits)
+            if found.states is None:
+                states = len(minimal_dfa(language, limits.within(effort)))
+                reason = f"{found.reason} Its minimal DFA has {counted(states, 'state')}."
+                found = replace(found, reason=reason, states=states)
     except NotRegularError as error:
+        assert found is None, "a language was proved both regular and not"
         context_free = False if isinstance(error.proof, CutProof) else None
         reason = f"{error.reason} {_why_context_sensitive(language)}"
         return Classification(False, context_free, True, reason, proof=error.proof)
@@ -74,58 +86,44 @@ def classify(language: Language, limits: Limits) -> Classification:
         if found is None:
             tried = f"No proof of non-regularity was found, and {error}."
             return Classification(None, None, True, f"{tried} {_why_context_sensitive(language)}")
-    assert found is not None
     return found
 
 
-def _findings(language: Language, limits: Limits) -> Iterator[Classification]:
-    """That the language is regular, with more detail each time. The cheapest arguments go first."""
-    quick, automaton = limits.within(QUICK), None
-
-    def states(effort: Limits) -> int:
-        if automaton is None:
-            return len(minimal_dfa(language, effort))
-        return len(dfa_of_lowered(language, automaton, effort))
-
-    reason = _regular_by_theorem(unwrapped(language), limits)
-    if not reason and (automaton := lower(language, limits)):
-        if proof := by_its_numbers(automaton):
-            reason = proof.reason
-        else:
-            with suppress(LimitError):
-                yield _with_a_dfa(language, states(quick))
-                return
-            with suppress(LimitError):
-                yield _regular(regularity_proof(automaton, limits.within(_FOR_A_DRIFT)).reason)
-                return
-    if reason:
-        yield _regular(reason)
-        count = states(quick)
-        yield _regular(f"{reason} Its minimal DFA has {counted(count, 'state')}.", count)
-    else:
-        yield _with_a_dfa(language, states(limits))
-
-
-def _regular(reason: str, states: int | None = None) -> Classification:
-    return Classification(True, True, True, reason, states)
-
-
-def _with_a_dfa(language: Language, states: int) -> Classification:
+def _regular(language: Language, limits: Limits) -> tuple[Classification, Limits]:
+    """Why it is regular, and the effort that a count of its states is worth. Raises otherwise."""
+    core = unwrapped(language)
+    if reason := _regular_by_theorem(core, limits):
+        return Classification(True, True, True, reason), QUICK
+    try:
+        states = len(minimal_dfa(language, limits, partial(_without_a_dfa, limits=limits)))
+    except _RegularError as proved:
+        return Classification(True, True, True, str(proved)), _FOR_A_COUNT
     reason = f"A DFA was found, with {counted(states, 'state')} when minimal"
-    if _is_a_1ann(unwrapped(language)):
+    if is_1ann(core):
         reason += ", although neither Corollary 1 nor Theorem 6 was shown to apply"
-    return _regular(reason + ".", states)
+    return Classification(True, True, True, reason + ".", states), limits
 
 
-def _is_a_1ann(language: Language) -> TypeGuard[Network]:
-    return isinstance(language, Network) and len(language.analogs) <= 1
+class _RegularError(Exception):
+    """It ends the searches for a DFA. Its text is the reason that there is one."""
+
+
+def _without_a_dfa(automaton: RegisterAutomaton, limits: Limits) -> Iterator[None]:
+    """A search for a proof of regularity, which takes turns with the others."""
+    proof: RegularityProof | None = by_its_numbers(automaton)
+    if proof is None:
+        yield from repeat(None, _HEAD_START)
+        with suppress(LimitError):
+            proof = by_transience(automaton, limits.within(_FOR_A_DRIFT))
+    if proof is not None:
+        raise _RegularError(proof.reason)
 
 
 def _regular_by_theorem(language: Language, limits: Limits) -> str | None:
     """These need no control states, of which a network may have too many to list."""
     if is_plainly_regular(language):
         return "It is built from letters and finite automata by operations that keep regularity."
-    if not _is_a_1ann(language):
+    if not is_1ann(language):
         return None
     if language.analog is None:
         return "It has only binary neurons, so it is a finite automaton."
@@ -156,7 +154,7 @@ def _has_rational_weights(language: Language) -> bool:
     part = language.forwards if isinstance(language, ReversedCut) else language
     if isinstance(part, CutLanguage):
         return all(x.is_rational for x in (part.base, part.threshold, *part.digits.values()))
-    if _is_a_1ann(part):
+    if is_1ann(part):
         return part.contracts and all(weight.is_rational for weight in part.all_weights())
     if part.operands:
         return all(map(_has_rational_weights, part.operands))

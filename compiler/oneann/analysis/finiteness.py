@@ -1,5 +1,7 @@
 """A checked proof that a register automaton's language is regular, with no DFA."""
 
+from contextlib import suppress
+
 from oneann.analysis.transience import find_transience
 from oneann.certificates.checker import check
 from oneann.certificates.finiteness import (
@@ -10,10 +12,11 @@ from oneann.certificates.finiteness import (
     has_finite_values,
     has_pisot_base,
 )
+from oneann.certificates.transience import Transience
 from oneann.machines.register import RegisterAutomaton
+from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 from oneann.support.numbering import Numbering
-from oneann.support.searches import Search, first_answer
 
 
 def by_its_numbers(automaton: RegisterAutomaton) -> FiniteValues | PisotBase | None:
@@ -23,19 +26,21 @@ def by_its_numbers(automaton: RegisterAutomaton) -> FiniteValues | PisotBase | N
     return PisotBase(1 / automaton.slope) if has_pisot_base(automaton) else None
 
 
-def regularity_proof(automaton: RegisterAutomaton, limits: Limits) -> RegularityProof:
-    """Raises LimitError if none is found. The language may be regular even so."""
-    searches = _transience(automaton, limits), _finite_cuts(automaton, limits)
-    proof = by_its_numbers(automaton) or first_answer(searches)
-    check(automaton, proof, limits)
+def by_transience(automaton: RegisterAutomaton, limits: Limits) -> Transience | None:
+    if proof := find_transience(automaton, limits):
+        check(automaton, proof, limits)
     return proof
 
 
-def _transience(automaton: RegisterAutomaton, limits: Limits) -> Search[RegularityProof]:
-    yield find_transience(automaton, limits)
+def regularity_proof(automaton: RegisterAutomaton, limits: Limits) -> RegularityProof:
+    """Raises LimitError if none is found. The language may be regular even so."""
+    with suppress(LimitError):
+        if proof := by_its_numbers(automaton) or by_transience(automaton, limits):
+            return proof
+    return _finite_cuts(automaton, limits)
 
 
-def _finite_cuts(automaton: RegisterAutomaton, limits: Limits) -> Search[RegularityProof]:
+def _finite_cuts(automaton: RegisterAutomaton, limits: Limits) -> FiniteCuts:
     """They run out whenever Theorem 6 applies, for its digits and thresholds include these."""
     budget, base = Budget(limits, "pulling back the thresholds"), 1 / automaton.slope
     points = Numbering(*(cut.point for cut in automaton.thresholds))
@@ -44,4 +49,6 @@ def _finite_cuts(automaton: RegisterAutomaton, limits: Limits) -> Search[Regular
         for digit in automaton.digits:
             if 0 <= (earlier := base * point - digit) <= 1:
                 points(earlier)
-    yield FiniteCuts(tuple(points))
+    proof = FiniteCuts(tuple(points))
+    check(automaton, proof, limits)
+    return proof

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from oneann.expansions.escape import Numeration
 from oneann.machines.register import Piece, RegisterAutomaton, Step, piece_at
-from oneann.middle.combine import Move, crawl
+from oneann.middle.combine import Branch, crawl
 from oneann.middle.simplify import pruned
 from oneann.numbers.intervals import AT, BOTTOM, TOP, UNIT, Cut, Interval, saturation_zones
 from oneann.numbers.real import ZERO, Real
@@ -51,7 +51,7 @@ def without_point_guards(automaton: RegisterAutomaton, limits: Limits) -> Regist
     def place(state: int, value: Real | None) -> _Control:
         return _Control(state, value if (state, value) in tracked else None)
 
-    def moves(at: _Control, letter: int) -> Iterator[Move[_Control]]:
+    def moves(at: _Control, letter: int) -> Iterator[Branch[_Control]]:
         step = automaton.step(at.state, letter)
         if at.value is not None:
             piece = piece_at(step, Cut(at.value, AT))

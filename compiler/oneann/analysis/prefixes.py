@@ -80,7 +80,9 @@ def _distinct_rows(
         reached = list(reaching_words(automaton, 1 << doublings, budget))
         tests = probing_words(automaton, acceptance, [], 1 << doublings, budget)
         budget.spend(len(reached) * len(tests) // 2)
-        accepted = [[acceptance.values(q, test) for test in tests] for q in range(len(automaton.steps))]
+        accepted = [
+            [acceptance.values(q, test) for test in tests] for q in range(len(automaton.steps))
+        ]
         table = [
             (at.accepted, *(is_within(values, point(at.value)) for values in accepted[at.control]))
             for _, at in reached

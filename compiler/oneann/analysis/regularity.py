@@ -1,9 +1,10 @@
 """The minimal DFA of any language, or the checked proof that it has none."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from itertools import repeat
 
 from oneann.analysis.point_guards import has_point_guards, without_point_guards
 from oneann.automata.evaluate import evaluate, is_plainly_regular
@@ -15,7 +16,9 @@ from oneann.certificates.proofs import NotRegularError, Proof
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, Reversal, unwrapped
 from oneann.machines.register import RegisterAutomaton
-from oneann.middle.lowering import lower
+from oneann.machines.system import System
+from oneann.middle.lowering import lower, why_not_lowered
+from oneann.middle.network_lowering import is_1ann
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
 from oneann.support.searches import Search, first_answer
@@ -24,40 +27,76 @@ QUICK = Limits(max_states=10_000, max_control_states=10_000, max_steps=20_000)
 """For work that is worth only a fraction of a second."""
 
 
-def minimal_dfa(language: Language, limits: Limits) -> Dfa:
-    """Raises NotRegularError with a proof, or LimitError."""
+_HEAD_START = 3
+"""Rounds that the other searches get before a long listing, which is not done in rounds."""
+_ROTATION = (
+    "with w = {}, y moves up and down by amounts whose ratio is irrational, as in an irrational "
+    "rotation, and no method here applies to that"
+)
+
+
+def minimal_dfa(
+    language: Language,
+    limits: Limits,
+    also: Callable[[RegisterAutomaton], Iterator[None]] = lambda _: iter(()),
+) -> Dfa:
+    """Raises NotRegularError with a proof, or LimitError.
+
+    If the language has a register automaton, the search `also` takes turns on it with the others.
+    """
     if is_plainly_regular(language):
         return evaluate(language, limits)
-    if automaton := lower(language, limits):
-        return dfa_of_lowered(language, automaton, limits)
+    if dfa := _as_a_whole(language, limits, also):
+        return dfa
     if backwards := _reversal(language, limits):
         return evaluate(_reversed_dfa(backwards, limits), limits)
     return evaluate(language, limits, partial(_solve_part, language, limits))
 
 
-def dfa_of_lowered(language: Language, automaton: RegisterAutomaton, limits: Limits) -> Dfa:
-    """The same, for a caller who has the language's automaton already."""
-    return solve(automaton, limits, _backwards(language, automaton, limits)).dfa
+def _as_a_whole(
+    language: Language, limits: Limits, also: Callable[[RegisterAutomaton], Iterator[None]]
+) -> Dfa | None:
+    """From one register, or from the boxes of a model. None for an expression that has neither."""
+    core = unwrapped(language)
+    try:
+        automaton = lower(language, limits)
+    except LimitError as error:
+        if not _has_a_model(language):
+            raise
+        obstacle = str(error)
+    else:
+        if automaton:
+            first = [also(automaton)] if automaton.thresholds else []
+            return solve(automaton, limits, *first, _backwards(language, automaton, limits)).dfa
+        obstacle = ""
+    if not isinstance(core, System):
+        return None
+    from oneann.boxes.determinizing import dfa_by_boxes  # one register needs none of the boxes
+
+    try:
+        return dfa_by_boxes(core.program, core.alphabet, limits).over(language.alphabet)
+    except LimitError as error:
+        obstacle = obstacle or str(why_not_lowered(core, limits))
+        raise LimitError(f"no DFA was found: {obstacle}. Also, {error}") from None
 
 
-def solve(
-    automaton: RegisterAutomaton, limits: Limits, extra: Search[Solution] | None = None
-) -> Solution:
+def _has_a_model(language: Language) -> bool:
+    """Or a network with several analog neurons, which is lowered as a model is."""
+    if isinstance(language, System):
+        return not is_1ann(language)
+    return any(map(_has_a_model, language.operands))
+
+
+def solve(automaton: RegisterAutomaton, limits: Limits, *first: Search[Solution]) -> Solution:
     """The searches that apply take turns. Raises NotRegularError with a proof, or LimitError."""
     rotates = _rotates(automaton)
     searches = _dfa_searches(automaton, limits.within(QUICK) if rotates else limits)
-    searches += [_exact_values(automaton, limits), extra or iter(()), refute(automaton, limits)]
+    searches += [_exact_values(automaton, limits), refute(automaton, limits)]
     try:
-        return first_answer(searches)
+        return first_answer([*first, *searches])
     except LimitError as error:
         cause = _ROTATION.format(automaton.slope) if rotates else error
         raise LimitError(f"no DFA was found: {cause}") from None
-
-
-_ROTATION = (
-    "with w = {}, y moves up and down by amounts whose ratio is irrational, as in an irrational "
-    "rotation, and no method here applies to that"
-)
 
 
 def _rotates(automaton: RegisterAutomaton) -> bool:
@@ -75,25 +114,20 @@ def _dfa_searches(automaton: RegisterAutomaton, limits: Limits) -> list[Search[S
 
 
 def _exact_values(automaton: RegisterAutomaton, limits: Limits) -> Search[Solution]:
-    """A DFA that is found so has no cells in the automaton, so those need another search."""
-    if has_point_guards(automaton) and not _is_regular_at_sight(automaton):
-        for tried in limits.within(QUICK), limits:
-            try:
-                simpler = without_point_guards(automaton, tried)
-                break
-            except LimitError:
-                if tried is limits:
-                    raise
-                yield from [None] * _HEAD_START
-        for search in _dfa_searches(simpler, limits)[-1:]:
-            for found in search:
-                yield found and Solution(
-                    found.dfa, lambda: first_answer(_dfa_searches(automaton, limits)).cells()
-                )
-
-
-_HEAD_START = 3
-"""Rounds that the other searches get before a long listing, which cannot be interrupted."""
+    """The DFA, once the guards that are points are part of the control."""
+    if not has_point_guards(automaton) or _is_regular_at_sight(automaton):
+        return
+    try:
+        simpler = without_point_guards(automaton, limits.within(QUICK))
+    except LimitError:
+        yield from repeat(None, _HEAD_START)
+        simpler = without_point_guards(automaton, limits)
+    # Its cells are not those of the automaton, so whoever wants them waits for another search.
+    with_cells = cache(lambda: first_answer(_dfa_searches(automaton, limits)))
+    for found in refine(simpler, limits) if simpler.thresholds else [without_register(simpler)]:
+        yield found and Solution(
+            found.dfa, lambda: with_cells().cells(), lambda: with_cells().states()
+        )
 
 
 def _is_regular_at_sight(automaton: RegisterAutomaton) -> bool:
@@ -152,12 +186,12 @@ def _reversed_dfa(backwards: RegisterAutomaton, limits: Limits) -> Language:
 
 def _solve_part(whole: Language, limits: Limits, part: Language) -> Dfa | None:
     """A part that is not regular proves nothing about the whole."""
-    if part is unwrapped(whole) or not (automaton := lower(part, limits)):
+    if part is unwrapped(whole):
         return None
     try:
-        return dfa_of_lowered(part, automaton, limits)
+        return _as_a_whole(part, limits, lambda _: iter(()))
     except NotRegularError:
         raise LimitError(
-            "no DFA was found: the expression has no form with one register (its cut languages "
+            "no DFA was found: the expression has no form with one register (its parts "
             "may differ in base, digits or direction), and a part of it is not regular"
         ) from None

@@ -1,10 +1,10 @@
 """Checks that reachable values are dense in some windows, and that a jump in them escapes."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
-from oneann.certificates.enclosures import Enclosure, enclosures
+from oneann.certificates.enclosures import enclosures
 from oneann.certificates.premises import (
     check_escape,
     is_within,
@@ -14,7 +14,7 @@ from oneann.certificates.premises import (
     require_states,
     spelt,
 )
-from oneann.certificates.proofs import JumpProof, Window, by_state
+from oneann.certificates.proofs import JumpProof, Sample, Window, by_state
 from oneann.machines.register import Piece, RegisterAutomaton, piece_at
 from oneann.numbers.intervals import ABOVE, AT, BELOW, Cut, Interval, closed, union
 from oneann.numbers.real import ONE, ZERO, Real
@@ -24,9 +24,8 @@ from oneann.support.limits import Budget
 def check_jump_proof(automaton: RegisterAutomaton, proof: JumpProof, budget: Budget) -> None:
     require(automaton.contracts, "the register does not contract")
     _check_windows(automaton, proof.windows)
-    reached = sorted(enclosures(automaton, proof.samples, budget))
-    for state, target in targets(automaton.slope, proof.windows, budget):
-        require(holds_a_sample(reached, state, target), "an overlap has no reachable value")
+    wanted = targets(automaton.slope, proof.windows, budget)
+    check_samples(automaton, proof.samples, wanted, budget)
     _check_jump(automaton, proof, budget)
     check_escape(1 / automaton.slope, escape_digits(automaton, proof.windows), proof.escape)
 
@@ -70,7 +69,7 @@ def targets(
     """
     grouped = by_state(windows)
     for window in windows:
-        budget.spend(len(grouped[window.state]))
+        budget.spend(1 + len(grouped[window.state]) // 4)
         if lows := [w.low for w in grouped[window.state] if w.low < window.high < w.high]:
             yield window.state, window._replace(low=min(lows)).interval
     for (state, value), side in product(seams(windows), (BELOW, ABOVE)):
@@ -84,10 +83,18 @@ def targets(
             shrink *= abs(slope)
 
 
-def holds_a_sample(reached: Sequence[Enclosure], state: int, target: Interval) -> bool:
-    """Whether the first enclosure that starts in the target also ends there. They are sorted."""
-    at = bisect_left(reached, (state, target.lower), key=lambda e: (e.state, e.values.lower))
-    return any(e.state == state and e.values.upper <= target.upper for e in reached[at : at + 1])
+def check_samples(
+    automaton: RegisterAutomaton,
+    samples: Iterable[Sample],
+    wanted: Iterable[tuple[int, Interval]],
+    budget: Budget,
+) -> None:
+    """The first enclosure that starts in each interval must also end there."""
+    reached = sorted(enclosures(automaton, samples, budget))
+    for state, (lower, upper) in wanted:
+        at = bisect_left(reached, (state, lower), key=lambda e: (e.state, e.values.lower))
+        is_hit = any(e.state == state and e.values.upper <= upper for e in reached[at : at + 1])
+        require(is_hit, "an overlap has no reachable value")
 
 
 def escape_digits(automaton: RegisterAutomaton, windows: Sequence[Window]) -> list[Real]:

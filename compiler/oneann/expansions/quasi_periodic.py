@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.automata.reachable import first_word
-from oneann.expansions.divergence import Divergence as Divergence
+from oneann.expansions.divergence import Divergence
 from oneann.expansions.escape import Numeration
 from oneann.languages.cut_language import infinite_range
 from oneann.numbers.conjugates import base_kind, generates

@@ -8,7 +8,7 @@ from oneann.languages.cut_language import CutLanguage, HalfLine, within
 from oneann.languages.dfa import Dfa
 from oneann.languages.representation import Letter, Representation
 from oneann.machines.register import Affine, RegisterAutomaton
-from oneann.middle.combine import Move, crawl
+from oneann.middle.combine import Branch, crawl
 from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Interval, saturate
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.limits import DEFAULT_LIMITS, Limits
@@ -61,7 +61,7 @@ def forwards(language: CutLanguage) -> CutRegister:
 def cut_automaton(language: CutLanguage, register: CutRegister) -> RegisterAutomaton:
     slope, offsets, start, tests = register
 
-    def moves(key: tuple[bool, int], letter: int) -> Iterator[Move[tuple[bool, int]]]:
+    def moves(key: tuple[bool, int], letter: int) -> Iterator[Branch[tuple[bool, int]]]:
         is_first, phase = key[0], (key[1] + 1) % len(tests)
         offset = offsets[letter] + (slope * start if is_first else ZERO)
         accepted, update = within(UNIT, tests[phase]), Affine(slope, offset)
@@ -78,7 +78,7 @@ def formula_80(language: Representation, regular: Dfa, limits: Limits) -> Regist
     slope, dead_ends = 1 / language.base, regular.dead_ends()
     dead = "dead", 0
 
-    def moves(key: tuple[str, int], index: int) -> Iterator[Move[tuple[str, int]]]:
+    def moves(key: tuple[str, int], index: int) -> Iterator[Branch[tuple[str, int]]]:
         phase, state = key
         letter = language.letters[index]
         state = regular.transitions.item(state, index)

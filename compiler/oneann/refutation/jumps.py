@@ -5,12 +5,13 @@ until it escapes. Then reach the places where windows meet, which makes the valu
 round allows shorter windows.
 """
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from math import floor
 from typing import NamedTuple
 
-from oneann.certificates.jump_check import beside, escape_digits, moved, targets
+from oneann.certificates.jump_check import beside, check_samples, escape_digits, moved, targets
+from oneann.certificates.premises import InvalidProofError
 from oneann.certificates.proofs import JumpProof, Sample, Window, by_state
 from oneann.expansions.escape import Numeration
 from oneann.machines.register import RegisterAutomaton, piece_at
@@ -18,7 +19,7 @@ from oneann.numbers.intervals import ABOVE, BELOW, UNIT, Cut, closed
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.refutation.rough_covers import eroded, reachable_cover
 from oneann.refutation.samples import Samples
-from oneann.refutation.windows import covering_windows
+from oneann.refutation.windows import Cover, covering_windows
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 
@@ -50,26 +51,38 @@ class Jump(NamedTuple):
 def find_jump_proof(automaton: RegisterAutomaton, limits: Limits) -> Iterator[JumpProof | None]:
     budget = Budget(limits, "the search for a proof that there is no DFA")
     roots = cache(lambda fineness: list(_first_jumps(automaton, fineness, budget)))
-    leak = 1 - abs(automaton.slope)
     for resolution in _RESOLUTIONS:
-        shortest, fineness = rational(1, resolution), min(resolution, _FINEST_BOXES)
         if resolution <= _FINEST_GRID:
             cover = reachable = reachable_cover(automaton, resolution, budget)
         else:
             cover = eroded(automaton, reachable, 1 / resolution, budget)
-        # A slow leak takes too many rounds to erode all of [0,1], but few for a part of it.
-        if resolution <= _FINEST_GRID and (radius := leak * (resolution // 8)) < _WIDEST_RADIUS:
-            for point in dict.fromkeys(root.point for root in roots(fineness)):
-                near = UNIT.meet(closed(point - radius, point + radius))
-                if windows := covering_windows(automaton, cover, radius / 32, budget, near):
-                    near_roots = [root for root in roots(fineness) if root.point == point]
-                    if proof := _proof(automaton, windows, near_roots, resolution, budget):
-                        yield proof
-        windows = covering_windows(automaton, cover, shortest, budget)
-        yield _proof(automaton, windows, roots(fineness), resolution, budget) if windows else None
+        jumps = partial(roots, min(resolution, _FINEST_BOXES))
+        proofs = (
+            _proof(automaton, windows, jumps(), resolution, budget)
+            for windows in _candidates(automaton, cover, jumps, resolution, budget)
+            if windows
+        )
+        yield next(filter(None, proofs), None)
     raise LimitError(
         f"no escaping jump was found in dense windows as short as 1/{_RESOLUTIONS[-1]}"
     )
+
+
+def _candidates(
+    automaton: RegisterAutomaton,
+    cover: Cover,
+    jumps: Callable[[], list[Jump]],
+    resolution: int,
+    budget: Budget,
+) -> Iterator[list[Window]]:
+    """Windows in all of [0,1]. A slow leak erodes that in too many rounds, so then windows within
+    a few steps of each jump, which take few rounds whatever the leak."""
+    yield covering_windows(automaton, cover, rational(1, resolution), UNIT, budget)
+    radius = (1 - abs(automaton.slope)) * (resolution // 8)
+    if resolution <= _FINEST_GRID and radius < _WIDEST_RADIUS:
+        for point in dict.fromkeys(jump.point for jump in jumps()):
+            near = UNIT.meet(closed(point - radius, point + radius))
+            yield covering_windows(automaton, cover, 2 * radius / resolution, near, budget)
 
 
 def _proof(
@@ -99,13 +112,20 @@ def _density(
     """A reachable value in each interval where the checker asks for one."""
     wanted = list(dict.fromkeys(targets(automaton.slope, windows, budget)))
     ends = ((target.lower.point, target.upper.point) for _, target in wanted)
+    # Buckets are up to an eighth of [0,1] wide, so a narrower target needs finer ones around it.
     narrow = [(low + high) / 2 for low, high in ends if 8 * (high - low) < 1]
-    samples, grouped, nodes = Samples(automaton, narrow, min(resolution, _FINEST_SAMPLES), budget), by_state(windows), []
+    samples = Samples(automaton, narrow, min(resolution, _FINEST_SAMPLES), budget)
+    grouped, nodes = by_state(windows), []
     for state, target in wanted:
         if (node := samples.reach(state, target, grouped)) is None:
             return None
         nodes.append(node)
-    return samples.leading_to(nodes)
+    found = samples.leading_to(nodes)
+    try:
+        check_samples(automaton, found, wanted, budget)
+    except InvalidProofError:  # the search rounds, and may misjudge a near tie
+        return None
+    return found
 
 
 def _first_jumps(automaton: RegisterAutomaton, fineness: int, budget: Budget) -> Iterator[Jump]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from oneann.certificates.proofs import Window
 from oneann.machines.register import Piece, RegisterAutomaton, coalesced
-from oneann.numbers.intervals import UNIT, Interval
+from oneann.numbers.intervals import Interval
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget
 
@@ -46,7 +46,7 @@ class _Image(NamedTuple):
 
 
 def covering_windows(
-    automaton: RegisterAutomaton, cover: Cover, shortest: Real, budget: Budget, bounds: Interval = UNIT
+    automaton: RegisterAutomaton, cover: Cover, shortest: Real, bounds: Interval, budget: Budget
 ) -> list[Window]:
     """The images in such a cover within the bounds; none if its intervals get too short."""
     steady = 0
@@ -73,7 +73,9 @@ def motions(automaton: RegisterAutomaton) -> Iterator[tuple[int, int, Piece]]:
                 yield source, letter, piece
 
 
-def _images(automaton: RegisterAutomaton, cover: Cover, bounds: Interval, budget: Budget) -> list[list[_Image]]:
+def _images(
+    automaton: RegisterAutomaton, cover: Cover, bounds: Interval, budget: Budget
+) -> list[list[_Image]]:
     """By target, in ascending order. What saturates is a point, and is left out."""
     images: list[list[_Image]] = [[] for _ in cover]
     slope, (least, most) = automaton.slope, (end.point for end in bounds)
