@@ -9,7 +9,8 @@ from typing import Any
 
 from oneann.analysis.conditions import conditions
 from oneann.analysis.finiteness import by_its_numbers, by_transience
-from oneann.analysis.regularity import QUICK, minimal_dfa
+from oneann.analysis.regularity import minimal_dfa
+from oneann.analysis.solving import QUICK
 from oneann.automata.evaluate import is_plainly_regular
 from oneann.certificates.finiteness import RegularityProof
 from oneann.certificates.proofs import CutProof, NotRegularError, Proof

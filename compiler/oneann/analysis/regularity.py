@@ -1,18 +1,12 @@
 """The minimal DFA of any language, or the checked proof that it has none."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
-from itertools import repeat
+from functools import partial
 
-from oneann.analysis.point_guards import has_point_guards, without_point_guards
+from oneann.analysis.solving import refute, solve
 from oneann.automata.evaluate import evaluate, is_plainly_regular
-from oneann.backend.forward import forward, without_register
-from oneann.backend.refine import refine
-from oneann.backend.solution import Solution
-from oneann.certificates.finiteness import has_finite_values, has_pisot_base, moving_offsets
-from oneann.certificates.proofs import NotRegularError, Proof
+from oneann.certificates.proofs import NotRegularError
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, Reversal, unwrapped
 from oneann.machines.register import RegisterAutomaton
@@ -21,18 +15,8 @@ from oneann.middle.lowering import lower, why_not_lowered
 from oneann.middle.network_lowering import is_1ann
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
-from oneann.support.searches import Search, first_answer
 
-QUICK = Limits(max_states=10_000, max_control_states=10_000, max_steps=20_000)
-"""For work that is worth only a fraction of a second."""
-
-
-_HEAD_START = 3
-"""Rounds that the other searches get before a long listing, which is not done in rounds."""
-_ROTATION = (
-    "with w = {}, y moves up and down by amounts whose ratio is irrational, as in an irrational "
-    "rotation, and no method here applies to that"
-)
+__all__ = ["minimal_dfa", "solve"]
 
 
 def minimal_dfa(
@@ -85,83 +69,6 @@ def _has_a_model(language: Language) -> bool:
     if isinstance(language, System):
         return not is_1ann(language)
     return any(map(_has_a_model, language.operands))
-
-
-def solve(automaton: RegisterAutomaton, limits: Limits, *first: Search[Solution]) -> Solution:
-    """The searches that apply take turns. Raises NotRegularError with a proof, or LimitError."""
-    rotates = _rotates(automaton)
-    searches = _dfa_searches(automaton, limits.within(QUICK) if rotates else limits)
-    searches += [_exact_values(automaton, limits), refute(automaton, limits)]
-    try:
-        return first_answer([*first, *searches])
-    except LimitError as error:
-        cause = _ROTATION.format(automaton.slope) if rotates else error
-        raise LimitError(f"no DFA was found: {cause}") from None
-
-
-def _rotates(automaton: RegisterAutomaton) -> bool:
-    """Such values need not ever repeat, and they escape nowhere. Only a small DFA is looked for."""
-    if abs(automaton.slope) != 1 or has_finite_values(automaton):
-        return False
-    return automaton.slope < 0 or {-1, 1} <= {x.sign() for x in moving_offsets(automaton)}
-
-
-def _dfa_searches(automaton: RegisterAutomaton, limits: Limits) -> list[Search[Solution]]:
-    if not automaton.thresholds:
-        return [iter([without_register(automaton)])]
-    searches = [] if automaton.contracts else [forward(automaton, limits)]
-    return [*searches, refine(automaton, limits)] if automaton.slope else searches
-
-
-def _exact_values(automaton: RegisterAutomaton, limits: Limits) -> Search[Solution]:
-    """The DFA, once the guards that are points are part of the control."""
-    if not has_point_guards(automaton) or _is_regular_at_sight(automaton):
-        return
-    try:
-        simpler = without_point_guards(automaton, limits.within(QUICK))
-    except LimitError:
-        yield from repeat(None, _HEAD_START)
-        simpler = without_point_guards(automaton, limits)
-    # Its cells are not those of the automaton, so whoever wants them waits for another search.
-    with_cells = cache(lambda: first_answer(_dfa_searches(automaton, limits)))
-    for found in refine(simpler, limits) if simpler.thresholds else [without_register(simpler)]:
-        yield found and Solution(
-            found.dfa, lambda: with_cells().cells(), lambda: with_cells().states()
-        )
-
-
-def _is_regular_at_sight(automaton: RegisterAutomaton) -> bool:
-    return not automaton.thresholds or has_pisot_base(automaton) or has_finite_values(automaton)
-
-
-def refute(
-    automaton: RegisterAutomaton, limits: Limits, of_reversal: bool = False
-) -> Iterator[None]:
-    """A search that ends with NotRegularError if it succeeds."""
-    if abs(automaton.slope) == 1 or _is_regular_at_sight(automaton):
-        return
-    from oneann.certificates.checker import check  # a small compile needs none of these
-
-    for proof in _proofs(automaton, limits):
-        if proof is not None:
-            check(automaton, proof, limits)
-            raise NotRegularError(replace(proof, of_reversal=of_reversal))
-        yield None
-
-
-def _proofs(automaton: RegisterAutomaton, limits: Limits) -> Search[Proof]:
-    """Theorem 2 comes first, because it shows more: that the language is not context-free."""
-    from oneann.refutation.cut_quotients import find_cut_proof
-    from oneann.refutation.jumps import find_jump_proof
-    from oneann.refutation.separation import find_separation_proof
-
-    if not automaton.contracts:
-        yield from find_separation_proof(automaton, limits)
-        return
-    with suppress(LimitError):
-        if by_theorem_2 := find_cut_proof(automaton, limits):
-            yield by_theorem_2
-    yield from find_jump_proof(automaton, limits)
 
 
 def _reversal(language: Language, limits: Limits) -> RegisterAutomaton | None:

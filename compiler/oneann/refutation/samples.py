@@ -135,7 +135,7 @@ class Samples:
         return None
 
     def _repeated(self, parent: int, word: tuple[int, ...]) -> _Node | None:
-        """Enough rounds of the loop to cross a bucket, and half as many again as they get shorter."""
+        """Enough rounds of the loop to cross a bucket, and half as many again: they shrink."""
         state, value, _ = self.nodes[parent]
         self._budget.spend(1 + len(word))
         slope, first = _power(self._slope, len(word)), self._linear_run(state, value, word)

@@ -30,6 +30,9 @@ from oneann.support.numbering import Numbering
 
 _RESOLUTIONS = (8, 16, 32, 64, 128, 256, 512)
 """Coarse grids come first, because they give proofs that are short enough to read."""
+_SPANS = (16, 8, 4)
+"""Buckets that a cell and its look-alikes may span, if not all of [0,1]. A short span separates
+values that are equivalent but far apart; a long one forgives buckets that no test cuts."""
 _FINER = 16
 """Reachable values are sampled more finely than the grid, since most cells are shorter."""
 _FOLLOWED = 256
@@ -59,8 +62,8 @@ def find_separation_proof(
         tests = probing_words(automaton, acceptance, seeds, resolution, budget)
         cells = [cells_of(acceptance, state, tests) for state in range(len(automaton.steps))]
         moves = _moves(automaton, cells, budget)
-        # A cell may span two buckets, and must be |w| times shorter than the distance.
-        for distance in dict.fromkeys([growth, growth * rational(4, resolution)]):
+        spans = (rational(min(buckets, resolution), resolution) for buckets in _SPANS)
+        for distance in dict.fromkeys([growth, *(growth * span for span in spans)]):
             strategy = _staying(_safe(moves, cells, distance, growth, budget))
             if strategy and (start := _start(automaton, cells, strategy, resolution, budget)):
                 word, cell, escape = start
