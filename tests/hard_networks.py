@@ -1,12 +1,13 @@
-"""Seeded random networks whose register expands, or leaks very slowly.
+"""Networks whose register expands, or leaks very slowly.
 
-Each is a network of `generators.interesting_spec` with the row of its analog neuron rescaled.
+Each random one is a network of `generators.interesting_spec` with its analog row rescaled.
 """
 
 from fractions import Fraction
 from random import Random
 
-from generators import interesting_spec
+import oneann
+from generators import FIXTURES, interesting_spec
 
 EXPANDING = [Fraction(w) for w in ("5/4", "4/3", "3/2", "5/3", "-3/2")]
 LEAKS = [Fraction(w) for w in ("19/20", "99/100", "499/500", "999/1000")]
@@ -27,4 +28,24 @@ def leaky_spec(seed, leaks=LEAKS):
 def _rescaled(seed, slope, bias, change):
     spec = interesting_spec(seed, [Fraction(2, 3)])
     row = {source: change(weight) for source, weight in spec["weights"]["y"].items()}
-    return spec | {"weights": spec["weights"] | {"y": row | {"y": slope, "bias": bias}}}
+    rows = {name: {"bias": 0} | weights for name, weights in spec["weights"].items()}
+    return spec | {"weights": rows | {"y": row | {"y": slope, "bias": bias}}}
+
+
+def accumulator(slope, zero, one, threshold, schedule=(["y"], ["out"])):
+    """y′ = slope·y + the letter's offset, and the output says whether y′ reaches the threshold."""
+    return oneann.Network(
+        inputs={"0": "x0", "1": "x1"},
+        weights={
+            "y": {"y": slope, "x0": zero, "x1": one},
+            "out": {"y": 1, "bias": f"-{threshold}"},
+        },
+        output="out",
+        analog="y",
+        schedule=schedule,
+    )
+
+
+def alarm(leak):
+    text = (FIXTURES / "ema_alarm.toml").read_text()
+    return oneann.loads(text.replace('"7/8"', f'"{leak}"').replace('"1/8"', f'"1 - ({leak})"'))

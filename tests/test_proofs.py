@@ -12,7 +12,8 @@ from random import Random
 import pytest
 
 import oneann
-from generators import FIXTURES, fixture
+from generators import fixture
+from hard_networks import accumulator, alarm
 from oneann import CutLanguage, InputError, LimitError, Limits, number
 from oneann.analysis.finiteness import regularity_proof
 from oneann.certificates import checker
@@ -23,26 +24,6 @@ from oneann.certificates.proofs import CutProof, Remainders, Sample
 from oneann.expansions.divergence import Divergence
 from oneann.expansions.escape_proof import Escape
 from oneann.refutation.jumps import find_jump_proof
-
-
-def accumulator(slope, zero, one, threshold, schedule=(["y"], ["out"])):
-    """y′ = slope·y + the letter's offset, and the output says whether y′ reaches the threshold."""
-    return oneann.Network(
-        inputs={"0": "x0", "1": "x1"},
-        weights={
-            "y": {"y": slope, "x0": zero, "x1": one},
-            "out": {"y": 1, "bias": f"-{threshold}"},
-        },
-        output="out",
-        analog="y",
-        schedule=schedule,
-    )
-
-
-def alarm(leak):
-    text = (FIXTURES / "ema_alarm.toml").read_text()
-    return oneann.loads(text.replace('"7/8"', f'"{leak}"').replace('"1/8"', f'"1 - ({leak})"'))
-
 
 REFUTED = {
     "jump": lambda: fixture("ema_alarm"),
