@@ -1,6 +1,10 @@
 import pickle
+from collections import Counter
 from contextlib import suppress
-from itertools import islice
+from fractions import Fraction
+from functools import reduce
+from inspect import isgenerator
+from itertools import combinations, islice, product
 from random import Random
 
 import pytest
@@ -18,10 +22,17 @@ from generators import (
     network_of,
     random_cut,
 )
+from hard_networks import accumulator, alarm, expanding_spec, leaky_spec
 from oneann import CutLanguage, Limits
+from oneann.analysis.finiteness import by_finite_cuts, regularity_proof
+from oneann.analysis.prefixes import inequivalent_prefixes
 from oneann.backend.refine import refine
+from oneann.certificates.checker import check
+from oneann.certificates.enclosures import enclosures
 from oneann.refutation.cut_quotients import find_cut_proof
 from oneann.refutation.jumps import find_jump_proof
+from oneann.refutation.separation import find_separation_proof
+from oneann.support.limits import Budget
 
 
 @pytest.mark.parametrize("case", cases("non-pisot.jsonl"), ids=lambda case: case["toml"].split()[2])
@@ -66,31 +77,51 @@ def test_unknown_when_the_limits_are_too_low():
     assert (found.regular, found.context_free, found.context_sensitive) == (None, None, True)
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_no_proof_is_found_for_a_network_that_has_a_dfa(seed):
-    slopes = [PISOT[:4], RATIONAL_NON_PISOT, IRRATIONAL_NON_PISOT][seed % 3]
-    automaton = oneann.lower(network_of(interesting_spec(seed, slopes)))
-    limits, solved, refuted = Limits(max_states=20_000, max_steps=20_000), True, False
-    if automaton.thresholds:
-        solved = False
-        with suppress(oneann.LimitError):
-            solved = any(refine(automaton, limits))
-        with suppress(oneann.LimitError):
-            refuted = bool(find_cut_proof(automaton, limits)) or any(
-                islice(find_jump_proof(automaton, limits), 2)
-            )
-    assert not (solved and refuted)
+KINDS = {
+    "Pisot": lambda seed: interesting_spec(seed, PISOT[:4]),
+    "rational": lambda seed: interesting_spec(seed, RATIONAL_NON_PISOT),
+    "irrational": lambda seed: interesting_spec(seed, IRRATIONAL_NON_PISOT),
+    "expanding": expanding_spec,
+    "leaky": lambda seed: leaky_spec(seed, [Fraction(9, 10), Fraction(99, 100)]),
+}
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_dfas_with_non_pisot_bases_agree_with_simulation(seed, engine):
-    random = Random(seed)
-    spec = interesting_spec(seed, [*RATIONAL_NON_PISOT, *IRRATIONAL_NON_PISOT])
-    network = language = network_of(spec)
-    with suppress(oneann.NotRegularError, oneann.LimitError):
-        language = oneann.compile(network, Limits(max_steps=50_000))
-    for word in (random.choices(network.alphabet, k=random.randint(0, 25)) for _ in range(15)):
-        assert language.accepts(word) == reference.accepts(spec, word)
+def answer_of(search, automaton):
+    """What a search finds alone in two rounds, under low limits."""
+    with suppress(oneann.LimitError):
+        found = search(automaton, Limits(max_states=5_000, max_steps=12_000))
+        return next(filter(None, islice(found, 2)), None) if isgenerator(found) else found
+    return None
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_network_is_shown_both_regular_and_not(kind):
+    """Each search runs alone, so that none is stopped by another's answer."""
+    outcomes = Counter()
+    for seed in range(20):
+        automaton = oneann.lower(network_of(KINDS[kind](seed)))
+        if automaton.thresholds:
+            regular = answer_of(refine, automaton) or answer_of(regularity_proof, automaton)
+            searches = [find_cut_proof, find_jump_proof] * automaton.contracts
+            proofs = [answer_of(each, automaton) for each in searches or [find_separation_proof]]
+            for proof in filter(None, proofs):
+                check(automaton, proof)
+            outcomes[bool(regular), any(proofs)] += 1
+    assert not outcomes[True, True]
+    assert outcomes[True, False] >= 2
+    assert outcomes[False, True] >= (0 if kind == "Pisot" else 2)
+
+
+def test_dfas_with_non_pisot_bases_agree_with_simulation(engine):
+    random, compiled = Random(0), 0
+    for seed in range(40):
+        spec = KINDS[["rational", "irrational", "expanding"][seed % 3]](seed)
+        with suppress(oneann.NotRegularError, oneann.LimitError):
+            dfa = oneann.compile(network_of(spec), Limits(max_states=5_000, max_steps=5_000))
+            compiled += 1
+            for word in (random.choices(dfa.alphabet, k=random.randint(0, 25)) for _ in range(15)):
+                assert dfa.accepts(word) == reference.accepts(spec, word), (seed, word)
+    assert compiled >= 15
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -101,3 +132,158 @@ def test_theorem_2_in_both_directions(seed):
     for language in cut, cut.reverse():
         found = oneann.classify(language)
         assert found.regular == found.context_free == expected
+
+
+def test_hard_networks_are_settled():
+    limits, rows = Limits(max_steps=100_000), cases("hard.jsonl")
+    found = [oneann.classify(oneann.loads(row["toml"]), limits) for row in rows]
+    for row, answer in zip(rows, found, strict=True):
+        if row["regular"] is not None:
+            assert (answer.regular, answer.states) == (row["regular"], row["states"])
+    assert sum(answer.regular is None for answer in found) <= 3
+
+
+@pytest.mark.parametrize("leak", ["0.999", "0.99999", "1 - 1/10^8"])
+def test_an_alarm_with_a_slow_leak(leak):
+    assert oneann.classify(alarm(leak)).verdict == "not regular"
+
+
+def test_the_samples_of_a_slow_leak_enclose_their_exact_values():
+    network = alarm("0.999")
+    automaton, samples = oneann.lower(network), oneann.classify(network).proof.samples
+    exact = [automaton.initial_state()]
+    for parent, letters, times in samples:
+        exact.append(reduce(automaton.next_state, map(str, letters * times), exact[parent]))
+    enclosed = enclosures(automaton, samples, Budget(Limits(), ""))
+    assert any(times > 1 for _, _, times in samples)
+    assert not all(values.is_point for _, values in enclosed)
+    for (control, value, _), (state, values) in zip(exact, enclosed, strict=True):
+        assert (control, values.holds(value)) == (state, True)
+
+
+def test_the_network_of_a_cut_language_has_no_dfa():
+    assert oneann.classify(oneann.build(CutLanguage("3/2", [0, 1], below=1))).regular is False
+
+
+@pytest.mark.parametrize(
+    ("slope", "up", "down", "reason"),
+    [
+        (2, "1/1000000007", "-1 + 1/1000000007", "|w| = 2 is a Pisot number"),
+        ("phi", "1/1000000007", "-1/phi", "|w| = phi is a Pisot number"),
+        (1, "sqrt(2)/10^9", "-sqrt(2)/10^8", "whole multiples of one number"),
+        ("0.99999", "0.00001", "0.000007", "drifts through"),
+    ],
+)
+def test_regular_past_the_limit_on_states(slope, up, down, reason):
+    found = oneann.classify(accumulator(slope, up, down, "1/2"), Limits(1000, max_steps=5000))
+    assert (found.regular, found.states, reason in found.reason) == (True, None, True)
+
+
+def test_theorem_6_has_evidence_in_the_automaton():
+    """The threshold is periodic, so its pull-backs run out."""
+    network = accumulator("2/5", 0, "3/5", "2/7")
+    assert oneann.classify(network).reason.startswith("By Theorem 6")
+    points = by_finite_cuts(oneann.lower(network), Limits()).points
+    assert set(points) == {Fraction(2, 7), Fraction(5, 7)}
+
+
+def test_no_method_applies_to_an_irrational_rotation():
+    found = oneann.classify(accumulator(1, "sqrt(2)/10", "-1/10", "1/2"))
+    assert (found.regular, "no method" in found.reason, "--" in found.reason) == (None, True, False)
+    assert found.context_sensitive
+
+
+def test_an_unknown_verdict_gives_its_reason_and_each_option_once(cli):
+    outcome = cli("classify", FIXTURES / "ema_alarm.toml", "--max-steps", 10, "--max-states", 10)
+    printed = outcome.out + outcome.err
+    assert (outcome.code, printed.count("No proof"), printed.count("--max-steps")) == (3, 1, 1)
+
+
+def test_the_time_limit_gives_what_is_proved_by_then():
+    instant = Limits(timeout=1e-9)
+    found = oneann.classify(fixture("ema_alarm"), instant)
+    assert (found.regular, "--timeout" in found.reason) == (None, True)
+    assert oneann.classify(fixture("figure3"), instant).regular
+
+
+def value_of(word, base, digits):
+    return sum(digits[letter] / base**k for k, letter in enumerate(word, 1))
+
+
+def ways_to_write_equal(base, digits, value):
+    below, at_most, equal, at_least, above = (
+        CutLanguage(base, digits, **{comparison: value})
+        for comparison in ("below", "at_most", "equal", "at_least", "above")
+    )
+    return equal, at_most & at_least, ~(below | above), oneann.build(equal)
+
+
+@pytest.mark.parametrize(
+    ("base", "digits", "value", "states"),
+    [("3/2", [0, 1], 1, 1), ("3/2", [0, 1], "26/27", 5), ("sqrt(2)", range(-2, 3), 0, 10)],
+)
+def test_the_words_of_one_value(base, digits, value, states):
+    ways = ways_to_write_equal(base, digits, value)
+    [dfa] = set(map(oneann.compile, ways))
+    assert len(dfa) == states
+    assert oneann.compile(ways[1].reverse()) == oneann.compile(dfa.reverse())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_words_of_one_value_agree_with_their_sums(seed):
+    random = Random(seed)
+    base = Fraction(random.choice(["3/2", "5/2", "4/3", "2"])) * random.choice([1, -1])
+    digits = dict(zip("abc", random.sample(range(-3, 4), 3), strict=True))
+    value = value_of(random.choices("abc", k=random.randint(0, 4)), base, digits)
+    equal = ways_to_write_equal(base, digits, value)[seed % 4]
+    forwards = oneann.compile(equal)
+    backwards = oneann.compile(oneann.build(CutLanguage(base, digits, equal=value).reverse()))
+    for word in (word for n in range(6) for word in product("abc", repeat=n)):
+        expected = value_of(word, base, digits) == value
+        assert equal.accepts(word) == forwards.accepts(word) == expected, word
+        assert backwards.accepts(word[::-1]) == expected, word
+
+
+def test_equal_is_saved_and_read_back(tmp_path):
+    oneann.save(equal := CutLanguage("3/2", [0, 1], equal="26/27"), path := tmp_path / "e.toml")
+    assert 'equal = "26/27"' in path.read_text()
+    assert oneann.compile(path) == oneann.compile(equal)
+
+
+def two_leaks(first, second):
+    step = f"a = {first}*a + x\nb = {second}*b + x"
+    return oneann.Model(step=step, inputs={"x": [0, 1]}, state={"a": 0, "b": 0}, output="a + b > 1")
+
+
+def test_a_model_with_two_variables_compiles_alone_and_as_a_part():
+    """Their sum is at least 2 after a 1, and below 1/3 + 1/4 after a 0."""
+    model = two_leaks("0.25", "0.2")
+    assert oneann.compile(model) == oneann.compile("re:[01]*1")
+    assert oneann.compile(model + model) == oneann.compile("re:[01]*1[01]*1")
+    assert oneann.classify(model).states == 2
+
+
+def test_a_model_with_no_dfa_says_why_it_has_no_register():
+    found = oneann.classify(two_leaks("0.9", "0.8"), Limits(max_steps=2000))
+    assert (found.regular, "2 real variables" in found.reason) == (None, True)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: fixture("ema_alarm"),
+        lambda: fixture("figure5"),
+        lambda: CutLanguage("3/2", [0, 1], below=1),
+        lambda: oneann.build(CutLanguage("3/2", [0, 1], below=1)),
+    ],
+)
+def test_inequivalent_prefixes(make):
+    prefixes, suffixes = inequivalent_prefixes(language := make(), 12, Limits())
+    assert len(prefixes) == 12
+    for pair in combinations(range(12), 2):
+        assert {language.accepts(prefixes[i] + suffixes[pair]) for i in pair} == {False, True}
+
+
+def test_a_regular_language_has_no_list_of_prefixes():
+    with pytest.raises(oneann.InputError, match="regular: its minimal DFA has 4 states"):
+        inequivalent_prefixes(fixture("figure1"), 12, Limits())

@@ -37,10 +37,10 @@ def regularity_proof(automaton: RegisterAutomaton, limits: Limits) -> Regularity
     with suppress(LimitError):
         if proof := by_its_numbers(automaton) or by_transience(automaton, limits):
             return proof
-    return _finite_cuts(automaton, limits)
+    return by_finite_cuts(automaton, limits)
 
 
-def _finite_cuts(automaton: RegisterAutomaton, limits: Limits) -> FiniteCuts:
+def by_finite_cuts(automaton: RegisterAutomaton, limits: Limits) -> FiniteCuts:
     """They run out whenever Theorem 6 applies, for its digits and thresholds include these."""
     budget, base = Budget(limits, "pulling back the thresholds"), 1 / automaton.slope
     points = Numbering(*(cut.point for cut in automaton.thresholds))

@@ -53,10 +53,13 @@ class Transience:
 
     @property
     def reason(self) -> str:
+        settled = f"it matters only in which of {counted(len(self.settled), 'interval')} it lies."
+        if not self.transient:
+            return f"Of the analog value, {settled}"
         return (
             f"The analog value drifts through {counted(len(self.transient), 'interval')} in a "
             "bounded number of steps, so it takes finitely many values there. Everywhere else, "
-            f"it matters only in which of {counted(len(self.settled), 'interval')} it lies."
+            + settled
         )
 
     def as_json(self) -> dict[str, Any]:
