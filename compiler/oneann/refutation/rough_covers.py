@@ -38,9 +38,9 @@ def eroded(automaton: RegisterAutomaton, cover: Cover, shortest: float, budget: 
     rows = [np.array([list(map(float, ends)) for ends in row]).reshape(-1, 2) for row in cover]
     for _ in range(ROUNDS):
         images = [[np.empty((0, 2))] for _ in rows]
-        for source, target, guard, offset in pieces:
+        for source, target, (first, last), offset in pieces:
             budget.spend(2 + len(rows[source]) // _INTERVALS_A_STEP)
-            image = np.clip(slope * np.clip(rows[source], *guard) + offset, 0, 1)
+            image = np.clip(slope * np.clip(rows[source], first, last) + offset, 0, 1)
             images[target].append(image if slope > 0 else image[:, ::-1])
         before, rows = rows, [_joined(np.concatenate(each), shortest) for each in images]
         pairs = zip(before, rows, strict=True)
