@@ -5,15 +5,25 @@ import os
 import platform
 from random import Random, SystemRandom
 
+import claims
 import growth
+import hard
+import patterns
 import settled
+import sweeps
 import targets
 
 TABLES = {
     "compile": targets.large_compiles,
     "peers": targets.other_peers,
     "growth": growth.table,
+    "claims": claims.table,
+    "patterns": patterns.small_dfas,
+    "written": patterns.written_patterns,
+    "counting": patterns.counting,
     "settled": settled.table,
+    "hard": hard.table,
+    "sweeps": sweeps.table,
 }
 
 

@@ -81,7 +81,9 @@ def random_spec(random, slopes, jitter=0):
 
 
 def network_of(spec):
-    weights = {t: {s: str(w) for s, w in row.items()} for t, row in spec["weights"].items()}
+    weights = {
+        t: {s: str(w) for s, w in ({"bias": 0} | row).items()} for t, row in spec["weights"].items()
+    }
     return oneann.Network(**spec | {"weights": weights})
 
 

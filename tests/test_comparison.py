@@ -33,8 +33,8 @@ def test_known_claims(case, cli):
 def assert_is_first(verdict, differ, first, second):
     """`first` and `second` give the answers for all short words, shortest first."""
     expected = next((word for word in first if differ(first[word], second[word])), None)
-    if expected is not None or (verdict.witness is not None and verdict.witness in first):
-        assert verdict.witness == expected
+    assert (verdict.witness if verdict.witness in first else None) == expected
+    if expected is not None:
         assert verdict.accepted_by == ("a" if first[expected] else "b")
 
 
@@ -75,16 +75,56 @@ def test_a_network_with_no_dfa_against_one_that_agrees_on_short_words(seed):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_two_networks_that_differ_in_one_weight(seed):
+    """The weight is drawn again until the naive simulator tells them apart on a short word."""
     random, spec = Random(seed), interesting_spec(seed, RATIONAL_NON_PISOT)
-    target = random.choice(["y", "out"])
-    source = random.choice(list(spec["weights"][target]))
-    row = spec["weights"][target] | {source: spec["weights"][target][source] + Fraction(1, 97)}
-    other = spec | {"weights": spec["weights"] | {target: row}}
+    first = second = reference.answers(spec, 5)
+    while first == second:
+        target = random.choice(["y", "out"])
+        source = random.choice(list(row := spec["weights"][target]))
+        change = Fraction(random.choice([1, -1]), random.choice([3, 7, 23, 97]))
+        other = spec | {"weights": spec["weights"] | {target: row | {source: row[source] + change}}}
+        second = reference.answers(other, 5)
     for claim, differ in CLAIMS:
-        verdict = claim(
-            network_of(spec), network_of(other), Limits(max_states=50_000, max_steps=40_000)
-        )
-        assert_is_first(verdict, differ, reference.answers(spec, 5), reference.answers(other, 5))
+        verdict = claim(network_of(spec), network_of(other), Limits(max_steps=40_000))
+        assert_is_first(verdict, differ, first, second)
+        assert verdict.holds is False or claim is oneann.subset
+        if verdict.witness is not None:
+            assert differ(*(reference.accepts(each, verdict.witness) for each in (spec, other)))
+
+
+@pytest.mark.parametrize("case", cases("scale.jsonl"), ids=lambda case: case["name"])
+def test_claims_at_ordinary_sizes(case):
+    a, b = (x if x.startswith("re:") else oneann.loads(x) for x in (case["a"], case["b"]))
+    verdict = (oneann.subset if case["command"] == "subset" else oneann.equivalent)(a, b)
+    assert verdict.holds == case["holds"]
+    if case["witness_length"]:
+        assert (len(verdict.witness), verdict.shortest) == (case["witness_length"], True)
+    elif not case["holds"]:
+        specs = (reference.rational_spec(case[side]) for side in "ab")
+        assert len({reference.accepts(spec, verdict.witness) for spec in specs}) == 2
+
+
+@pytest.mark.parametrize("case", cases("trained.jsonl"), ids=lambda case: case["name"])
+def test_trained_networks(case):
+    network, dfa = oneann.Network(**case["network"]), oneann.Dfa(**case["dfa"])
+    verdict = oneann.equivalent(network, dfa)
+    assert verdict.holds == case["holds"]
+    assert (verdict.witness and len(verdict.witness)) == case["witness_length"]
+    if case["holds"]:
+        assert oneann.compile(network) == oneann.compile(dfa)
+
+
+def test_two_analog_neurons_against_a_pattern():
+    balanced = FIXTURES / "models" / "balanced.toml"
+    assert oneann.subset(balanced, "re:0*1+")
+    assert oneann.subset("re:0+1+", balanced).witness == ("0", "0", "1")
+
+
+def test_a_pattern_with_a_huge_dfa_inside_a_network():
+    alarm = FIXTURES / "ema_alarm.toml"
+    assert oneann.subset("re:.*1.{30}1{10}", alarm)
+    verdict = oneann.subset("re:.*1.{30}1{9}", alarm)
+    assert (len(verdict.witness), verdict.shortest) == (40, True)
 
 
 def figure_5(scale=1, threshold="1/2", slope="2/3"):

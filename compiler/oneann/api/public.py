@@ -12,6 +12,7 @@ from oneann.api.patterns import to_pattern
 from oneann.api.running import run
 from oneann.api.showing import draw, latex
 from oneann.api.sources import dumps, load, loads, pattern, save
+from oneann.api.sweeping import sweep
 from oneann.api.verifying import verify
 from oneann.automata.growth import Growth
 from oneann.certificates.proofs import NotRegularError
@@ -30,6 +31,7 @@ from oneann.render.picture import Picture
 from oneann.support.errors import InputError, LimitError, OneannError, UndecidedError
 from oneann.support.limits import Limits
 from oneann.support.progress import watching
+from oneann.sweeps.results import Sweep
 from oneann.verification.bounds import Bounds
 from oneann.verification.verdict import Verdict
 
@@ -52,6 +54,7 @@ __all__ = [
     "Picture",
     "Real",
     "Representation",
+    "Sweep",
     "UndecidedError",
     "Verdict",
     "build",
@@ -79,6 +82,7 @@ __all__ = [
     "save",
     "state_intervals",
     "subset",
+    "sweep",
     "to_pattern",
     "verify",
     "watching",

@@ -36,7 +36,7 @@ class Grid(NamedTuple):
     """What ends are rounded to. It grows tenfold whenever an end passes `span` times it."""
     span: int
     patience: int
-    """A box that has grown this often becomes unbounded wherever it grows again."""
+    """An end that has been rounded this often becomes infinite."""
     slack: Any
     """Relative room beyond a rounded end, so that float errors do not carry it to the next."""
     opening: Any
@@ -95,10 +95,10 @@ def cell_of(grid: Grid, variable: int, value: Any) -> int:
 
 
 @helper
-def rounded_up(grid: Grid, variable: int, end: Any, other_end: Any) -> Any:
+def rounded_up(grid: Grid, variable: int, end: Any, other_end: Any, times: int) -> Any:
     """Round the upper end of a growing interval, so that the growth ends. Bounds and thresholds
     tend to be short decimals, so decimal rounding often loses nothing."""
-    if not abs(end) * SMALLEST < 1 if grid.slack else not -inf < end < inf:
+    if times > grid.patience or not abs(end) < (1 / SMALLEST if grid.slack else inf):
         return inf
     size = max(abs(end), abs(other_end)) if abs(other_end) < inf else abs(end)
     while size > grid.quanta[variable] * grid.span:

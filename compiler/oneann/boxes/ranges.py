@@ -7,7 +7,7 @@ from math import isfinite
 import numpy as np
 
 from oneann.boxes.monitor import no_claim
-from oneann.boxes.reaching import Goal
+from oneann.boxes.reaching import Goal, Reached
 from oneann.boxes.refining import Refinement
 from oneann.boxes.system import system_of
 from oneann.machines.program import Before, Program
@@ -19,23 +19,35 @@ _FINER_EFFORT = 4
 """A finer grid may cost only this many times the last, for most such variables are unbounded."""
 
 
-def variable_ranges(
-    program: Program, limits: Limits
-) -> list[tuple[Fraction | None, Fraction | None]]:
+Ranges = list[tuple[Fraction | None, Fraction | None]]
+
+
+def variable_ranges(program: Program, limits: Limits) -> Ranges:
     """For each variable, bounds on every value that it has between steps. None is no bound."""
+    return ranges_within(program, bounding_boxes(program, limits))
+
+
+def bounding_boxes(program: Program, limits: Limits) -> list[Reached]:
+    """Invariants of all the variables, on finer grids until one bounds them."""
     variables = [i for i, node in enumerate(program.nodes) if isinstance(node, Before)]
-    budget = Budget(limits, "bounding the variables")
+    budget, invariants = Budget(limits, "bounding the variables"), []
     refinement = Refinement(system_of(program, no_claim(), variables), budget)
-    lows, highs = np.full((2, len(variables)), [[-np.inf], [np.inf]])
     effort = budget.left // 2
     for precision in islice(refinement.precisions(), _GRIDS_TRIED):
         with budget.share(effort) as share:
-            ends = refinement.reached(precision, share, Goal()).ends
-            lows = np.maximum(lows, ends[:, :, 0].min(axis=0))
-            highs = np.minimum(highs, ends[:, :, 1].max(axis=0))
+            invariants.append(refinement.reached(precision, share, Goal()))
             effort = _FINER_EFFORT * share.spent
-        if np.isfinite(highs - lows).all():
+        if invariants and np.isfinite(invariants[-1].ends).all():
             break
+    return invariants
+
+
+def ranges_within(program: Program, invariants: list[Reached]) -> Ranges:
+    """The meet of their hulls."""
+    lows, highs = np.full((2, len(program.variables)), [[-np.inf], [np.inf]])
+    for invariant in invariants:
+        lows = np.maximum(lows, invariant.ends[:, :, 0].min(axis=0))
+        highs = np.minimum(highs, invariant.ends[:, :, 1].max(axis=0))
     return [
         (Fraction(low) if isfinite(low) else None, Fraction(high) if isfinite(high) else None)
         for low, high in zip(lows.tolist(), highs.tolist(), strict=True)

@@ -6,7 +6,6 @@ and if no step from them may break the claim, it holds. Only cells that are reac
 one cell this is plain interval analysis with widening (Cousot and Cousot 1977).
 """
 
-from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -47,8 +46,9 @@ class _Boxes(NamedTuple):
     ends: Buffer
     keys: Buffer
     """The monitor's state, then the cell of each variable."""
-    growths: Buffer
-    """How often it has been stepped."""
+    widenings: Buffer
+    """How often each end has been."""
+    was_stepped: Buffer
     next_waiting: Buffer
     """Each monitor state has a linked queue of the boxes that wait to be stepped."""
     slots: Buffer
@@ -142,7 +142,8 @@ def _new_boxes(system: System, goal: Goal) -> _Boxes:
     return _Boxes(
         ends=np.empty(room * 2 * variables, dtype),
         keys=np.empty(room * (variables + 1), np.int64),
-        growths=np.empty(room, np.int64),
+        widenings=np.zeros(room * 2 * variables, np.int32),
+        was_stepped=np.zeros(room, np.bool_),
         next_waiting=np.empty(room, np.int64),
         slots=np.zeros(2 * room, np.int64),
         first_waiting=np.full(states, _LAST),
@@ -162,11 +163,11 @@ def enlarged(table: Array, what: str) -> Array:
 
 
 def _more_boxes(boxes: _Boxes) -> _Boxes:
-    ends, keys, growths, waiting = (enlarged(table, "boxes") for table in boxes[:4])
-    slots = boxes.slots
-    while capacity(slots) < len(growths):
-        slots = more_slots(slots)
-    return boxes._replace(ends=ends, keys=keys, growths=growths, next_waiting=waiting, slots=slots)
+    by_box = "ends", "keys", "widenings", "was_stepped", "next_waiting"
+    boxes = boxes._replace(**{name: enlarged(getattr(boxes, name), "boxes") for name in by_box})
+    while capacity(boxes.slots) < len(boxes.was_stepped):
+        boxes = boxes._replace(slots=more_slots(boxes.slots))
+    return boxes
 
 
 def _new_edges(system: System) -> Edges:
@@ -209,13 +210,13 @@ def _box_at_key(boxes: _Boxes) -> int:
             return other
         slot = probe(boxes.slots, fingerprint, slot + 1)
     box = int(boxes.counters[_COUNT])
-    if box == len(boxes.growths):
+    if box == len(boxes.was_stepped):
         return -1
     boxes.counters[_COUNT] += 1
     occupy(boxes.slots, slot, fingerprint, box)
     copy(key, 0, boxes.keys, box * len(key), len(key))
     copy(boxes.part, 0, boxes.ends, box * len(boxes.part), len(boxes.part))
-    boxes.growths[box], boxes.next_waiting[box] = 0, _IDLE
+    boxes.next_waiting[box] = _IDLE
     _enqueue(boxes, box, key[0])
     return box
 
@@ -224,15 +225,17 @@ def _box_at_key(boxes: _Boxes) -> int:
 def _absorb(grid: Grid, boxes: _Boxes, box: int) -> None:
     """Grow a box to hold `boxes.part`. Only a box that was stepped before can be on a cycle, so
     only then is it widened."""
-    part, growths = boxes.part, boxes.growths[box]
+    part, widenings = boxes.part, boxes.widenings
     for variable in range(len(part) // 2):
         at = box * len(part) + 2 * variable
         low = min(boxes.ends[at], part[2 * variable])
         high = max(boxes.ends[at + 1], part[2 * variable + 1])
-        if growths > 0 and low < boxes.ends[at]:
-            low = -inf if growths > grid.patience else -rounded_up(grid, variable, -low, high)
-        if growths > 0 and high > boxes.ends[at + 1]:
-            high = inf if growths > grid.patience else rounded_up(grid, variable, high, low)
+        if boxes.was_stepped[box] and low < boxes.ends[at]:
+            widenings[at] += 1
+            low = -rounded_up(grid, variable, -low, high, widenings[at])
+        if boxes.was_stepped[box] and high > boxes.ends[at + 1]:
+            widenings[at + 1] += 1
+            high = rounded_up(grid, variable, high, low, widenings[at + 1])
         boxes.ends[at], boxes.ends[at + 1] = low, high
     _enqueue(boxes, box, boxes.key[0])
 
@@ -392,7 +395,7 @@ def _fixpoint(
         if counters[_WORK] > quota:
             return PAUSED
         boxes.first_waiting[state], boxes.next_waiting[box] = boxes.next_waiting[box], _IDLE
-        boxes.growths[box] += 1
+        boxes.was_stepped[box] = True
         status = _step_box(machine, letters, grid, boxes, no_edges, box)
         if status != DONE:
             _enqueue(boxes, box, state)

@@ -59,10 +59,10 @@ def to_multiples(code: Code, node: int, low: Any, high: Any) -> tuple[Any, Any]:
     least, most = low, high
     if denominator > 1:
         least, most = _outwards(low * denominator, high * denominator, code.rounding)
-    if -WHOLE < least < WHOLE and -WHOLE < most < WHOLE:
-        low, high = code.one * ceil(least), code.one * floor(most)
-        if denominator > 1:
-            return _outwards(low / denominator, high / denominator, code.rounding)
+    low = code.one * ceil(least) if -WHOLE < least < WHOLE else least
+    high = code.one * floor(most) if -WHOLE < most < WHOLE else most
+    if denominator > 1:
+        return _outwards(low / denominator, high / denominator, code.rounding)
     return low, high
 
 
