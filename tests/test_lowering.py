@@ -12,8 +12,7 @@ import oneann
 import random_models
 import reference
 from generators import FIXTURES, fixture
-from oneann import Limits, number, pattern
-from oneann.machines.model import Model
+from oneann import Limits, Model, number, pattern
 from oneann.middle.combine import with_dfa
 from oneann.middle.grid import Grid
 from oneann.middle.one_slope import with_one_slope
@@ -232,11 +231,19 @@ def test_a_source_says_why_it_does_not_lower(source, reason):
         oneann.build(source(), method="register")
 
 
+def test_a_model_that_does_not_lower_builds_through_its_dfa():
+    source = with_step("v = v/3 + 2*x\nu = u/5 + v/100", output="v + u > 1.5", v=0, u=0)
+    network, method = oneann.construct(source)
+    assert (method, network.analog) == ("one-hot", None)
+    assert_agree(source, network)
+
+
 def test_explaining_a_model():
     representation = oneann.explain(model("ewma"))
     assert (representation.base, representation.register) == (Fraction(10, 9), "z = 2*y - 1")
     assert oneann.equivalent(representation, model("ewma"))
     assert oneann.conditions(model("held_alarm")).corollary_1
+    assert oneann.conditions(model("lif", leak="1/2")).theorem_6  # no threshold is left
     with pytest.raises(oneann.InputError, match="does not apply: no real variable"):
         oneann.explain(model("cusum"))
 

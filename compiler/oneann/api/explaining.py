@@ -5,7 +5,6 @@ from typing import NamedTuple
 from oneann.analysis import conditions as theorem_6
 from oneann.analysis.conditions import Conditions
 from oneann.analysis.regularity import solve
-from oneann.api.building import build
 from oneann.api.compiling import lower
 from oneann.api.sources import Source, load, load_analog_network
 from oneann.backend.regions import Region, regions
@@ -40,7 +39,7 @@ def conditions(network: Source, limits: Limits = DEFAULT_LIMITS) -> Conditions:
         if is_1ann(source):
             return theorem_6.conditions(source, limits)
         automaton, _ = contracting_model(source, limits)
-        return theorem_6.conditions(build(automaton, limits, method="register"), limits)
+        return theorem_6.conditions(automaton, limits)
 
 
 def state_intervals(network: Source, limits: Limits = DEFAULT_LIMITS) -> list[list[Region]]:

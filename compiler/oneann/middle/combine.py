@@ -24,7 +24,6 @@ from oneann.support.progress import report
 Key = TypeVar("Key", bound=Hashable)
 Branch = tuple[Interval, Key, bool, Affine]
 """A piece whose target has no number yet: the guard, the target, the output and the update."""
-Move = Branch[Key]
 
 _STEPS_A_REPORT = 256
 """A step takes microseconds, so reports cost little and still come many times a second."""
