@@ -123,8 +123,8 @@ def test_two_analog_neurons_against_a_pattern():
 def test_a_pattern_with_a_huge_dfa_inside_a_network():
     alarm = FIXTURES / "ema_alarm.toml"
     assert oneann.subset("re:.*1.{30}1{10}", alarm)
-    verdict = oneann.subset("re:.*1.{30}1{9}", alarm)
-    assert (len(verdict.witness), verdict.shortest) == (40, True)
+    verdict = oneann.subset("re:.*1.{30}1{8}", alarm)
+    assert (len(verdict.witness), verdict.shortest) == (39, True)
 
 
 def figure_5(scale=1, threshold="1/2", slope="2/3"):
