@@ -17,7 +17,7 @@ from oneann.support.limits import Limits
 
 _SAMPLE = 4096
 """Cuts in a sample. It takes about a millisecond, and a wide gap holds dozens of them."""
-_WIDE_GAP = 1 / 100
+_WIDE_GAP = 1 / 64
 """The share of the sample that a gap must hold. Each gap adds an edge a letter to the orbit."""
 _WORTH_A_RESTART = 1 / 6
 """The share that the wide gaps must hold together. Starting again costs as much as 20,000 cuts."""
