@@ -26,9 +26,12 @@ from oneann.support.searches import first_answer
 __all__ = ["has_finite_cuts", "refine"]
 
 
-def refine(automaton: RegisterAutomaton, limits: Limits) -> Iterator[Solution | None]:
-    """The solution's cells are those of `without_idle_sides(automaton)`."""
-    yield from _rounds(without_idle_sides(automaton), limits, may_absorb=True)
+def refine(
+    automaton: RegisterAutomaton, limits: Limits, keep_sides: bool = False
+) -> Iterator[Solution | None]:
+    """The solution's cells are those of `without_idle_sides(automaton)`, unless it keeps them."""
+    simpler = automaton if keep_sides else without_idle_sides(automaton)
+    yield from _rounds(simpler, limits, may_absorb=True)
 
 
 def _rounds(
