@@ -29,9 +29,12 @@ __all__ = ["has_finite_cuts", "refine"]
 def refine(
     automaton: RegisterAutomaton, limits: Limits, keep_sides: bool = False
 ) -> Iterator[Solution | None]:
-    """The solution's cells are those of `without_idle_sides(automaton)`, unless it keeps them."""
+    """The solution's cells are those of `without_idle_sides(automaton)`.
+
+    With `keep_sides` they are the automaton's own, which can take twice the cuts.
+    """
     simpler = automaton if keep_sides else without_idle_sides(automaton)
-    yield from _rounds(simpler, limits, may_absorb=True)
+    yield from _rounds(simpler, limits, may_absorb=not keep_sides)
 
 
 def _rounds(

@@ -198,13 +198,14 @@ def _step(
     rows: Buffer, at: int, new: int, width: int, slope: Slope, edges: Edges, edge: int
 ) -> None:
     """The row at `new` becomes the edge's image of the row at `at`, at the least scale."""
-    degree, scale = width - COORDINATES, rows[at + SCALE] * slope.divisor
+    degree, factor = width - COORDINATES, edges.factors[edge]
+    scale = rows[at + SCALE] * slope.divisor if factor else 1
     for i in range(degree):
         total = 0
         for j in range(degree):
             total += slope.matrix[i * degree + j] * rows[at + COORDINATES + j]
         offset = edges.offsets[edge * width + COORDINATES + i]
-        rows[new + COORDINATES + i] = total * edges.factors[edge] + offset * scale
+        rows[new + COORDINATES + i] = total * factor + offset * scale
     while scale > 1:
         remainders = 0
         for i in range(COORDINATES, width):
