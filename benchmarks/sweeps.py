@@ -22,7 +22,7 @@ def table(random):
     yield "Job", "Time", "Compared with", "Ratio", "Target"
     source, rows = _plane(), FOLDER / "rows.csv"
     weights = [Fraction(i, 100) for i in range(10, 90, 2)]
-    thresholds = [Fraction(i, 1000) for i in random.sample(range(1, 1000), 40)]
+    thresholds = [Fraction(i, 1000) for i in random.sample(range(1, 1000), 32)]
     count = len(weights) * len(thresholds)
 
     def bare():
@@ -30,12 +30,12 @@ def table(random):
             for c in thresholds:
                 oneann.classify(oneann.load(source, constants={"w": w, "c": c}), _LIMITS)
 
-    def swept(jobs):
+    def swept(jobs, thresholds=thresholds):
         rows.unlink(missing_ok=True)
         vary = {"w": weights, "c": thresholds}
         sweep("classify", source, vary=vary, limits=_LIMITS, csv=rows, jobs=jobs)
 
-    swept(2)  # so that no kernel is compiled on the clock
+    swept(2, thresholds[:8])  # so that no kernel is compiled on the clock
     # The sweeps' times include starting their processes, and writing the CSV.
     library, one, two = (best(job, runs=1) for job in (bare, lambda: swept(1), lambda: swept(2)))
     yield (
