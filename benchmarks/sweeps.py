@@ -4,7 +4,6 @@ from fractions import Fraction
 
 import oneann
 from inputs import FIXTURES
-from oneann.api.sweeping import sweep
 from timing import FOLDER, best, duration, ratio
 
 _LIMITS = oneann.Limits(max_states=2_000, max_steps=20_000)
@@ -22,7 +21,7 @@ def table(random):
     yield "Job", "Time", "Compared with", "Ratio", "Target"
     source, rows = _plane(), FOLDER / "rows.csv"
     weights = [Fraction(i, 100) for i in range(10, 90, 2)]
-    thresholds = [Fraction(i, 1000) for i in random.sample(range(1, 1000), 32)]
+    thresholds = [Fraction(i, 1000) for i in random.sample(range(1, 1000), 40)]
     count = len(weights) * len(thresholds)
 
     def bare():
@@ -33,7 +32,7 @@ def table(random):
     def swept(jobs, thresholds=thresholds):
         rows.unlink(missing_ok=True)
         vary = {"w": weights, "c": thresholds}
-        sweep("classify", source, vary=vary, limits=_LIMITS, csv=rows, jobs=jobs)
+        oneann.sweep("classify", source, vary=vary, limits=_LIMITS, csv=rows, jobs=jobs)
 
     swept(2, thresholds[:8])  # so that no kernel is compiled on the clock
     # The sweeps' times include starting their processes, and writing the CSV.

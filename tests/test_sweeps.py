@@ -13,8 +13,7 @@ import psutil
 import pytest
 
 import oneann
-from oneann import InputError, LimitError, Limits, number
-from oneann.api.sweeping import sweep
+from oneann import InputError, LimitError, Limits, number, sweep
 from oneann.sweeps.grid import between, read_axes, spelt
 from oneann.sweeps.journal import Journal
 from oneann.sweeps.pools import Pool, pool
