@@ -3,12 +3,15 @@
 import doctest
 import re
 import shlex
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from pkgutil import walk_packages
 
 import pytest
 
 import oneann
 from generators import FIXTURES, ROOT
-from oneann.support import limits
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("*/*.md")]
 PAGES = sorted(page for page in PAGES if not page.parent.name.startswith("."))
@@ -38,10 +41,18 @@ def test_examples(page, cli, tmp_path, monkeypatch):
     assert doctest.DocTestRunner(optionflags=FLAGS).run(test).failed == 0
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), (page, target)
+        prose = re.sub(r"```.*?```|`[^`]*`", "code", page.read_text(), flags=re.S)
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            assert target.exists(), (page, path)
+            assert not anchor or anchor in anchors(target), (page, path, anchor)
 
 
 def test_every_public_name_is_documented():
@@ -50,13 +61,16 @@ def test_every_public_name_is_documented():
 
 
 def test_every_limit_is_in_the_table():
-    page = (ROOT / "docs" / "limits.md").read_text()
-    fixed = [v for k, v in vars(limits).items() if k.startswith("MAX_") and k != "MAX_FILE_BYTES"]
-    assert [
-        value
-        for value in [*fixed, *filter(None, vars(oneann.Limits()).values())]
-        if f" {value:,}" not in page
-    ] == []
+    """In whichever module it stands. The few that are left out refuse nothing."""
+    page, values = (ROOT / "docs" / "limits.md").read_text(), dict(vars(oneann.Limits()))
+    for module in walk_packages(oneann.__path__, "oneann."):
+        if re.search("^MAX_", Path(find_spec(module.name).origin).read_text(), re.M):
+            found = vars(import_module(module.name))
+            values |= {name: value for name, value in found.items() if name.startswith("MAX_")}
+    values["MAX_FILE_BYTES"] >>= 20
+    unseen = {"timeout", "MAX_LENGTH", "MAX_NODES", "MAX_SUMS", "MAX_REMEMBERED_PIECES"}
+    assert len(values) > 30
+    assert {n: v for n, v in values.items() if n not in unseen and f" {v:,}" not in page} == {}
 
 
 def test_the_gallery_lists_each_file():

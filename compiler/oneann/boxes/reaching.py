@@ -32,7 +32,7 @@ from oneann.support.kernels import (
 from oneann.support.limits import Budget
 from oneann.support.slots import capacity, home, more_slots, occupant, occupy, probe
 
-MOST_NUMBERS = 1 << 24
+MAX_TABLE_NUMBERS = 1 << 24
 """In any one table of a search on boxes: 128 MB."""
 _LINK = 4
 _IDLE, _LAST = -2, -1
@@ -157,7 +157,7 @@ def _new_boxes(system: System, goal: Goal) -> _Boxes:
 
 
 def enlarged(table: Array, what: str) -> Array:
-    if 4 * len(table) > MOST_NUMBERS:
+    if 4 * len(table) > MAX_TABLE_NUMBERS:
         raise LimitError(f"the {what} are too many to keep")
     return grown(table, 4 * len(table))
 
@@ -172,7 +172,7 @@ def _more_boxes(boxes: _Boxes) -> _Boxes:
 
 def _new_edges(system: System) -> Edges:
     width, room = 2 * len(system.machine.code.kinds), 1024
-    frames = max(1, min(room, MOST_NUMBERS // (width + 1)))
+    frames = max(1, min(room, MAX_TABLE_NUMBERS // (width + 1)))
     return Edges(np.empty(_LINK * room, np.int64), np.empty(frames * width, system.encoding.dtype))
 
 

@@ -1,4 +1,7 @@
-"""Every limit. The constants bound what is read; `Limits` bounds the searches."""
+"""`Limits` bounds the searches. The constants bound what is read or drawn, as docs/limits.md says.
+
+A limit that concerns one module alone stands in that module.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
