@@ -64,9 +64,8 @@ def test_every_limit_is_in_the_table():
     """In whichever module it stands. The few that are left out refuse nothing."""
     page, values = (ROOT / "docs" / "limits.md").read_text(), dict(vars(oneann.Limits()))
     for module in walk_packages(oneann.__path__, "oneann."):
-        if re.search("^MAX_", Path(find_spec(module.name).origin).read_text(), re.M):
-            found = vars(import_module(module.name))
-            values |= {name: value for name, value in found.items() if name.startswith("MAX_")}
+        for limit in re.findall(r"^MAX_\w+", Path(find_spec(module.name).origin).read_text(), re.M):
+            values[limit] = getattr(import_module(module.name), limit)
     values["MAX_FILE_BYTES"] >>= 20
     unseen = {"timeout", "MAX_LENGTH", "MAX_NODES", "MAX_SUMS", "MAX_REMEMBERED_PIECES"}
     assert len(values) > 30
