@@ -179,6 +179,8 @@ def test_names_that_only_the_claim_uses():
         (["--never", "[alarm]", "--always", "x"], "not both"),
         (["--always", " "], "blank"),
         (["--always", "average*average < 1"], "always: column"),
+        (["--never", "average > 1"], "stands in brackets"),
+        (["--always", "[alarm]"], "with no brackets"),
         (["--trace"], "needs --never or --always"),
     ],
 )

@@ -1,5 +1,6 @@
 """From the text of a claim about signals to its question."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cache, reduce
 from typing import TypeVar
@@ -32,6 +33,12 @@ class Claim:
         with located(self.option):
             if not self.text or not self.text.strip():
                 raise InputError("the claim is blank")
+            if never is not None and "[" not in never and re.search("[<>=]", never):
+                raise InputError("a condition stands in brackets, as in [v > 1]")
+            if always is not None and always.lstrip().startswith("["):
+                raise InputError(
+                    "this takes one condition, with no brackets; never takes a pattern"
+                )
             self._pattern = None if never is None else parse_condition_pattern(never)
             self._conditions = self._pattern.conditions if self._pattern else [(self.text, 0)]
             self.names = {n for each in self._conditions for n in self._at(*each, names_read)}

@@ -11,9 +11,9 @@ import numpy as np
 
 from oneann.frontend.templates import filled, texts
 from oneann.languages.words import check_distinct
+from oneann.numbers.bounded import read_decimal
 from oneann.numbers.printing import Constants, show
 from oneann.numbers.real import ZERO, Real
-from oneann.numbers.syntax import read_decimal
 from oneann.support.errors import InputError, located, printable, quoted, too_large, unknown
 from oneann.support.kernels import Array
 from oneann.support.limits import MAX_NESTING

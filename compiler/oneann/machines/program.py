@@ -102,7 +102,7 @@ class Product:
 
 @dataclass(frozen=True, slots=True)
 class Inverse:
-    """1/operand, or 0 if that is 0, which can happen only in a branch that is not taken."""
+    """1/operand, or 0 if that is 0, which happens only in a branch that is not taken."""
 
     operands: tuple[int]
 

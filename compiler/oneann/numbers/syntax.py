@@ -10,7 +10,6 @@ from numbers import Real as PythonReal
 from typing import Any, TypeAlias
 
 from oneann.numbers.bounded import FloatError, checked, from_decimal
-from oneann.numbers.bounded import read_decimal as read_decimal
 from oneann.numbers.formula import FUNCTIONS, NAME, check_exponents, evaluate, names_used
 from oneann.numbers.printing import NO_CONSTANTS, Constants
 from oneann.numbers.real import Real, rational
