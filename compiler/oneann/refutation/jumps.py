@@ -5,7 +5,7 @@ until it escapes. Then reach the places where windows meet, which makes the valu
 round allows shorter windows.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from math import floor
 from typing import NamedTuple
@@ -50,7 +50,12 @@ class Jump(NamedTuple):
 
 def find_jump_proof(automaton: RegisterAutomaton, limits: Limits) -> Iterator[JumpProof | None]:
     budget = Budget(limits, "the search for a proof that there is no DFA")
-    roots = cache(lambda fineness: list(_first_jumps(automaton, fineness, budget)))
+    points = _breaks(automaton)
+    jump_at = cache(partial(_jump_at, automaton, budget))
+
+    def roots(fineness: int) -> Iterator[Jump]:  # lazily, for the first usually serves
+        return filter(None, (jump_at(state, value, fineness) for state, value in points))
+
     for resolution in _RESOLUTIONS:
         if resolution <= _FINEST_GRID:
             cover = reachable = reachable_cover(automaton, resolution, budget)
@@ -71,7 +76,7 @@ def find_jump_proof(automaton: RegisterAutomaton, limits: Limits) -> Iterator[Ju
 def _candidates(
     automaton: RegisterAutomaton,
     cover: Cover,
-    jumps: Callable[[], list[Jump]],
+    jumps: Callable[[], Iterable[Jump]],
     resolution: int,
     budget: Budget,
 ) -> Iterator[list[Window]]:
@@ -88,7 +93,7 @@ def _candidates(
 def _proof(
     automaton: RegisterAutomaton,
     windows: list[Window],
-    roots: list[Jump],
+    roots: Iterable[Jump],
     resolution: int,
     budget: Budget,
 ) -> JumpProof | None:
@@ -111,10 +116,7 @@ def _density(
 ) -> tuple[Sample, ...] | None:
     """A reachable value in each interval where the checker asks for one."""
     wanted = list(dict.fromkeys(targets(automaton.slope, windows, budget)))
-    ends = ((target.lower.point, target.upper.point) for _, target in wanted)
-    # Buckets are up to an eighth of [0,1] wide, so a narrower target needs finer ones around it.
-    narrow = [(low + high) / 2 for low, high in ends if 8 * (high - low) < 1]
-    samples = Samples(automaton, narrow, min(resolution, _FINEST_SAMPLES), budget)
+    samples = Samples(automaton, wanted, min(resolution, _FINEST_SAMPLES), budget)
     grouped, nodes = by_state(windows), []
     for state, target in wanted:
         if (node := samples.reach(state, target, grouped)) is None:
@@ -128,7 +130,7 @@ def _density(
     return found
 
 
-def _first_jumps(automaton: RegisterAutomaton, fineness: int, budget: Budget) -> Iterator[Jump]:
+def _breaks(automaton: RegisterAutomaton) -> list[tuple[int, Real]]:
     """Every jump is pulled back from the end of a guard, or from where saturation starts."""
     points: dict[tuple[int, Real], None] = {}
     for state, _, piece in automaton.pieces():
@@ -136,10 +138,15 @@ def _first_jumps(automaton: RegisterAutomaton, fineness: int, budget: Budget) ->
         for value in [piece.guard.lower.point, *filter(piece.guard.holds, saturating)]:
             if 0 < value < 1:
                 points[state, value] = None
-    for state, value in points:
-        sides = beside(value, BELOW), beside(value, ABOVE)
-        if word := separating_word(automaton, state, sides, fineness, budget):
-            yield Jump(state, value, word)
+    return list(points)
+
+
+def _jump_at(
+    automaton: RegisterAutomaton, budget: Budget, state: int, value: Real, fineness: int
+) -> Jump | None:
+    sides = beside(value, BELOW), beside(value, ABOVE)
+    word = separating_word(automaton, state, sides, fineness, budget)
+    return Jump(state, value, word) if word else None
 
 
 def separating_word(

@@ -9,7 +9,7 @@ The arithmetic is in fixed point and proves nothing: the checker encloses each s
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import floor
 from typing import NamedTuple
 
@@ -57,7 +57,11 @@ class Samples:
     """Reachable values, each with the way to it. Node 0 is the start."""
 
     def __init__(
-        self, automaton: RegisterAutomaton, marks: Iterable[Real], resolution: int, budget: Budget
+        self,
+        automaton: RegisterAutomaton,
+        targets: Sequence[tuple[int, Interval]],
+        resolution: int,
+        budget: Budget,
     ) -> None:
         self._automaton, self._budget, self._slope = automaton, budget, _fixed(automaton.slope)
         self._steps = [
@@ -71,14 +75,18 @@ class Samples:
             ]
             for row in automaton.steps
         ]
-        points = [*marks, *(cut.point for cut in automaton.thresholds)]
-        self._marks = sorted({0, _ONE, *map(_fixed, points)})
+        ends = [(q, _fixed(lower.point), _fixed(upper.point)) for q, (lower, upper) in targets]
+        # Buckets are up to an eighth of [0,1] wide, so a narrower target needs finer ones.
+        narrow = ((low + high) // 2 for _, low, high in ends if 8 * (high - low) < _ONE)
+        self._marks = sorted({0, _ONE, *narrow, *(_fixed(y) for y, _ in automaton.thresholds)})
         # A step moves y by about 1 − |w|. At the first resolution, 64, this is a quarter of that.
         self._narrowest = 1 + min(16 * (_ONE - abs(self._slope)), _ONE // 2) // resolution
         self._leading_bits = resolution.bit_length() - 3
         self.nodes = [_Node(0, 0, Sample(0, ()))]
-        self._explore()
-        self._ordered = sorted((node.state, node.value, i) for i, node in enumerate(self.nodes))
+        for _ in self._explore():
+            self._ordered = sorted((n.state, n.value, i) for i, n in enumerate(self.nodes))
+            if all(self._within(*target) is not None for target in ends):
+                break
 
     def _bucket(self, value: int) -> tuple[int, int]:
         """Its end towards the nearest mark, as an odd number if that lies below it; its width."""
@@ -90,7 +98,8 @@ class Samples:
             return 2 * (value - below % width) + 1, width
         return 2 * (value + above % width), width
 
-    def _explore(self) -> None:
+    def _explore(self) -> Iterator[None]:
+        """It pauses whenever the work has doubled, and at the end."""
         seen = {(0, self._bucket(0))}
 
         def is_added(node: _Node) -> bool:
@@ -112,6 +121,9 @@ class Samples:
                 child = _Node(step.targets[piece], following, Sample(parent, (letter,)))
                 if not is_added(child) and (further := self._accelerated(child)):
                     is_added(further)
+            if parent.bit_count() == 1:
+                yield
+        yield
 
     def _exact_piece(self, node: int, letter: int) -> int | None:
         """At a value that may be a threshold. None if the checker could not tell either."""
