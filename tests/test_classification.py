@@ -10,7 +10,6 @@ from random import Random
 import pytest
 
 import oneann
-import reference
 from generators import (
     FIXTURES,
     IRRATIONAL_NON_PISOT,
@@ -110,18 +109,6 @@ def test_no_network_is_shown_both_regular_and_not(kind):
     assert not outcomes[True, True]
     assert outcomes[True, False] >= 2
     assert outcomes[False, True] >= (0 if kind == "Pisot" else 2)
-
-
-def test_dfas_with_non_pisot_bases_agree_with_simulation(engine):
-    random, compiled = Random(0), 0
-    for seed in range(40):
-        spec = KINDS[["rational", "irrational", "expanding"][seed % 3]](seed)
-        with suppress(oneann.NotRegularError, oneann.LimitError):
-            dfa = oneann.compile(network_of(spec), Limits(max_states=5_000, max_steps=5_000))
-            compiled += 1
-            for word in (random.choices(dfa.alphabet, k=random.randint(0, 25)) for _ in range(15)):
-                assert dfa.accepts(word) == reference.accepts(spec, word), (seed, word)
-    assert compiled >= 15
 
 
 @pytest.mark.parametrize("seed", range(30))

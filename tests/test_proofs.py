@@ -6,6 +6,7 @@ from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -16,10 +17,12 @@ from generators import fixture
 from hard_networks import accumulator, alarm
 from oneann import CutLanguage, InputError, LimitError, Limits, number
 from oneann.analysis.finiteness import regularity_proof
+from oneann.analysis.point_guards import find_exact_values
 from oneann.certificates import checker
 from oneann.certificates.checker import InvalidProofError, check
+from oneann.certificates.exact_values import ExactValues, guard_points, without_point_guards
 from oneann.certificates.finiteness import FiniteCuts, FiniteValues, PisotBase
-from oneann.certificates.proof_json import read_interval, read_proof
+from oneann.certificates.proof_json import read_exact_values, read_interval, read_proof
 from oneann.certificates.proofs import CutProof, Remainders, Sample
 from oneann.expansions.divergence import Divergence
 from oneann.expansions.escape_proof import Escape
@@ -266,6 +269,29 @@ def test_each_condition_of_the_checker_has_a_forgery():
         if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "require"
     }
     assert conditions == {failure for _, _, failure in FORGERIES}
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+def test_exact_values_are_read_back_and_their_forgeries_rejected(backwards):
+    language = CutLanguage("3/2", [0, 1], equal="26/27")
+    automaton = oneann.lower(language := language.reverse() if backwards else language)
+    found = find_exact_values(automaton, Limits())
+    assert read_exact_values(json.loads(json.dumps(found.as_json()))) == found
+    simpler = without_point_guards(automaton, found, Limits())
+    assert not guard_points(simpler)
+    for word in (word for n in range(9) for word in product("01", repeat=n)):
+        assert simpler.accepts(word) == language.accepts(word), word
+    fled = tuple((state, Escape(value, prime=2)) for state, value in found.kept)
+    for failure, forged in {
+        "an origin is missing": ExactValues((), ()),
+        "a neighbour is missing": replace(found, escaping=()),
+        "no such control state": replace(found, kept=changed(found.kept, state=-1)),
+        "no escape at the prime": ExactValues((), fled),
+    }.items():
+        with pytest.raises(InvalidProofError, match=failure):
+            without_point_guards(automaton, forged, Limits())
+    with pytest.raises(InvalidProofError, match="nothing escapes"):
+        without_point_guards(proved("reset values")[0], found, Limits())
 
 
 def test_two_forged_proofs_that_a_regular_language_is_not_context_free():

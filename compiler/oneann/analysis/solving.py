@@ -8,16 +8,17 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from itertools import chain, islice, repeat
 
-from oneann.analysis.point_guards import has_point_guards, without_point_guards
+from oneann.analysis.point_guards import find_exact_values, has_point_guards
 from oneann.backend.forward import forward, without_register
 from oneann.backend.refine import refine
-from oneann.backend.solution import Solution
+from oneann.backend.solution import Solution, deferred
+from oneann.certificates.exact_values import without_point_guards
 from oneann.certificates.finiteness import has_finite_values, has_pisot_base, moving_offsets
 from oneann.certificates.proofs import NotRegularError, Proof
 from oneann.machines.register import RegisterAutomaton
+from oneann.middle.simplify import pruned
 from oneann.support.errors import LimitError
 from oneann.support.limits import COUNTED_LIMITS, Limits, option_name
 from oneann.support.searches import Search, first_answer
@@ -98,20 +99,17 @@ def _exact_values(automaton: RegisterAutomaton, limits: Limits) -> Search[Soluti
     if not has_point_guards(automaton):
         return
     try:
-        simpler = without_point_guards(automaton, limits.within(QUICK))
+        evidence = find_exact_values(automaton, limits.within(QUICK))
     except LimitError:
         yield from repeat(None, _HEAD_START)
-        simpler = without_point_guards(automaton, limits)
-    # Its cells are not those of the automaton, so whoever wants them waits for another search.
-    with_cells = cache(lambda: first_answer(_dfa_searches(automaton, limits)))
+        evidence = find_exact_values(automaton, limits)
+    simpler = pruned(without_point_guards(automaton, evidence, limits))
     if not simpler.thresholds:
         rounds: Search[Solution] = iter([without_register(simpler)])
     else:  # a few rounds show whether the points were all that kept the cuts from running out
         rounds = islice(refine(simpler, limits), _HEAD_START)
     for found in rounds:
-        yield found and Solution(
-            found.dfa, lambda: with_cells().cells(), lambda: with_cells().states()
-        )
+        yield found and deferred(found.dfa, lambda: first_answer(_dfa_searches(automaton, limits)))
 
 
 def refute(

@@ -16,7 +16,7 @@ from oneann.certificates.premises import (
 )
 from oneann.certificates.proofs import JumpProof, Sample, Window, by_state
 from oneann.machines.register import Piece, RegisterAutomaton, piece_at
-from oneann.numbers.intervals import ABOVE, AT, BELOW, Cut, Interval, closed, union
+from oneann.numbers.intervals import ABOVE, AT, BELOW, Cut, Interval, closed, point, union
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget
 
@@ -50,11 +50,9 @@ def _check_windows(automaton: RegisterAutomaton, windows: Sequence[Window]) -> N
 
 def seams(windows: Sequence[Window]) -> list[tuple[int, Real]]:
     """The points where windows touch without overlapping."""
-    grouped = by_state(windows)
+    inside = {q: union(w.interval for w in group) for q, group in by_state(windows).items()}
     touching = {(w.state, w.low) for w in windows} & {(w.state, w.high) for w in windows}
-    return sorted(
-        (state, y) for state, y in touching if not any(w.low < y < w.high for w in grouped[state])
-    )
+    return sorted((state, y) for state, y in touching if not is_within(inside[state], point(y)))
 
 
 def targets(

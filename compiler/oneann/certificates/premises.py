@@ -14,7 +14,7 @@ from oneann.support.errors import OneannError
 from oneann.support.limits import Budget
 
 MAX_PRIME_BITS = 256
-"""Proving a number prime takes milliseconds up to here. `pole_primes` gives no larger one."""
+"""Proving a number prime takes a twentieth of a second here. `pole_primes` gives no larger one."""
 
 
 class InvalidProofError(OneannError):

@@ -3,10 +3,13 @@
 It checks only the form. Whether the proof holds is for `checker.check` to say.
 """
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
 
 import msgspec
 
+from oneann.certificates.exact_values import ExactValues, Place
 from oneann.certificates.finiteness import FiniteCuts, FiniteValues, PisotBase, RegularityProof
 from oneann.certificates.proofs import (
     CutProof,
@@ -208,10 +211,32 @@ _AnyProof = _Jump | _Separation | _Cut | _FiniteValues | _PisotBase | _FiniteCut
 
 def read_proof(data: Any, alphabet: Alphabet) -> Proof | RegularityProof:
     """`data` is decoded JSON, and the alphabet is the language's. Raises InputError."""
+    with _reading():
+        shape: _AnyProof = msgspec.convert(data, _AnyProof)
+        return shape.read(alphabet)
+
+
+class _ExactValues(_Shape):
+    kind: Literal["exact values"]
+    kept: list[tuple[int, str]]
+    escaping: list[tuple[int, _Escape]]
+
+
+def read_exact_values(data: Any) -> ExactValues:
+    """The same for this evidence, which proves no verdict by itself."""
+    with _reading():
+        shape = msgspec.convert(data, _ExactValues)
+        return ExactValues(
+            tuple(Place(state, number(value)) for state, value in shape.kept),
+            tuple((state, escape.read()) for state, escape in shape.escaping),
+        )
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
     with located("proof"):
         try:
-            shape: _AnyProof = msgspec.convert(data, _AnyProof)
-            return shape.read(alphabet)
+            yield
         except msgspec.ValidationError as error:
             raise InputError(printable(str(error))) from None
 

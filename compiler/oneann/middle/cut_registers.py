@@ -59,10 +59,12 @@ def forwards(language: CutLanguage) -> CutRegister:
 
 
 def cut_automaton(language: CutLanguage, register: CutRegister) -> RegisterAutomaton:
+    """y must start at 0, so the first step adds in the start. The control also counts the tests."""
     slope, offsets, start, tests = register
 
     def moves(key: tuple[bool, int], letter: int) -> Iterator[Branch[tuple[bool, int]]]:
-        is_first, phase = key[0], (key[1] + 1) % len(tests)
+        is_first, phase = key
+        phase = (phase + 1) % len(tests)
         offset = offsets[letter] + (slope * start if is_first else ZERO)
         accepted, update = within(UNIT, tests[phase]), Affine(slope, offset)
         cuts = UNIT if accepted.is_empty else sorted({*UNIT, *accepted})

@@ -14,7 +14,7 @@ from oneann.support.limits import Budget
 _SLACK = 2.0**-40
 """Far more than the rounding errors, so that ends which touch exactly stay joined."""
 _INTERVALS_A_STEP = 64
-"""NumPy moves about this many in the time of one step on exact numbers."""
+"""NumPy moves intervals far faster than exact numbers do, so this many count as one step."""
 
 
 def reachable_cover(automaton: RegisterAutomaton, resolution: int, budget: Budget) -> Cover:
