@@ -38,7 +38,7 @@ _BATCH = 64
 _SPARE_NODES = 256
 """Room past the seeds, so that a small orbit never copies its buffers."""
 _GROWTH, _UNBOUNDED_GROWTH = 16, 2
-"""The factors by which buffers grow. Integers cost no memory until they are written; objects do."""
+"""The factors by which buffers grow. Integers cost no memory until written, but objects do."""
 _UNBOUNDED_SLICE = 2048
 """Edges on unbounded rows between two charges to the budget."""
 _STEPS_A_NODE, _PRODUCTS_A_STEP = 8, 8
@@ -46,6 +46,7 @@ _STEPS_A_NODE, _PRODUCTS_A_STEP = 8, 8
 _NODES_A_STEP = 16
 """What it costs to convert 64-bit rows to unbounded ones."""
 _WORD = 64
+"""Spare bits, so that unbounded rows take many steps before the precision must rise."""
 
 
 class Edge(NamedTuple):
