@@ -46,7 +46,8 @@ def solve(automaton: RegisterAutomaton, limits: Limits, *first: Search[Solution]
         searches = _dfa_searches(automaton, limits.within(QUICK))
     else:
         share = replace(limits, max_steps=1 + limits.max_steps // _SHARES)
-        searches = [*_dfa_searches(automaton, share), _exact_values(automaton, share)]
+        searches = _dfa_searches(automaton, share)
+        searches.insert(1, _exact_values(automaton, share))  # the first is the cheapest
         # Its rounds cost far less than theirs, so it takes two a turn.
         searches.append(islice(refute(automaton, limits), 1, None, 2))
     try:
@@ -91,7 +92,7 @@ def _dfa_searches(automaton: RegisterAutomaton, limits: Limits) -> list[Search[S
     if abs(automaton.slope) == 1 or has_finite_values(automaton):
         return [forward(automaton, limits), refine(automaton, limits)]
     later = chain(repeat(None, _HEAD_START), forward(automaton, limits))
-    return [forward(automaton, limits.within(_GLANCE)), refine(automaton, limits), later]
+    return [refine(automaton, limits), forward(automaton, limits.within(_GLANCE)), later]
 
 
 def _exact_values(automaton: RegisterAutomaton, limits: Limits) -> Search[Solution]:
