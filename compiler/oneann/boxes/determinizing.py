@@ -26,6 +26,7 @@ from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 
 _LINKS_A_STEP = 16
+"""What determinising costs, by the numbers in the edges."""
 _SUBSETS_A_BOX = 16
 """Boxes that decide every output are nearly deterministic, so their subsets are few."""
 

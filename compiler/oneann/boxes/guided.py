@@ -23,6 +23,7 @@ from oneann.support.limits import Budget
 _FOUND = -1
 """A status beside those of `support.kernels`."""
 _TOP, _WORK = range(2)
+"""The counters: runs on the stack, and operations."""
 
 
 class _Graph(NamedTuple):
@@ -49,9 +50,9 @@ class _Stack(NamedTuple):
     counters: Buffer
 
 
-class GuidedSearch:
+class Walks:
     def __init__(self, reached: Reached, samples: Samples) -> None:
-        self._reached, self._samples = reached, samples
+        self._reached, self.samples = reached, samples
         groups = len(reached.letters.classes)
         sources, letters, targets, _ = reached.edges.columns
         first = (sources * groups + letters).searchsorted(np.arange(len(reached.ends) * groups + 1))
@@ -70,9 +71,7 @@ class GuidedSearch:
         stack = _Stack(ends, boxes, lengths, next_letters, word, hulls.latest.copy(), counters)
         for quota in system.quotas():
             counters[_WORK] = 0
-            status = _search(
-                system.machine, self._samples.letters, self._graph, hulls, stack, quota
-            )
+            status = _search(system.machine, self.samples.letters, self._graph, hulls, stack, quota)
             system.charge(budget, int(counters[_WORK]))
             if status == _FOUND:
                 yield word.tolist()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import count, islice, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,13 @@ from oneann.support.limits import Budget
 _FINEST = 1 << 24
 """Cells as small as this are only a few hundred times the slack of a rounded end."""
 _MOST_STARTS = 64
+"""Each costs a search of its own. This many are all the corners of six ranges."""
+
+
+class Start(NamedTuple):
+    constants: dict[str, Real]
+    """A value for each that has a range."""
+    box: Array
 
 
 class Refinement:
@@ -51,8 +59,8 @@ class Refinement:
         grouping = self.grouping(precision)
         return sampled(encoding, self.system.axes, classes, grouping, precision.fineness)
 
-    def starts(self, precision: Precision) -> list[tuple[dict[str, Real], Array]]:
-        """Sample values for the constants that have a range, each with the box that they give."""
+    def starts(self, precision: Precision) -> list[Start]:
+        """With the constants that have a range at their ends, and at evenly spaced values."""
         encoding, found = self.system.encoding, []
         ranged = {
             i: v.start for i, v in enumerate(encoding.variables) if isinstance(v.start, Range)
@@ -66,7 +74,7 @@ class Refinement:
             for variable, value in zip(ranged, values, strict=True):
                 box[2 * variable : 2 * variable + 2] = encoding.enclosure(value, value)
             names = (encoding.variables[variable].name for variable in ranged)
-            found.append((dict(zip(names, values, strict=True)), box))
+            found.append(Start(dict(zip(names, values, strict=True)), box))
         return found
 
     def reached(
@@ -76,7 +84,7 @@ class Refinement:
         system = system or self.system
         letters = self.grouping(precision, system).letters
         reached = reach(system, letters, self._grid(system, precision), budget, goal)
-        if self._coarsest is None and (len(reached.edges.links) or not reached.may_break):
+        if self._coarsest is None and (reached.has_edges or not reached.may_break):
             self._coarsest = reached
         return reached
 

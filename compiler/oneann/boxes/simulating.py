@@ -33,6 +33,7 @@ class _Run(NamedTuple):
 
 
 _TIME, _WORK = range(2)
+"""The counters: letters so far, and operations."""
 
 
 class Simulator:

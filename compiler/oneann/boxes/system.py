@@ -19,6 +19,7 @@ about this many operations on intervals in that time."""
 
 
 _STEPS_AN_EXACT_OPERATION = 3
+"""On exact ends, interpreted."""
 _STEPS_A_CALL = 20
 """The Python around one call of a kernel."""
 _EXACT_QUOTA, _FIRST_QUOTA, _LAST_QUOTA = 1 << 9, 1 << 12, 1 << 22
@@ -65,6 +66,10 @@ class System(NamedTuple):
     def operations(self, steps: int) -> int:
         """In floats."""
         return steps * _OPERATIONS_A_STEP
+
+    def replay_steps(self, length: int) -> int:
+        """An exact operation is about half a step, and getting ready is about two letters."""
+        return (length + 2) * self.machine.cost // 2
 
     def charge(self, budget: Budget, operations: int) -> None:
         """For one call of a kernel."""

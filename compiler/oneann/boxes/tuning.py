@@ -15,6 +15,7 @@ from oneann.support.kernels import Array
 _WORDS, _LENGTH = 64, 300
 """A leak of 0.95 forgets all but 10⁻⁷ in so many letters."""
 _PAIRS_TRIED = 32
+"""Most pairs change some test on the way, and so miss what was expected of them."""
 
 
 def tuned_break(

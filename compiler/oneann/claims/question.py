@@ -53,6 +53,11 @@ class Question(NamedTuple):
     is_broken_by: Callable[[Run], bool]
     """An exact replay. It says whether the run's last step breaks the claim."""
 
+    @property
+    def has_alphabet(self) -> bool:
+        """Whether its letters have an order, so that one shortest witness is the first."""
+        return len(self.monitor.letter_classes) > 0
+
 
 def replayed(program: Program, watching: Monitor) -> Question:
     """The question whose replay runs the program and the monitor themselves."""

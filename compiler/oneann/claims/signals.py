@@ -36,9 +36,7 @@ class Claim:
             if never is not None and "[" not in never and re.search("[<>=]", never):
                 raise InputError("a condition stands in brackets, as in [v > 1]")
             if always is not None and always.lstrip().startswith("["):
-                raise InputError(
-                    "this takes one condition, with no brackets; never takes a pattern"
-                )
+                raise InputError("give one condition with no brackets, or use never")
             self._pattern = None if never is None else parse_condition_pattern(never)
             self._conditions = self._pattern.conditions if self._pattern else [(self.text, 0)]
             self.names = {n for each in self._conditions for n in self._at(*each, names_read)}

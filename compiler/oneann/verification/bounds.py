@@ -31,7 +31,7 @@ _DIGITS = 6
 _SHARE = 16
 """Bounds are never final, so the grids and the runs each get only this fraction of the budget."""
 _RUNS, _RUN_LENGTH = 64, 256
-_OPERATIONS_AN_EXACT_STEP = 4
+"""Long enough for a leak of 0.95 to come within the last digit of its limit."""
 
 
 class Span(NamedTuple):
@@ -77,8 +77,8 @@ def bounds(program: Program, limits: Limits) -> Bounds:
     reached: list[list[Any]] = [[inf, -inf] for _ in nodes]
     with budget.share(limits.max_steps // _SHARE) as share:
         for run in _extreme_runs(refinement, nodes, share):
+            share.spend(system.replay_steps(len(run.letters)))
             for values in exact_steps(program, run.start(program), run.letters):
-                share.spend(system.machine.cost // _OPERATIONS_AN_EXACT_STEP + 1)
                 for ends, node in zip(reached, program.signals.values(), strict=True):
                     ends[:] = min(ends[0], End(values[node])), max(ends[1], End(values[node]))
 

@@ -1,0 +1,68 @@
+"""The search for a shortest witness that one grid's boxes guide."""
+
+from oneann.boxes.distances import Distances
+from oneann.boxes.grid import Precision
+from oneann.boxes.guided import Walks
+from oneann.boxes.reaching import Reached
+from oneann.boxes.refining import Refinement
+from oneann.claims.question import Question, Run
+from oneann.support.errors import LimitError
+from oneann.support.limits import Budget
+from oneann.verification.findings import Finding, Known
+
+_MEASURING_SHARE = 4
+"""The distances get this many times a round's effort, since a long witness needs nothing else."""
+
+
+class GuidedSearch:
+    """It can be given more effort again and again, and goes on from the lengths that it cleared."""
+
+    def __init__(
+        self, question: Question, refinement: Refinement, precision: Precision, reached: Reached
+    ) -> None:
+        self._question, self._refinement, self._precision = question, refinement, precision
+        self._reached, self._distances = reached, Distances(reached)
+        self.is_measuring = True
+        """Whether the distances have yet to reach the start."""
+        self.has_met_a_tie = False
+        """Whether floats have offered a word that its exact replay rejected."""
+
+    def search(self, known: Known, budget: Budget, effort: int) -> Finding | None:
+        """A shortest witness. Bounds on its length, and a longer one, go to `known`."""
+        shortest = None
+        with budget.share(_MEASURING_SHARE * effort) as share:
+            try:
+                shortest = self._distances.from_start(share)
+            except LimitError:
+                self.is_measuring = share.left < 0  # or else memory stopped it, for good
+                raise
+            self.is_measuring = False
+        if shortest is None:
+            return None
+        known.clear(shortest - 1)
+        samples, system = self._refinement.samples(self._precision), self._reached.system
+        # Beside the effort, enough for two straight walks and a replay.
+        walking = system.steps(2 * shortest * len(samples.groups) * system.machine.cost)
+        with budget.share(effort + walking + system.replay_steps(shortest)) as share:
+            return self._first_witness(Walks(self._reached, samples), known, share)
+        return None
+
+    def _first_witness(self, walks: Walks, known: Known, budget: Budget) -> Finding | None:
+        """Try each length in turn. If every word is tried, that clears the lengths that fail."""
+        starts, length = self._refinement.starts(self._precision), known.cleared + 1
+        is_exhaustive = walks.samples.is_complete and not starts[0].constants
+        # In an alphabet, a witness as long as the best may come before it.
+        while length < known.best_length + self._question.has_alphabet:
+            self._distances.extend(length, budget)
+            for constants, box in starts:
+                for word in walks.words(self._distances.hulls, box, length, budget):
+                    run = Run(walks.samples.spelt(word), constants)
+                    if self._question.is_broken_by(run):
+                        known.offer(finding := Finding(run, "by a search that boxes guide"))
+                        return finding if known.best_is_shortest else None
+                    self.has_met_a_tie = True
+                    budget.spend(self._reached.system.replay_steps(length))
+            if is_exhaustive:
+                known.clear(length)
+            length += 1
+        return None
