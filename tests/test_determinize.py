@@ -170,7 +170,9 @@ def test_comparisons_give_the_first_shortest_counterexample(both_ways, route, mo
         expected = first_difference(*dfas) if both_ways else first_in_product(*dfas, gt, LIMITS)
         word, antichains = compare_regular(left, right, LIMITS, both_ways=both_ways, evidence=True)
         assert word == expected
-        assert [each.is_valid() for each in antichains] == [True] * (word is None) * (1 + both_ways)
+        assert [each.is_valid(Budget(LIMITS, "checking")) for each in antichains] == [True] * (
+            word is None
+        ) * (1 + both_ways)
         lengths.append(-1 if word is None else len(word))
     assert np.count_nonzero(np.array(lengths) > 1) > 10 < lengths.count(-1)
 
@@ -190,18 +192,22 @@ def test_inclusion_where_the_dfas_have_billions_of_states(left, right, counterex
     sides = oneann.pattern(left, "01"), oneann.pattern(right, "01")
     outcome = compare_regular(*sides, TIGHT, both_ways=False, evidence=True)
     assert outcome.counterexample == counterexample
-    assert all(antichain.is_valid() for antichain in outcome.antichains)
+    assert all(antichain.is_valid(Budget(LIMITS, "checking")) for antichain in outcome.antichains)
 
 
 def test_forged_antichains_are_rejected():
     left, right = oneann.pattern(".*11.{5}", "01"), oneann.pattern(".*1.{6}", "01")
     [antichain] = compare_regular(left, right, LIMITS, both_ways=False).antichains
-    assert antichain.is_valid()
+    assert antichain.is_valid(Budget(LIMITS, "checking"))
     for pair in antichain.pairs:
-        assert not antichain._replace(pairs=antichain.pairs - {pair}).is_valid()
+        assert not antichain._replace(pairs=antichain.pairs - {pair}).is_valid(
+            Budget(LIMITS, "checking")
+        )
     everything = frozenset((state, frozenset()) for state in range(antichain.left.states))
-    assert not antichain._replace(pairs=everything).is_valid()
-    assert not antichain._replace(pairs=antichain.pairs | {(999, frozenset())}).is_valid()
+    assert not antichain._replace(pairs=everything).is_valid(Budget(LIMITS, "checking"))
+    assert not antichain._replace(pairs=antichain.pairs | {(999, frozenset())}).is_valid(
+        Budget(LIMITS, "checking")
+    )
 
 
 def test_a_comparison_that_neither_way_settles_names_both_limits():

@@ -13,6 +13,7 @@ import random_models
 import reference
 from generators import FIXTURES, fixture
 from oneann import Limits, Model, number, pattern
+from oneann.boxes.ranges import variable_ranges
 from oneann.middle.combine import with_dfa
 from oneann.middle.grid import Grid
 from oneann.middle.one_slope import with_one_slope
@@ -35,7 +36,7 @@ def with_step(step, output="v > 1", levels=(0, 1), **state):
 
 
 def lowered(source):
-    return lower_program(source.program, source.alphabet, LIMITS)
+    return lower_program(source.program, source.alphabet, LIMITS, variable_ranges)
 
 
 def assert_agree(source, *others, length=7):
@@ -262,7 +263,7 @@ def test_state_intervals_are_in_the_models_units():
 
 def test_a_step_with_exponentially_many_parts_is_given_up():
     source = with_step("v = 1 - abs(2*v - 1)\n" * 9 + "v = clip(v/3 + x/2, 0, 1)", output="v > 0.6")
-    roles = variable_roles(source.program, LIMITS)
+    roles = variable_roles(source.program, LIMITS, variable_ranges)
     with pytest.raises(oneann.LimitError, match="max-steps"):
         lower_in_roles(source.program, roles, source.alphabet, Limits(max_steps=1_000))
 

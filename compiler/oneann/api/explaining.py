@@ -13,7 +13,8 @@ from oneann.languages.language import unwrapped
 from oneann.languages.representation import Representation
 from oneann.machines.register import Affine
 from oneann.machines.system import System
-from oneann.middle.model_lowering import lower_analog_model, register_name
+from oneann.middle.lowering import lower_analog_model
+from oneann.middle.model_lowering import register_name
 from oneann.middle.network_lowering import is_1ann
 from oneann.middle.program_lowering import Lowered
 from oneann.middle.simplify import without_unreached_points

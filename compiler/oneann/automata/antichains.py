@@ -11,6 +11,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from oneann.languages.nfa import EMPTY_MOVE, Nfa
+from oneann.support.limits import Budget
+
+COMPARISONS_A_STEP = 16
+"""Sets are compared in C, and pairs are made in Python."""
 
 States = frozenset[int]
 Pair = tuple[int, States]
@@ -105,7 +109,7 @@ class Antichain(NamedTuple):
     """Whether the pairs are those of the two NFAs reversed."""
     pairs: frozenset[Pair]
 
-    def is_valid(self) -> bool:
+    def is_valid(self, budget: Budget) -> bool:
         """No pair is bad, and they cover the first pairs and their own successors."""
         if self.left.alphabet != self.right.alphabet or not all(
             0 <= state < self.left.states and all(0 <= each < self.right.states for each in others)
@@ -116,8 +120,15 @@ class Antichain(NamedTuple):
             Reader.of(nfa.reverse() if self.backwards else nfa) for nfa in (self.left, self.right)
         )
         known = Pairs(self.pairs)
-        return all(known.covers((state, right.starts)) for state in left.starts) and all(
+
+        def is_covered(pair: Pair) -> bool:
+            (_, others), before = pair, known.comparisons
+            found = known.covers(pair)
+            budget.spend(1 + (len(others) + known.comparisons - before) // COMPARISONS_A_STEP)
+            return found
+
+        return all(is_covered((state, right.starts)) for state in left.starts) and all(
             not is_bad(left, right, pair)
-            and all(known.covers(after) for _, after in successors(left, right, pair))
+            and all(is_covered(after) for _, after in successors(left, right, pair))
             for pair in self.pairs
         )

@@ -12,7 +12,16 @@ from math import inf
 from operator import gt
 from typing import NamedTuple
 
-from oneann.automata.antichains import Antichain, Pair, Pairs, Reader, States, is_bad, successors
+from oneann.automata.antichains import (
+    COMPARISONS_A_STEP,
+    Antichain,
+    Pair,
+    Pairs,
+    Reader,
+    States,
+    is_bad,
+    successors,
+)
 from oneann.automata.evaluate import evaluate
 from oneann.automata.product import first_difference, first_in_product
 from oneann.automata.thompson import has_thompson_rule, thompson
@@ -28,8 +37,6 @@ _FIRST_STEPS, _GROWTH = 4096, 8
 """The steps of the first turn, and their factor from turn to turn: failed turns waste a seventh."""
 _STATES_A_STEP = 16
 """A DFA's turn allows this many states a step, so that DFAs that can be built get most time."""
-_COMPARISONS_A_STEP = 16
-"""Sets are compared in C, and pairs are made in Python."""
 
 
 class Outcome(NamedTuple):
@@ -163,7 +170,7 @@ class _Inclusion:
                             layer.pop(covered, None)
                         known.add(after)
                         layer[after] = letter, path
-                self.budget.spend(steps + known.comparisons // _COMPARISONS_A_STEP)
+                self.budget.spend(steps + known.comparisons // COMPARISONS_A_STEP)
                 yield None
 
     def first_as_long_as(self, shortest: list[int]) -> list[int]:

@@ -1,46 +1,25 @@
-"""Which languages have a form with one register, and that form.
+"""The lowering, with a search on boxes for the ranges of a model's variables.
 
-The rules follow the expression. A network, a model, a cut language or a representation brings the
-register, and plainly regular parts join the control. Two registers are one only if they are equal
-up to a shift that the control can hold.
+The rules take those ranges from their caller, so that a certificate's checker needs no search.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from functools import reduce
-from operator import and_, not_, or_
-
-from oneann.automata.evaluate import evaluate, is_plainly_regular
-from oneann.languages.cut_language import CutLanguage, ReversedCut
-from oneann.languages.language import (
-    Complement,
-    Concatenation,
-    Image,
-    Intersection,
-    Language,
-    PrefixClosed,
-    Repetition,
-    Union,
-    unwrapped,
-)
+from oneann.boxes.ranges import variable_ranges
+from oneann.languages.language import Language, unwrapped
 from oneann.languages.representation import Representation
-from oneann.languages.words import Alphabet
 from oneann.machines.register import RegisterAutomaton
 from oneann.machines.system import System
-from oneann.middle.combine import attached, concatenated, mapped, with_dfa
-from oneann.middle.cut_registers import backwards, cut_automaton, formula_80, forwards
-from oneann.middle.model_lowering import lower_model
-from oneann.middle.network_lowering import is_1ann, lower_network
-from oneann.middle.pairing import paired
-from oneann.middle.simplify import merged, pruned
+from oneann.middle.model_lowering import lower_model, no_register
+from oneann.middle.network_lowering import is_1ann
+from oneann.middle.program_lowering import Lowered
+from oneann.middle.rules import lower_with
 from oneann.middle.variable_roles import NotLowerableError
-from oneann.numbers.real import ONE
+from oneann.support.errors import InputError
 from oneann.support.limits import Limits
 
 
 def lower(language: Language, limits: Limits) -> RegisterAutomaton | None:
     """None if the language is plainly regular, or has no evident form with one register."""
-    return _lower(language, language.alphabet, limits)
+    return lower_with(language, limits, variable_ranges)
 
 
 def why_not_lowered(language: Language, limits: Limits) -> str | None:
@@ -48,101 +27,19 @@ def why_not_lowered(language: Language, limits: Limits) -> str | None:
     core = unwrapped(language)
     if isinstance(core, System) and not is_1ann(core):
         try:
-            lower_model(core, limits)
+            lower_model(core, limits, variable_ranges)
         except NotLowerableError as error:
             return str(error)
     parts = () if isinstance(core, Representation) else core.operands
     return next(filter(None, (why_not_lowered(part, limits) for part in parts)), None)
 
 
-def _lower(language: Language, alphabet: Alphabet, limits: Limits) -> RegisterAutomaton | None:
-    language = unwrapped(language)
-    automaton = None if is_plainly_regular(language) else _lower_node(language, limits)
-    return None if automaton is None else pruned(automaton).over(alphabet)
-
-
-def _lower_node(language: Language, limits: Limits) -> RegisterAutomaton | None:
-    match language:
-        case RegisterAutomaton():
-            return language
-        case System():
-            if is_1ann(language):
-                return lower_network(language, limits)
-            with suppress(NotLowerableError):
-                return lower_model(language, limits).automaton
-        case CutLanguage():
-            return cut_automaton(language, forwards(language))
-        case ReversedCut():
-            return cut_automaton(language.forwards, backwards(language.forwards))
-        case Representation():
-            return _lower_representation(language, limits)
-        case Union():
-            return _lower_boolean(language, or_, limits)
-        case Intersection():
-            return _lower_boolean(language, and_, limits)
-        case Concatenation():
-            first, *rest = language.parts
-            if all(map(is_plainly_regular, rest)) and (
-                head := _lower(first, language.alphabet, limits)
-            ):
-                tail = evaluate(Concatenation(language.alphabet, tuple(rest)), limits)
-                return concatenated(head, tail, limits)
-        case Complement() | PrefixClosed() | Image() | Repetition(least=0 | 1, most=1):
-            if inner := lower(language.inner, limits):
-                return _lower_unary(language, inner, limits)
-    return None
-
-
-def _lower_unary(
-    language: Language, inner: RegisterAutomaton, limits: Limits
-) -> RegisterAutomaton | None:
-    match language:
-        case Image():
-            return mapped(inner, language.preimages, limits)
-        case Complement():
-            return _with_outputs(inner, not_, not inner.accepts_empty, limits)
-        case PrefixClosed():
-            return attached(inner, "new", True, _prefix_closed_step, limits)
-    return _with_outputs(inner, bool, language.accepts_numbers(()), limits)  # L? or L{1}
-
-
-def _with_outputs(
-    automaton: RegisterAutomaton, change: Callable[[bool], bool], empty: bool, limits: Limits
-) -> RegisterAutomaton:
-    return attached(automaton, None, empty, lambda _, __, output: (None, change(output)), limits)
-
-
-def _prefix_closed_step(phase: str, _: int, output: bool) -> tuple[str, bool]:
-    """The first letter is always accepted, but only an accepted prefix may go on."""
-    alive = phase == "new" or (phase == "alive" and output)
-    return "alive" if alive else "dead", alive
-
-
-def _lower_boolean(
-    language: Union | Intersection, connective: Callable[[bool, bool], bool], limits: Limits
-) -> RegisterAutomaton | None:
-    plain = tuple(filter(is_plainly_regular, language.parts))
-    lowered = [
-        _lower(p, language.alphabet, limits) for p in language.parts if not is_plainly_regular(p)
-    ]
-
-    def both(a: RegisterAutomaton | None, b: RegisterAutomaton | None) -> RegisterAutomaton | None:
-        if a is None or b is None:
-            return None
-        product, exact = paired(a, b, connective, ONE, limits)
-        return merged(product) if exact and len(product.slopes) <= 1 else None
-
-    combined = reduce(both, lowered)
-    if combined is None or not plain:
-        return combined
-    dfa = evaluate(type(language)(language.alphabet, plain), limits)
-    return with_dfa(combined, dfa, connective, limits)
-
-
-def _lower_representation(language: Representation, limits: Limits) -> RegisterAutomaton | None:
-    if not is_plainly_regular(language.regular):
-        return None
-    encodings = formula_80(language, evaluate(language.regular, limits), limits)
-    if isinstance(language.formula, Image):
-        return mapped(encodings, language.formula.preimages, limits)
-    return encodings
+def lower_analog_model(model: System, limits: Limits) -> Lowered:
+    """For a question about the register itself: an InputError says why there is none."""
+    try:
+        lowered = lower_model(model, limits, variable_ranges)
+    except NotLowerableError as reason:
+        raise no_register(model, str(reason)) from None
+    if lowered.register is None:
+        raise InputError(f"no real variable of {model.description} affects its output")
+    return lowered

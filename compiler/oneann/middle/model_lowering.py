@@ -9,7 +9,7 @@ from oneann.languages.language import Language
 from oneann.machines.system import System
 from oneann.middle.one_slope import with_one_slope
 from oneann.middle.program_lowering import Lowered, lower_in_roles
-from oneann.middle.variable_roles import NotLowerableError, Roles, variable_roles
+from oneann.middle.variable_roles import NotLowerableError, RangeFinder, Roles, variable_roles
 from oneann.numbers.printing import Constants
 from oneann.numbers.real import ONE
 from oneann.support.errors import InputError
@@ -20,7 +20,7 @@ _MANY_VALUES = 1_000
 values, and a network holds it in one neuron. Smaller ones read better as control."""
 
 
-def lower_model(model: System, limits: Limits) -> Lowered:
+def lower_model(model: System, limits: Limits, ranges: RangeFinder) -> Lowered:
     """Raises NotLowerableError. `active` has each control state's values, as in `count = 2`."""
     program, alphabet = model.program, model.alphabet
 
@@ -32,22 +32,11 @@ def lower_model(model: System, limits: Limits) -> Lowered:
         )
         return lowered._replace(automaton=replace(lowered.automaton, active=active))
 
-    roles = variable_roles(program, limits)
+    roles = variable_roles(program, limits, ranges)
     if roles.register is None and max(roles.sizes.values(), default=0) > _MANY_VALUES:
         with suppress(NotLowerableError):
             return in_roles(roles.with_register(max(roles.sizes, key=roles.sizes.__getitem__)))
     return in_roles(roles)
-
-
-def lower_analog_model(model: System, limits: Limits) -> Lowered:
-    """For a question about the register itself: an InputError says why there is none."""
-    try:
-        lowered = lower_model(model, limits)
-    except NotLowerableError as reason:
-        raise no_register(model, str(reason)) from None
-    if lowered.register is None:
-        raise InputError(f"no real variable of {model.description} affects its output")
-    return lowered
 
 
 def no_register(language: Language, reason: str) -> InputError:

@@ -16,7 +16,7 @@ from oneann.machines.program import Letter, Program, Range
 from oneann.machines.register import Affine, RegisterAutomaton
 from oneann.middle.combine import Branch, crawl_with_keys
 from oneann.middle.symbolic_step import Value, as_function, as_number, split_step
-from oneann.middle.variable_roles import Roles, variable_roles
+from oneann.middle.variable_roles import RangeFinder, Roles, variable_roles
 from oneann.numbers.intervals import Interval, point
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.limits import Budget, Limits
@@ -56,9 +56,11 @@ class _Control(NamedTuple):
     """The real variable's starting value, until the first letter, unless y = 0 stands for it."""
 
 
-def lower_program(program: Program, alphabet: Alphabet, limits: Limits) -> Lowered:
+def lower_program(
+    program: Program, alphabet: Alphabet, limits: Limits, ranges: RangeFinder
+) -> Lowered:
     """`alphabet` names the letters, the last input varying fastest. Raises NotLowerableError."""
-    return lower_in_roles(program, variable_roles(program, limits), alphabet, limits)
+    return lower_in_roles(program, variable_roles(program, limits, ranges), alphabet, limits)
 
 
 def lower_in_roles(program: Program, roles: Roles, alphabet: Alphabet, limits: Limits) -> Lowered:

@@ -14,7 +14,8 @@ from oneann.machines.network import Network
 from oneann.machines.register import Piece, RegisterAutomaton, piece_at
 from oneann.machines.system import System
 from oneann.middle.grid import Grid
-from oneann.middle.model_lowering import irrational_constants, lower_analog_model, meaning_of_y
+from oneann.middle.lowering import lower_analog_model
+from oneann.middle.model_lowering import irrational_constants, meaning_of_y
 from oneann.middle.network_lowering import is_1ann, lower_network
 from oneann.middle.simplify import pruned
 from oneann.numbers.intervals import Interval, overlapping

@@ -1,10 +1,10 @@
 """Which variables of a step program become control, and which one becomes the register."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from fractions import Fraction
 from math import floor
 from typing import NamedTuple
 
-from oneann.boxes.ranges import variable_ranges
 from oneann.machines.discreteness import denominators
 from oneann.machines.execution import needed_nodes, only_for
 from oneann.machines.program import (
@@ -20,6 +20,9 @@ from oneann.machines.program import (
 from oneann.numbers.real import rational
 from oneann.support.errors import InputError, listed, quoted
 from oneann.support.limits import Limits
+
+RangeFinder = Callable[[Program, Limits], list[tuple[Fraction | None, Fraction | None]]]
+"""It gives proved bounds on each variable, as `boxes.ranges.variable_ranges` does."""
 
 
 class NotLowerableError(InputError):
@@ -44,7 +47,7 @@ class Roles(NamedTuple):
         return self._replace(control=control, register=variable)
 
 
-def variable_roles(program: Program, limits: Limits) -> Roles:
+def variable_roles(program: Program, limits: Limits, ranges: RangeFinder) -> Roles:
     """Raises NotLowerableError unless all are bounded, and all but one are finite.
 
     A variable is finite if it only ever receives finitely many values, as a bit or a delayed input
@@ -64,7 +67,7 @@ def variable_roles(program: Program, limits: Limits) -> Roles:
     if len(real) > 1:
         names = listed(program.variables[v].name for v in real)
         raise NotLowerableError(f"it has {len(real)} real variables ({names}), and one is allowed")
-    bounds = _bounds(program, list(live), [*units, *real], limits)
+    bounds = _bounds(program, list(live), [*units, *real], limits, ranges)
     sizes = {v: 1 + floor((bounds[v].high - bounds[v].low) * d) for v, d in units.items()}
     control = [v for v in sorted(live) if v not in real]
     return Roles(nodes, control, real[0] if real else None, bounds, sizes)
@@ -124,12 +127,12 @@ def _finite(flows: Mapping[int, _Flow], known: set[int]) -> set[int]:
 
 
 def _bounds(
-    program: Program, live: list[int], wanted: list[int], limits: Limits
+    program: Program, live: list[int], wanted: list[int], limits: Limits, ranges: RangeFinder
 ) -> dict[int, Range]:
     """The boxes see only the live variables, for an idle one that grows would keep them busy."""
     if not wanted:
         return {}
-    proved = dict(zip(live, variable_ranges(only_for(program, ()), limits), strict=True))
+    proved = dict(zip(live, ranges(only_for(program, ()), limits), strict=True))
     bounds = {}
     for variable in wanted:
         low, high = proved[variable]

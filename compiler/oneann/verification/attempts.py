@@ -1,7 +1,6 @@
 """Trying methods one after another until one settles a claim."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
 from oneann.support.errors import LimitError
@@ -26,9 +25,12 @@ def first_finding(attempts: Iterable[Attempt], known: Known, limits: Limits) -> 
     try:
         with time_limit(limits.timeout):
             for attempt in attempts:
-                with suppress(LimitError):
+                try:
                     if finding := attempt():
                         return Outcome(finding, True, "")
+                except LimitError as error:
+                    if "; raise --" not in str(error):  # no option can help
+                        obstacle = str(error)
     except LimitError as error:
         obstacle = str(error)
     return Outcome(known.best, known.best_is_shortest, obstacle)

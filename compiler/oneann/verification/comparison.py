@@ -8,22 +8,13 @@ but needs one register and long fractions. So each is tried with little effort, 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from operator import gt, ne
 from typing import Literal
 
-from oneann.automata.evaluate import evaluate
 from oneann.automata.inclusion import compare_regular
-from oneann.automata.product import Connective
-from oneann.automata.thompson import thompson
-from oneann.boxes.monitor import Monitor
-from oneann.claims.question import Question, Run, against_dfa, covering_nfa, side_by_side
-from oneann.languages.dfa import Dfa
+from oneann.certificates.forms import Form, differing, product_automaton, watched_program
+from oneann.claims.question import Question, Run
 from oneann.languages.language import Language, common_alphabet
-from oneann.machines.program import Program
-from oneann.machines.register import RegisterAutomaton
-from oneann.middle.combine import with_dfa
-from oneann.middle.pairing import likely_ratios, paired
-from oneann.middle.simplify import pruned
+from oneann.middle.pairing import likely_ratios
 from oneann.numbers.real import Real
 from oneann.support.limits import Budget, Limits
 from oneann.verification.attempts import Attempt, first_finding
@@ -46,7 +37,7 @@ _COARSE, _FINE = 16, 512
 
 def compare(claim: Literal["equiv", "subset"], a: Language, b: Language, limits: Limits) -> Verdict:
     alphabet = common_alphabet([a, b])
-    comparison = _Comparison(a.over(alphabet), b.over(alphabet), claim == "equiv", limits)
+    comparison = Comparison(a.over(alphabet), b.over(alphabet), claim == "equiv", limits)
     known = comparison.known
     finding, is_final, obstacle = first_finding(comparison.attempts(), known, limits)
     if finding is None:
@@ -69,13 +60,16 @@ def compare(claim: Literal["equiv", "subset"], a: Language, b: Language, limits:
     )
 
 
-class _Comparison:
+class Comparison:
+    """The two languages have one alphabet."""
+
     def __init__(self, a: Language, b: Language, both_ways: bool, limits: Limits) -> None:
         self.a, self.b = self.sides = Side(a), Side(b)
         self.both_ways, self.limits, self.known = both_ways, limits, Known()
-        self.differ: Connective = ne if both_ways else gt
-        """Whether the answers of A and B on a word break the claim."""
+        self.differ = differing(both_ways)
         self._boxes: BoxSearch | None = None
+        self._watched: tuple[Form, ...] = ()
+        """The forms that the sides had when the boxes began."""
         self._last_replay: tuple[Run, tuple[bool, bool]] | None = None
 
     def answers(self, run: Run) -> tuple[bool, bool]:
@@ -134,60 +128,47 @@ class _Comparison:
 
     def by_finite_automata(self) -> Finding:
         a, b = (side.dfa or side.language for side in self.sides)
-        word, _ = compare_regular(a, b, self.limits, both_ways=self.both_ways)
-        return Finding(None if word is None else Run.of_word(word), "by comparing their DFAs")
+        word, antichains = compare_regular(a, b, self.limits, both_ways=self.both_ways)
+        run = None if word is None else Run.of_word(word)
+        kind = "DFAs" if self.a.dfa and self.b.dfa else "automata"
+        return Finding(run, f"by comparing their {kind}", antichains, (self.a.form, self.b.form))
 
     def by_tables(self) -> Finding | None:
         return None if not (self.a.dfa and self.b.dfa) else self.by_finite_automata()
 
     def by_boxes(self, steps: int) -> Finding | None:
         """It goes on where it stopped, until that many steps are spent in all."""
-        if self._boxes is None and (watched := self.watched_program()):
-            question = Question(*watched, self.is_broken_by)
-            self._boxes = BoxSearch(question, self.known, self.limits)
-        return self._boxes.search(steps) if self._boxes else None
-
-    def watched_program(self) -> tuple[Program, Monitor] | None:
-        a, b = self.sides
-        if b.dfa and (program := a.program):
-            return against_dfa(program, b.dfa, self.differ)
-        if a.dfa and (program := b.program):
-            return against_dfa(program, a.dfa, self.swapped)
-        if a.is_plainly_regular and not self.both_ways and (program := b.program):
-            limits, alphabet = self.limits, a.language.alphabet
-            nfa = thompson(a.core, alphabet, lambda p, x: evaluate(p.over(x), limits), limits)
-            return covering_nfa(program, nfa)
-        if (first := a.program) and (second := b.program):
-            return side_by_side(first, second, self.differ)
-        return None
-
-    def swapped(self, b: bool, a: bool) -> bool:
-        return self.differ(a, b)
+        if self._boxes is None:
+            a, b = self._watched = self.a.form, self.b.form
+            if not (watched := watched_program(a, b, self.both_ways, self.limits)):
+                return None
+            self._boxes = BoxSearch(Question(*watched, self.is_broken_by), self.known, self.limits)
+        finding = self._boxes.search(steps)
+        return finding and self.about(self._watched, finding)
 
     def by_registers(self, limits: Limits, resolution: int) -> Iterator[Attempt]:
-        def search(product: RegisterAutomaton) -> Finding:
-            return first_accepted(pruned(product), resolution, Budget(limits, ACTIVITY), self.known)
+        def search(ratio: Real | None) -> Finding | None:
+            """With a ratio the product accepts too much, so a word counts only if it is real."""
+            if not (product := product_automaton(a, b, self.both_ways, ratio, limits)):
+                return None
+            finding = first_accepted(product, resolution, Budget(limits, ACTIVITY), self.known)
+            if ratio and finding.run is not None and not self.is_broken_by(finding.run):
+                return None
+            return self.about((a, b), finding._replace(ratio=ratio))
 
-        def against(automaton: RegisterAutomaton, dfa: Dfa, differ: Connective) -> Finding:
-            return search(with_dfa(automaton, dfa, differ, limits))
-
-        def in_step(
-            first: RegisterAutomaton, second: RegisterAutomaton, ratio: Real
-        ) -> Finding | None:
-            """This product accepts too much, so its first word counts only if it is real."""
-            product, _ = paired(first, second, self.differ, ratio, limits)
-            finding = search(product)
-            return finding if finding.run is None or self.is_broken_by(finding.run) else None
-
-        a, b = self.sides
-        if a.automaton and b.dfa:
-            yield partial(against, a.automaton, b.dfa, self.differ)
-        elif a.dfa and b.automaton:
-            yield partial(against, b.automaton, a.dfa, self.swapped)
+        a, b = self.a.form, self.b.form
+        if a.dfa or b.dfa:
+            yield partial(search, None)
         elif a.automaton and b.automaton:
             for ratio in likely_ratios(a.automaton, b.automaton):
-                yield partial(in_step, a.automaton, b.automaton, ratio)
+                yield partial(search, ratio)
 
     def by_words(self, limits: Limits) -> Finding:
-        a, b = (side.dfa or side.automaton or side.language for side in self.sides)
-        return by_words(a, b, self.differ, Budget(limits, ACTIVITY), self.known)
+        a, b = self.a.form, self.b.form
+        budget = Budget(limits, ACTIVITY)
+        return self.about((a, b), by_words(a.acceptor, b.acceptor, self.differ, budget, self.known))
+
+    def about(self, forms: tuple[Form, ...], finding: Finding) -> Finding:
+        lowered = (side for side, form in zip(self.sides, forms, strict=True) if form.automaton)
+        ranges = [each for side in lowered for each in side.ranges.found]
+        return finding._replace(forms=forms, ranges=ranges)

@@ -15,7 +15,7 @@ from oneann.middle.grid import Grid
 from oneann.numbers.intervals import Interval, overlapping, point, union
 from oneann.numbers.real import ZERO, Real
 from oneann.support.limits import Budget
-from oneann.verification.findings import NEVER_REACHED, Finding, Known
+from oneann.verification.findings import NEVER_REACHED, Finding, Known, Safe
 
 _Layer = dict[int, list[Interval]]
 
@@ -36,7 +36,7 @@ def first_accepted(
             return Finding(Run.of_word(_descend(automaton, layers)), "by pulling back intervals")
         known.clear(len(layers))
         candidates = _pulled_back(automaton, layer)
-    return Finding(None, NEVER_REACHED, (automaton, unvisited))
+    return Finding(None, NEVER_REACHED, Safe(automaton, unvisited))
 
 
 def _pulled_back(automaton: RegisterAutomaton, layer: _Layer) -> Iterator[tuple[int, Interval]]:

@@ -1,12 +1,27 @@
 """What the searches for a counterexample report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from oneann.automata.antichains import Antichain
+from oneann.boxes.reaching import Reached
+from oneann.certificates.forms import Form
 from oneann.claims.question import Run
+from oneann.machines.register import RegisterAutomaton
+from oneann.numbers.intervals import Interval
+from oneann.numbers.real import Real
 
 ACTIVITY = "the search for a proof or a counterexample"
 NEVER_REACHED = "the analog values that lead to a counterexample are never reached"
+
+
+class Safe(NamedTuple):
+    """Values from which an automaton accepts nothing. No letter leads out of them."""
+
+    automaton: RegisterAutomaton
+    intervals: list[list[Interval]]
+    """By control state, in ascending order."""
 
 
 class Finding(NamedTuple):
@@ -15,8 +30,11 @@ class Finding(NamedTuple):
     run: Run | None
     """A counterexample that has been replayed, or None if there is proved to be none."""
     method: str
-    evidence: Any = None
-    """For a proof, the invariant that the search found, in that search's own form."""
+    evidence: Reached | Safe | tuple[Antichain, ...] | list[tuple[int, int]] | None = None
+    """For a proof, the invariant in that search's own form. The rest says what it speaks of."""
+    forms: Sequence[Form] = ()
+    ranges: Sequence[list[Reached]] = ()
+    ratio: Real | None = None
 
 
 @dataclass

@@ -5,22 +5,18 @@ from functools import cached_property
 
 from oneann.analysis.regularity import minimal_dfa, solve
 from oneann.automata.evaluate import is_plainly_regular
-from oneann.backend.refine import has_finite_cuts
+from oneann.certificates.finiteness import has_pisot_base
+from oneann.certificates.forms import Form
 from oneann.certificates.proofs import NotRegularError
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, unwrapped
-from oneann.machines.alphabets import over_alphabet
 from oneann.machines.network import Network
-from oneann.machines.program import Program
 from oneann.machines.register import RegisterAutomaton
 from oneann.machines.system import System
-from oneann.middle.lowering import lower
-from oneann.middle.register_program import as_program
+from oneann.middle.rules import lower_with
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
-
-_MOST_PIECES = 500
-"""A step of a register automaton's program costs all its pieces. A larger one gets no boxes."""
+from oneann.verification.ranges import RangeSearch
 
 
 class Side:
@@ -30,6 +26,7 @@ class Side:
         self.language, self.core = language, unwrapped(language)
         self.dfa = language if isinstance(language, Dfa) else None
         self.automaton: RegisterAutomaton | None = None
+        self.ranges = RangeSearch()
         self.obstacle = ""
         """The limit that stopped the last search for its DFA."""
         self._has_no_dfa = False
@@ -48,7 +45,7 @@ class Side:
         if isinstance(self.core, Network) and not self.core.analogs:
             return True
         automaton = self.automaton
-        return automaton is not None and (not automaton.thresholds or has_finite_cuts(automaton))
+        return automaton is not None and (not automaton.thresholds or has_pisot_base(automaton))
 
     @property
     def may_have_finite_cuts(self) -> bool:
@@ -61,13 +58,8 @@ class Side:
         return not slope.is_rational or abs(slope.as_fraction().numerator) == 1
 
     @property
-    def program(self) -> Program | None:
-        """It has one input, whose levels are the comparison's alphabet."""
-        if isinstance(self.core, System):
-            return over_alphabet(self.core.program, self.language.alphabet)
-        if self.automaton and sum(1 for _ in self.automaton.pieces()) <= _MOST_PIECES:
-            return as_program(self.automaton)
-        return None
+    def form(self) -> Form:
+        return Form(self.language, self.dfa, self.automaton)
 
     def accepts(self, word: list[int]) -> bool:
         """A pattern's derivatives can be quadratic on a long word, so its DFA answers for it."""
@@ -77,8 +69,9 @@ class Side:
     def lower(self, limits: Limits) -> None:
         if not (self.dfa or self.automaton or limits in self._lowered_with):
             self._lowered_with.add(limits)
+            self.ranges = RangeSearch()
             with suppress(LimitError):
-                self.automaton = lower(self.language, limits)
+                self.automaton = lower_with(self.language, limits, self.ranges)
 
     def compile(self, limits: Limits) -> None:
         if self.dfa or self._has_no_dfa or limits in self._compiled_with:

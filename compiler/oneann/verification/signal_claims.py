@@ -2,32 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
-from math import prod
 
 from frozendict import frozendict
 
-from oneann.claims.question import Question, Run, as_acceptor
+from oneann.certificates.forms import every_letter, lowered_question
+from oneann.claims.question import Question, Run
 from oneann.machines.program import Program, Range
-from oneann.middle.program_lowering import lower_program
-from oneann.middle.variable_roles import NotLowerableError
-from oneann.support.limits import MAX_LETTERS, Budget, Limits
+from oneann.support.limits import Budget, Limits
 from oneann.verification.attempts import Attempt, first_finding
 from oneann.verification.box_search import BoxSearch
 from oneann.verification.emptiness import first_accepted
 from oneann.verification.findings import ACTIVITY, Finding, Known
+from oneann.verification.ranges import RangeSearch
 from oneann.verification.verdict import Verdict
 
 _FIRST_SHARE = 16
 """Boxes get this fraction of the budget before a pull-back is tried, and the pull-back as much."""
 _RESOLUTION = 64
-_MOST_MONITOR_STATES = 500
-"""Lowering runs a bit for each, in each control state, so its cost is at least their square."""
 
 
 def settle(claim: str, question: Question, limits: Limits) -> Verdict:
     known, program = Known(), question.program
-    finding, is_final, obstacle = first_finding(_attempts(question, known, limits), known, limits)
+    finding, is_final, obstacle = first_finding(attempts(question, known, limits), known, limits)
     if finding is None:
         return Verdict(claim, None, obstacle, agree_up_to=known.cleared)
     if finding.run is None:
@@ -45,7 +41,7 @@ def settle(claim: str, question: Question, limits: Limits) -> Verdict:
     )
 
 
-def _attempts(question: Question, known: Known, limits: Limits) -> Iterator[Attempt]:
+def attempts(question: Question, known: Known, limits: Limits) -> Iterator[Attempt]:
     boxes, first = BoxSearch(question, known, limits), 1 + limits.max_steps // _FIRST_SHARE
     yield lambda: boxes.search(first)
     if not known.best:
@@ -55,21 +51,13 @@ def _attempts(question: Question, known: Known, limits: Limits) -> Iterator[Atte
 
 def _by_pulling_back(question: Question, known: Known, limits: Limits) -> Finding | None:
     """With one real variable this is exact, so it settles ties that no box can."""
-    domains = [each.domain for each in question.program.inputs]
-    if any(isinstance(domain, Range) for domain in domains):
-        return None
-    if prod(map(len, domains)) > MAX_LETTERS or question.monitor.states > _MOST_MONITOR_STATES:
-        return None
-    letters = list(product(*(range(len(domain)) for domain in domains)))
-    acceptor = as_acceptor(question)
-    limits = limits.within(Limits(max_control_states=1 + limits.max_steps // len(acceptor.nodes)))
-    try:
-        lowered = lower_program(acceptor, tuple(map(acceptor.spelt, letters)), limits)
-    except NotLowerableError:
+    ranges = RangeSearch()
+    if not (lowered := lowered_question(question, limits, ranges)):
         return None
     finding = first_accepted(lowered.automaton, _RESOLUTION, Budget(limits, ACTIVITY), known)
     if finding.run is None:
-        return finding
+        return finding._replace(ranges=ranges.found)
+    letters = every_letter(question.program)
     run = Run([letters[position] for position in finding.run.word])
     if not question.is_broken_by(run):
         raise AssertionError(f"a false counterexample was found {finding.method}")

@@ -1,0 +1,183 @@
+"""A certificate: the sources, a claim about them, and the evidence. docs/certificates.md has the
+format, which these records define. Reading one checks only its form."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from oneann.frontend.documents import Document, write_json
+from oneann.frontend.storage import decoded
+from oneann.support.errors import InputError, printable, quoted, too_large
+from oneann.support.limits import MAX_NESTING
+
+FORMAT = 1
+
+Index = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+NO_STATE = -1
+
+
+class _Record(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    pass
+
+
+class _Tagged(_Record, tag_field="kind"):
+    pass
+
+
+class MinimalDfa(_Tagged, tag="minimal DFA"):
+    """The second source is a DFA for the first, and none has fewer states."""
+
+
+class Classified(_Tagged, tag="classify"):
+    verdict: Literal["regular", "not regular", "not context-free"]
+
+
+class Equivalence(_Tagged, tag="equiv"):
+    holds: bool
+
+
+class Inclusion(_Tagged, tag="subset"):
+    holds: bool
+
+
+class SignalClaim(_Tagged, tag="verify"):
+    holds: bool
+    never: str | None = None
+    always: str | None = None
+    constants: dict[str, str | tuple[str, str]] = {}
+    """Those that only the claim uses: a number, or the ends of a range."""
+
+
+class Witness(_Tagged, tag="witness"):
+    word: list[str]
+    constants: dict[str, str] = {}
+
+
+class Direct(_Tagged, tag="direct"):
+    """There is nothing to find: the sources and the lemmas show it."""
+
+
+class Invariant(_Record):
+    """Boxes that hold every reachable state of a step program and its monitor."""
+
+    variables: list[str]
+    fineness: Annotated[int, msgspec.Meta(ge=1, le=2**24)]
+    """How finely the letters are grouped. Any grouping is sound."""
+    boxes: list[tuple[Index, list[str]]]
+    """A state of the monitor, and an interval for each variable."""
+
+
+class OnForms(_Tagged, kw_only=True):
+    """Evidence that speaks of other forms of the sources, which are named by position."""
+
+    as_dfas: list[Index] = []
+    as_registers: list[Index] = []
+    ranges: list[list[Invariant]] = []
+    """For each model that is lowered, in turn, invariants that bound its variables."""
+
+
+class Boxes(OnForms, tag="boxes"):
+    invariant: Invariant
+
+
+class Antichains(OnForms, tag="antichains"):
+    backwards: list[bool]
+    pairs: list[list[tuple[Index, list[Index]]]]
+    """Both have an entry for A in B, and for an equivalence another for B in A."""
+
+
+class StatePairs(OnForms, tag="state pairs"):
+    words: list[tuple[Index, Index]]
+    """Word 0 is empty, and word i + 1 is an earlier word and the position of a letter."""
+
+
+WrittenPiece = tuple[str, Index, bool, str, str]
+"""The guard, the target, the output, the slope and the offset."""
+
+
+class OnRegister(OnForms, kw_only=True):
+    automaton: list[list[list[WrittenPiece]]]
+    """By control state and letter."""
+
+
+class Argument(OnRegister, tag="argument"):
+    proof: dict[str, Any]
+    """As `proof_json` reads it."""
+
+
+class Partition(_Record):
+    """Columns with an entry for each cell. A cell runs up to the next of its control state."""
+
+    controls: list[Index]
+    basis: list[str]
+    numerators: list[list[int]]
+    denominators: list[Annotated[int, msgspec.Meta(ge=1)]]
+    """Cell i starts at Σ numerators[j][i]·basis[j] / denominators[i]."""
+    is_open: list[Literal[0, 1]]
+    """Whether that point itself belongs to the cell before."""
+    labels: list[Annotated[int, msgspec.Meta(ge=NO_STATE, lt=2**31)]]
+    """A state of a DFA, or NO_STATE where the values never occur."""
+
+
+class Cells(OnRegister, tag="cells"):
+    """The automaton is that of the first source, and the labels are states of the second."""
+
+    cells: Partition
+
+
+class SafeCells(OnRegister, tag="safe cells"):
+    """The automaton accepts every word that breaks the claim. The labels are 0 or NO_STATE."""
+
+    cells: Partition
+    ratio: str | None = None
+    """Between two registers that move in step."""
+
+
+Evidence = Witness | Direct | Boxes | Antichains | StatePairs | Argument | Cells | SafeCells
+
+
+class Lemma(_Record):
+    """That a part of a source, or its reversal, has this DFA."""
+
+    part: list[Index]
+    """The position of the source, then of an operand at each level down."""
+    dfa: Document
+    evidence: Evidence
+    reversed: bool = False
+
+
+class Certificate(_Record, kw_only=True):
+    kind: Literal["certificate"] = "certificate"
+    format: int = FORMAT
+    claim: MinimalDfa | Classified | Equivalence | Inclusion | SignalClaim
+    sources: list[Document]
+    lemmas: list[Lemma] = []
+    evidence: Evidence
+
+
+class _Heading(msgspec.Struct):
+    kind: Any = None
+    format: Any = None
+
+
+def read_certificate(data: bytes) -> Certificate:
+    text = decoded(data)
+    try:
+        heading = msgspec.json.decode(text, type=_Heading)
+        if heading.kind != "certificate":
+            raise InputError("this is no certificate: write one with --certificate FILE.json")
+        if heading.format != FORMAT:
+            is_later = isinstance(heading.format, int) and heading.format > FORMAT
+            raise InputError(
+                f"this certificate has format {quoted(heading.format)}, and this release reads "
+                f"format {FORMAT}{': upgrade oneann' * is_later}"
+            )
+        return msgspec.json.decode(text, type=Certificate)
+    except msgspec.DecodeError as error:
+        raise InputError(f"not a well-formed certificate: {printable(str(error))[:300]}") from None
+    except RecursionError:
+        raise too_large("the nesting", MAX_NESTING) from None
+
+
+def write_certificate(certificate: Certificate) -> bytes:
+    return write_json(msgspec.structs.asdict(certificate))

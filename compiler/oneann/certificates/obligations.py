@@ -1,0 +1,55 @@
+"""Facts about a source's own step program, for a solver that trusts nothing else of ours."""
+
+from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from oneann.boxes.monitor import ALWAYS, BROKEN, Monitor
+from oneann.certificates.box_check import Box
+from oneann.claims.question import Question, Run
+from oneann.machines.execution import Execution
+from oneann.machines.program import Program
+
+
+class Inductive(NamedTuple):
+    """The boxes hold the start, and no step from them leaves them or breaks the monitor."""
+
+    title: str
+    program: Program
+    monitor: Monitor
+    boxes: list[tuple[int, Box]]
+    """Over the variables that the monitor depends on."""
+
+
+class Replay(NamedTuple):
+    title: str
+    program: Program
+    run: Run
+    facts: list[tuple[int, int, bool]]
+    """A step of the run, a bit of the program, and its value there."""
+
+
+Obligation = Inductive | Replay
+
+
+def breaking_steps(question: Question, run: Run) -> list[tuple[int, int, bool]]:
+    """The conditions on one path of the monitor that the run takes to a break."""
+    program, watching, _ = question
+    read = list(set(watching.conditions.tolist()) - {ALWAYS})
+    starts = zip(program.variables, run.start(program), strict=True)
+    pinned = replace(program, variables=tuple(each._replace(start=x) for each, x in starts))
+    steps = [[ALWAYS, *compress(read, bits)] for bits in Execution(pinned).run(run.letters, read)]
+    sources = np.repeat(np.arange(watching.states), np.diff(watching.first_edges))
+    ahead, edges = np.array([BROKEN]), []
+    for holding in reversed(steps):  # the edges at each step from which the break can be reached
+        leads_on = np.isin(watching.targets, ahead) & np.isin(watching.conditions, holding)
+        edges.append(np.flatnonzero(leads_on))
+        ahead = sources[leads_on]
+    state, facts = 0, []
+    for step, possible in enumerate(reversed(edges)):
+        edge = possible[sources[possible] == state][0]
+        state, condition = watching.targets[edge], int(watching.conditions[edge])
+        facts += [(step, condition, True)] * (condition != ALWAYS)
+    return facts

@@ -1,0 +1,142 @@
+"""What the searches found, as the records of a certificate."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from oneann.backend.forward import forward, without_register
+from oneann.backend.refine import refine
+from oneann.backend.solution import Cell, Solution
+from oneann.boxes.ends import as_end
+from oneann.boxes.reaching import Goal, Reached
+from oneann.boxes.refining import Refinement
+from oneann.boxes.system import system_of
+from oneann.certificates.certificate import NO_STATE, Invariant, Partition, WrittenPiece
+from oneann.certificates.points import basis_of, points_of
+from oneann.claims.question import Question
+from oneann.machines.register import RegisterAutomaton
+from oneann.numbers.intervals import ABOVE, BOTTOM, TOP, Cut
+from oneann.numbers.real import common_field
+from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits
+from oneann.support.progress import report
+from oneann.support.searches import first_answer
+from oneann.verification.findings import ACTIVITY, NEVER_REACHED, Finding, Safe
+
+_CELLS_A_REPORT = 4096
+_BOUND_DIGITS, _BOUND_SHARE = 6, 4
+"""The digits that `bounds` rounds to, and four times its share of the budget."""
+
+
+def written_boxes(reached: Reached) -> Invariant:
+    names = [variable.name for variable in reached.system.encoding.variables]
+    boxes = [[_interval(*ends) for ends in box] for box in reached.ends.tolist()]
+    states = reached.states.tolist()
+    return Invariant(
+        variables=names, fineness=_fineness(reached), boxes=list(zip(states, boxes, strict=True))
+    )
+
+
+def _interval(low: Any, high: Any) -> str:
+    lower = "(-inf" if low == -inf else f"{'[('[as_end(low).side > 0]}{as_end(low).point}"
+    upper = "inf)" if high == inf else f"{as_end(high).point}{'])'[as_end(high).side < 0]}"
+    return f"{lower}, {upper}"
+
+
+def _fineness(reached: Reached) -> int:
+    """The least that groups the letters as the search did."""
+    refinement = Refinement(reached.system, Budget(DEFAULT_LIMITS, ACTIVITY))
+    return next(
+        precision.fineness
+        for precision in refinement.precisions()
+        if np.array_equal(refinement.grouping(precision).letters.ends, reached.letters.ends)
+    )
+
+
+def finely_rounded(question: Question, limits: Limits) -> Finding | None:
+    """Boxes on the grids that `bounds` uses, so that they prove again what it has found."""
+    program, monitor, _ = question
+    budget = Budget(replace(limits, max_steps=1 + limits.max_steps // _BOUND_SHARE), ACTIVITY)
+    exact = system_of(program, monitor, exact=True)
+    refinement = Refinement(system_of(program, monitor), budget)
+    for precision in refinement.precisions():
+        fine = precision._replace(digits=_BOUND_DIGITS) if precision.fineness > 1 else precision
+        for system in refinement.system, exact:
+            with budget.share(budget.left // 2) as share:
+                reached = refinement.reached(fine, share, Goal(edges_if_safe=True), system)
+                if not reached.may_break:
+                    return Finding(None, NEVER_REACHED, reached)
+    return None
+
+
+def written_ranges(ranges: Iterable[list[Reached]]) -> list[list[Invariant]]:
+    return [list(map(written_boxes, invariants)) for invariants in ranges]
+
+
+def written_automaton(automaton: RegisterAutomaton) -> list[list[list[WrittenPiece]]]:
+    return [
+        [
+            [
+                (str(p.guard), p.target, bool(p.output), str(p.update.slope), str(p.offset))
+                for p in step
+            ]
+            for step in row
+        ]
+        for row in automaton.steps
+    ]
+
+
+def solved_with_cells(automaton: RegisterAutomaton, limits: Limits) -> Solution:
+    """As `regularity.solve` does, by only those searches whose cells are an invariant."""
+    if not automaton.thresholds:
+        return without_register(automaton)
+    searches = [] if automaton.contracts else [forward(automaton, limits)]
+    searches += [refine(automaton, limits, keep_sides=True)] if automaton.slope else []
+    return first_answer(searches)
+
+
+def solution_cells(automaton: RegisterAutomaton, solution: Solution) -> Partition:
+    """A cell may stand for two states, which differ only in the last output. Either will do."""
+    labels = solution.states().max(axis=1).tolist()
+    return _partition(automaton, list(zip(solution.cells(), labels, strict=True)))
+
+
+def safe_cells(safe: Safe) -> Partition:
+    by_state = enumerate(safe.intervals)
+    return _partition(safe.automaton, [((q, each), 0) for q, own in by_state for each in own])
+
+
+def _partition(automaton: RegisterAutomaton, labelled: Sequence[tuple[Cell, int]]) -> Partition:
+    controls, cuts, labels = zip(*_starts(len(automaton.steps), labelled), strict=True)
+    numbers = [cut.point for cut in cuts]
+    field, numerators, denominators = points_of(numbers, common_field(numbers))
+    return Partition(
+        controls=list(controls),
+        basis=list(map(str, basis_of(field))),
+        numerators=numerators.tolist(),
+        denominators=denominators.tolist(),
+        is_open=[1 if cut.side == ABOVE else 0 for cut in cuts],
+        labels=list(labels),
+    )
+
+
+def _starts(states: int, labelled: Sequence[tuple[Cell, int]]) -> Iterator[tuple[int, Cut, int]]:
+    """Where the label changes. The cells are in ascending order, and may leave gaps."""
+    at = 0
+    for state in range(states):
+        reached, last = BOTTOM, None
+        while at < len(labelled):
+            (own, (lower, upper)), label = labelled[at]
+            if own != state:
+                break
+            if lower != reached:
+                yield state, reached, NO_STATE
+            if lower != reached or label != last:
+                yield state, lower, label
+            reached, last, at = upper, label, at + 1
+            if at % _CELLS_A_REPORT == 0:
+                report("listing the cells", at)
+        if reached != TOP:
+            yield state, reached, NO_STATE
