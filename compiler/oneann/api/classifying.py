@@ -2,10 +2,18 @@
 
 from oneann.analysis import classification
 from oneann.analysis.classification import Classification
+from oneann.api.certifying import certify, check_certificate_name
 from oneann.api.sources import Source, load
+from oneann.frontend.storage import PathLike
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 
 
-def classify(source: Source, limits: Limits = DEFAULT_LIMITS) -> Classification:
+def classify(
+    source: Source, limits: Limits = DEFAULT_LIMITS, *, certificate: PathLike | None = None
+) -> Classification:
     """The strongest place in the Chomsky hierarchy that can be proved."""
-    return classification.classify(load(source), limits)
+    check_certificate_name(certificate)
+    language = load(source)
+    found = classification.classify(language, limits)
+    certify(certificate, found, [language], limits)
+    return found

@@ -1,16 +1,38 @@
 """Equivalence and inclusion."""
 
+from typing import Literal
+
+from oneann.api.certifying import certify, check_certificate_name
 from oneann.api.sources import Source, load_pair
+from oneann.frontend.storage import PathLike
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 from oneann.verification import comparison
 from oneann.verification.verdict import Verdict
 
 
-def equivalent(a: Source, b: Source, limits: Limits = DEFAULT_LIMITS) -> Verdict:
+def equivalent(
+    a: Source, b: Source, limits: Limits = DEFAULT_LIMITS, *, certificate: PathLike | None = None
+) -> Verdict:
     """A proof that the languages are equal, a shortest counterexample, or undecided."""
-    return comparison.compare("equiv", *load_pair(a, b), limits)
+    return _compared("equiv", a, b, limits, certificate)
 
 
-def subset(a: Source, b: Source, limits: Limits = DEFAULT_LIMITS) -> Verdict:
+def subset(
+    a: Source, b: Source, limits: Limits = DEFAULT_LIMITS, *, certificate: PathLike | None = None
+) -> Verdict:
     """A proof that b accepts all that a accepts, a shortest counterexample, or undecided."""
-    return comparison.compare("subset", *load_pair(a, b), limits)
+    return _compared("subset", a, b, limits, certificate)
+
+
+def _compared(
+    claim: Literal["equiv", "subset"],
+    a: Source,
+    b: Source,
+    limits: Limits,
+    certificate: PathLike | None,
+) -> Verdict:
+    check_certificate_name(certificate)
+    sides = load_pair(a, b)
+    verdict = comparison.compare(claim, *sides, limits)
+    certify(certificate, verdict, sides, limits)
+    return verdict

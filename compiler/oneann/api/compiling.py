@@ -3,9 +3,13 @@
 from typing import Literal
 
 from oneann.analysis.regularity import minimal_dfa
+from oneann.api.certifying import certify, check_certificate_name
 from oneann.api.sources import Source, load
 from oneann.automata.evaluate import is_plainly_regular
+from oneann.certificates.proofs import NotRegularError
+from oneann.frontend.storage import PathLike
 from oneann.languages.dfa import Dfa
+from oneann.languages.language import Language
 from oneann.machines.register import RegisterAutomaton
 from oneann.middle import lowering
 from oneann.middle.model_lowering import no_register
@@ -21,11 +25,23 @@ def compile(
     limits: Limits = DEFAULT_LIMITS,
     *,
     method: Literal["refine", "proof"] = "refine",
+    certificate: PathLike | None = None,
 ) -> Dfa:
     """The canonical minimal DFA. Raises NotRegularError with a proof, or LimitError."""
     language = load(source)
     if method not in ROUTES:
         raise unknown("method", method, ROUTES)
+    check_certificate_name(certificate)
+    try:
+        dfa = _compiled(language, limits, method)
+    except NotRegularError as error:
+        certify(certificate, error, [language], limits)
+        raise
+    certify(certificate, dfa, [language], limits)
+    return dfa
+
+
+def _compiled(language: Language, limits: Limits, method: str) -> Dfa:
     with time_limit(limits.timeout):
         if method == "refine":
             dfa = minimal_dfa(language, limits)

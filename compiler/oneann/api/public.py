@@ -3,6 +3,8 @@
 from oneann.analysis.classification import Classification
 from oneann.analysis.conditions import Conditions
 from oneann.api.building import build, construct
+from oneann.api.certifying import CertificateError
+from oneann.api.checking import Checked, check
 from oneann.api.classifying import classify
 from oneann.api.comparing import equivalent, subset
 from oneann.api.compiling import compile, lower
@@ -37,6 +39,8 @@ from oneann.verification.verdict import Verdict
 
 __all__ = [
     "Bounds",
+    "CertificateError",
+    "Checked",
     "Classification",
     "Conditions",
     "CutLanguage",
@@ -58,6 +62,7 @@ __all__ = [
     "UndecidedError",
     "Verdict",
     "build",
+    "check",
     "classify",
     "compile",
     "conditions",

@@ -2,11 +2,15 @@
 
 from typing import overload
 
+from oneann.api.certifying import certify, check_certificate_name
 from oneann.api.sources import Settings, Source, check_used, template
 from oneann.claims.signals import Claim
+from oneann.frontend.storage import PathLike
 from oneann.languages.language import unwrapped
 from oneann.machines.constants import converted, definition, resolve
+from oneann.machines.program import Range
 from oneann.machines.system import System
+from oneann.numbers.real import Real
 from oneann.support.errors import InputError, quoted
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 from oneann.support.progress import time_limit
@@ -17,14 +21,30 @@ from oneann.verification.verdict import Verdict
 
 @overload
 def verify(
-    source: Source, limits: Limits = ..., *, never: str, constants: Settings | None = ...
+    source: Source,
+    limits: Limits = ...,
+    *,
+    never: str,
+    constants: Settings | None = ...,
+    certificate: PathLike | None = ...,
 ) -> Verdict: ...
 @overload
 def verify(
-    source: Source, limits: Limits = ..., *, always: str, constants: Settings | None = ...
+    source: Source,
+    limits: Limits = ...,
+    *,
+    always: str,
+    constants: Settings | None = ...,
+    certificate: PathLike | None = ...,
 ) -> Verdict: ...
 @overload
-def verify(source: Source, limits: Limits = ..., *, constants: Settings | None = ...) -> Bounds: ...
+def verify(
+    source: Source,
+    limits: Limits = ...,
+    *,
+    constants: Settings | None = ...,
+    certificate: PathLike | None = ...,
+) -> Bounds: ...
 @overload
 def verify(
     source: Source,
@@ -33,6 +53,7 @@ def verify(
     never: str | None,
     always: str | None,
     constants: Settings | None = ...,
+    certificate: PathLike | None = ...,
 ) -> Verdict | Bounds: ...
 def verify(
     source: Source,
@@ -41,12 +62,14 @@ def verify(
     never: str | None = None,
     always: str | None = None,
     constants: Settings | None = None,
+    certificate: PathLike | None = None,
 ) -> Verdict | Bounds:
     """Prove a claim about every run, or give a run that breaks it.
 
     `never` is a pattern of conditions, and `always` is one condition. With neither, it bounds each
     signal. `constants` overrides the source's, and may add some that only the claim uses.
     """
+    check_certificate_name(certificate)
     claim = None if never is None and always is None else Claim(never, always)
     read, given = template(source), constants or {}
     check_used(given, [read], claim.names if claim else ())
@@ -58,10 +81,16 @@ def verify(
     program = system.program
     if claim is None:
         with time_limit(limits.timeout):
-            return bounds(program, limits)
+            found = bounds(program, limits)
+        certify(certificate, found, [system], limits)
+        return found
     own = {name: given[name] for name in given.keys() - read.uses(given)}
     if clash := own.keys() & program.signals.keys():
         raise InputError(f"{quoted(min(clash))} is a signal, and only a constant can be set")
     definitions = {**program.constants, **own} if own else {}
     fixed, ranges, _ = resolve(converted("constants", definitions, definition))
-    return settle(str(claim), claim.question(program, {**fixed, **ranges}, limits), limits)
+    values: dict[str, Real | Range] = {**fixed, **ranges}
+    verdict = settle(str(claim), claim.question(program, values, limits), limits)
+    added = {name: value for name, value in values.items() if name not in program.constants}
+    certify(certificate, verdict, [system], limits, claim, added)
+    return verdict

@@ -4,6 +4,7 @@ import click
 
 from oneann.api import classifying
 from oneann.api.sources import load
+from oneann.cli.certificates import answered, certificate_option, check_certificate
 from oneann.cli.exit_codes import DONE, UNDECIDED
 from oneann.cli.options import (
     Command,
@@ -17,15 +18,20 @@ from oneann.support.limits import Limits
 
 @click.command(cls=Command)
 @click.argument("source")
+@certificate_option
 @with_reading
 @with_limits
-def classify(source: str, reading: Reading, limits: Limits) -> Result:
+def classify(source: str, certificate: str | None, reading: Reading, limits: Limits) -> Result:
     """Place the language in the Chomsky hierarchy, with the reason.
 
     \b
     Example:
       oneann classify fixtures/figure5.toml
     """
-    found = classifying.classify(load(source, **reading), limits)
+    check_certificate(certificate, source)
+    language = load(source, **reading)
+    found, report = answered(
+        lambda: classifying.classify(language, limits, certificate=certificate)
+    )
     ending = (UNDECIDED, "undecided") if found.regular is None else (DONE, "")
-    return Result(found.__str__, found.as_json, *ending)
+    return report(Result(found.__str__, found.as_json, *ending))

@@ -4,6 +4,7 @@ import click
 
 from oneann.api import comparing
 from oneann.api.sources import load_pair
+from oneann.cli.certificates import answered, certificate_option, check_certificate
 from oneann.cli.options import (
     Command,
     Reading,
@@ -25,17 +26,22 @@ def _comparison(name: str, help_: str) -> click.Command:
     @click.option(
         "--trace", is_flag=True, help="Show the run of each network or model on the counterexample."
     )
+    @certificate_option
     @with_reading
     @with_limits
-    def compare(a: str, b: str, trace: bool, reading: Reading, limits: Limits) -> Result:
+    def compare(
+        a: str, b: str, trace: bool, certificate: str | None, reading: Reading, limits: Limits
+    ) -> Result:
+        check_certificate(certificate, a, b)
         sides = load_pair(a, b, **reading)
-        verdict = (comparing.equivalent if name == "equiv" else comparing.subset)(*sides, limits)
+        settle = comparing.equivalent if name == "equiv" else comparing.subset
+        verdict, report = answered(lambda: settle(*sides, limits, certificate=certificate))
         traces = {
             side: system.trace(verdict.witness)
             for side, system in zip("ab", map(unwrapped, sides), strict=True)
             if trace and verdict.witness is not None and isinstance(system, Network | Model)
         }
-        return verdict_result(verdict, traces if trace else None)
+        return report(verdict_result(verdict, traces if trace else None))
 
     return compare
 

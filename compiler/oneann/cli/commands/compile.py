@@ -5,8 +5,10 @@ from typing import Any
 import click
 
 from oneann.api import compiling
+from oneann.api.certifying import certify
 from oneann.api.sources import load, save
 from oneann.certificates.proofs import NotRegularError
+from oneann.cli.certificates import answered, certificate_option, check_certificate
 from oneann.cli.options import (
     Command,
     Reading,
@@ -19,6 +21,7 @@ from oneann.cli.options import (
 )
 from oneann.frontend.dfa_pattern import dfa_pattern
 from oneann.frontend.files import FORMATS
+from oneann.languages.dfa import Dfa
 from oneann.render.tables import SHOWN_STATES, dfa_table
 from oneann.support.errors import counted
 from oneann.support.limits import Limits
@@ -35,10 +38,17 @@ from oneann.support.progress import time_limit
     default="refine",
     help="Cut refinement, or Theorem 6's slow proof.",
 )
+@certificate_option
 @with_reading
 @with_limits
 def compile(
-    source: str, output: str | None, pattern: bool, method: Any, reading: Reading, limits: Limits
+    source: str,
+    output: str | None,
+    pattern: bool,
+    method: Any,
+    certificate: str | None,
+    reading: Reading,
+    limits: Limits,
 ) -> Result:
     """Build the minimal DFA, or prove that there is none.
 
@@ -48,17 +58,26 @@ def compile(
       oneann compile fixtures/figure3.toml --pattern
     """
     check_output(output, FORMATS, source)
+    check_certificate(certificate, source, output=output)
+    answer: Dfa | NotRegularError
     with time_limit(limits.timeout):
+        language = load(source, **reading)
         try:
-            dfa = compiling.compile(load(source, **reading), limits, method=method)
+            answer = compiling.compile(language, limits, method=method)
+            result = _dfa_result(answer, output, pattern)
         except NotRegularError as error:
-            return not_regular(error)
-        if output:
-            save(dfa, output)
-        data: dict[str, Any] = {"states": len(dfa), "alphabet": dfa.alphabet}
-        if pattern:
-            text = dfa_pattern(dfa)
-            return Result(lambda: text, lambda: data | {"pattern": text})
+            answer, result = error, not_regular(error)
+    _, report = answered(lambda: certify(certificate, answer, [language], limits))
+    return report(result)
+
+
+def _dfa_result(dfa: Dfa, output: str | None, pattern: bool) -> Result:
+    if output:
+        save(dfa, output)
+    data: dict[str, Any] = {"states": len(dfa), "alphabet": dfa.alphabet}
+    if pattern:
+        text = dfa_pattern(dfa)
+        return Result(lambda: text, lambda: data | {"pattern": text})
     summary = f"minimal DFA: {counted(len(dfa), 'state')}, {dfa.is_final.sum():,} accepting"
     if output:
         summary += f", written to {output}"

@@ -4,6 +4,7 @@ import click
 
 from oneann.api import verifying
 from oneann.api.sources import load_system, template
+from oneann.cli.certificates import answered, certificate_option, check_certificate
 from oneann.cli.options import Command, Result, with_constants, with_limits
 from oneann.cli.verdicts import verdict_result
 from oneann.support.errors import InputError
@@ -16,6 +17,7 @@ from oneann.verification.bounds import Bounds
 @click.option("--never", metavar="PATTERN", help="No stretch of a run matches, as in '[a] .? [b]'.")
 @click.option("--always", metavar="CONDITION", help="It holds after every step, as in 'v < 1'.")
 @click.option("--trace", is_flag=True, help="Show the signals along the counterexample.")
+@certificate_option
 @with_constants
 @with_limits
 def verify(
@@ -23,6 +25,7 @@ def verify(
     never: str | None,
     always: str | None,
     trace: bool,
+    certificate: str | None,
     constants: dict[str, str],
     limits: Limits,
 ) -> Result:
@@ -37,11 +40,16 @@ def verify(
     """
     if trace and never is None and always is None:
         raise InputError("--trace shows a counterexample, so it needs --never or --always")
-    found = verifying.verify(source, limits, never=never, always=always, constants=constants)
+    check_certificate(certificate, source)
+    found, report = answered(
+        lambda: verifying.verify(
+            source, limits, never=never, always=always, constants=constants, certificate=certificate
+        )
+    )
     if isinstance(found, Bounds):
-        return Result(found.__str__, found.as_json)
+        return report(Result(found.__str__, found.as_json))
     traces = {}
     if trace and found.witness is not None:
         system = load_system(template(source).make({**constants, **found.constants}))
         traces["run"] = system.signals(found.witness)
-    return verdict_result(found, traces if trace else None)
+    return report(verdict_result(found, traces if trace else None))

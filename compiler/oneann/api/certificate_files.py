@@ -1,0 +1,108 @@
+"""From an answer to the bytes of its certificate. Nothing is written that `check` would reject."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from oneann.analysis.classification import Classification
+from oneann.analysis.prefixes import inequivalent_prefixes
+from oneann.analysis.regularity import minimal_dfa
+from oneann.certificates import certificate as file
+from oneann.certificates.proofs import CutProof, NotRegularError
+from oneann.certificates.recheck import recheck
+from oneann.certificates.sources import written_source
+from oneann.certificates.statement import AnyClaim, Statement
+from oneann.claims.signals import Claim
+from oneann.frontend.files import without_collecting
+from oneann.frontend.storage import check_size
+from oneann.languages.dfa import Dfa
+from oneann.languages.language import Language, common_alphabet
+from oneann.machines.program import Range
+from oneann.numbers.real import Real
+from oneann.render.proof_document import proof_document
+from oneann.render.smt_queries import smt_queries
+from oneann.support.errors import InputError, LimitError
+from oneann.support.limits import Limits
+from oneann.verification.bounds import Bounds
+from oneann.verification.evidence import certificate_of
+from oneann.verification.own_weights import obligations
+from oneann.verification.verdict import Verdict
+
+_PREFIXES = 8
+"""For students: their table of suffixes fits a page."""
+
+
+class Claimed(NamedTuple):
+    claim: AnyClaim
+    sources: Sequence[Language]
+    witness: file.Witness | None = None
+
+
+def claimed(
+    answer: Dfa | NotRegularError | Classification | Verdict | Bounds,
+    sources: Sequence[Language],
+    claim: Claim | None,
+    constants: Mapping[str, Real | Range],
+    limits: Limits,
+) -> Claimed | None:
+    """None if the answer is undecided."""
+    match answer:
+        case Dfa():
+            return Claimed(file.MinimalDfa(), [*sources, answer])
+        case NotRegularError() | Classification(regular=False):
+            is_cut = isinstance(answer.proof, CutProof)
+            return Claimed(
+                file.Classified("not context-free" if is_cut else "not regular"), sources
+            )
+        case Classification(regular=True, states=int()):
+            return Claimed(file.MinimalDfa(), [*sources, minimal_dfa(sources[0], limits)])
+        case Classification(regular=True):
+            return Claimed(file.Classified("regular"), sources)
+        case Bounds():
+            return Claimed(file.SignalClaim(True, always=_as_condition(answer)), sources)
+        case Verdict(holds=bool(holds), witness=word):
+            values = {name: str(value) for name, value in answer.constants.items()}
+            witness = None if word is None else file.Witness(list(word), values)
+            if claim:
+                text: dict[str, Any] = {claim.option: claim.text}
+                given = {name: _written(value) for name, value in constants.items()}
+                return Claimed(file.SignalClaim(holds, constants=given, **text), sources, witness)
+            alphabet = common_alphabet(sources)
+            kind = file.Equivalence if answer.claim == "equiv" else file.Inclusion
+            return Claimed(kind(holds), [side.over(alphabet) for side in sources], witness)
+    return None
+
+
+def _written(value: Real | Range) -> str | tuple[str, str]:
+    return (str(value.low), str(value.high)) if isinstance(value, Range) else str(value)
+
+
+def _as_condition(bounds: Bounds) -> str:
+    chains = (
+        " <= ".join(str(each) for each in (low, name, high) if each is not None)
+        for name, (low, high) in bounds.proved.items()
+        if (low, high) != (None, None)
+    )
+    return " and ".join(chains) or "True"
+
+
+def certificate_bytes(found: Claimed, format_: str, limits: Limits) -> bytes:
+    """Raises InputError if the format cannot hold it, or LimitError."""
+    statement = Statement(found.claim, list(map(written_source, found.sources)), limits)
+    if format_ == "smt2":
+        try:
+            queries = obligations(statement, found.witness, limits)
+        except InputError as error:
+            raise InputError(f"{error}; ask for .json or .tex") from None
+        return smt_queries(statement.in_words(found.witness), queries).encode()
+    with without_collecting():
+        certificate = certificate_of(statement, found.witness, limits)
+    recheck(certificate, statement, limits)
+    if format_ == "json":
+        check_size(len(data := file.write_certificate(certificate)))
+        return data
+    prefixes = None
+    if isinstance(found.claim, file.Classified) and found.claim.verdict != "regular":
+        with suppress(LimitError):
+            prefixes = inequivalent_prefixes(statement.sources[0], _PREFIXES, limits)
+    return proof_document(certificate, statement, prefixes).encode()

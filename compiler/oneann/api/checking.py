@@ -1,0 +1,56 @@
+"""Rechecking a certificate."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from oneann.certificates.certificate import Witness, read_certificate
+from oneann.certificates.premises import InvalidProofError
+from oneann.certificates.recheck import recheck
+from oneann.certificates.statement import Statement
+from oneann.frontend.files import without_collecting
+from oneann.frontend.storage import PathLike, read_bytes
+from oneann.support.errors import InputError, located
+from oneann.support.limits import DEFAULT_LIMITS, Limits
+from oneann.support.progress import time_limit
+
+_ELSEWHERE = {".smt2": "run it with z3 or cvc5", ".tex": "it is for reading"}
+
+
+@dataclass(frozen=True)
+class Checked:
+    """It is true if the certificate is valid. An invalid one says nothing about its claim."""
+
+    valid: bool
+    claim: str
+    """What the file proves if it is valid, in words."""
+    reason: str | None = None
+    """The condition that failed."""
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+    def __str__(self) -> str:
+        if self.valid:
+            return f"valid: {self.claim}"
+        return f"invalid: {self.reason}\nIt does not prove that {self.claim}"
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def check(path: PathLike, limits: Limits = DEFAULT_LIMITS) -> Checked:
+    """Recheck a `.json` certificate. Raises InputError if it is malformed, or LimitError."""
+    with located(str(path)), time_limit(limits.timeout):
+        if advice := _ELSEWHERE.get(Path(path).suffix.lower()):
+            raise InputError(f"only a .json certificate can be checked here: {advice}")
+        with without_collecting():
+            certificate = read_certificate(read_bytes(path))
+        statement = Statement(certificate.claim, certificate.sources, limits)
+        evidence = certificate.evidence
+        claim = statement.in_words(evidence if isinstance(evidence, Witness) else None)
+        try:
+            recheck(certificate, statement, limits)
+        except InvalidProofError as failure:
+            return Checked(False, claim, str(failure))
+    return Checked(True, claim)

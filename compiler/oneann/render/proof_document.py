@@ -1,0 +1,284 @@
+"""A certificate that has passed its check, as a LaTeX article that a referee can read."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from oneann.analysis.prefixes import Inequivalent
+from oneann.certificates import certificate as file
+from oneann.certificates.forms import every_letter
+from oneann.certificates.proof_json import read_interval, read_proof
+from oneann.certificates.proofs import Proof
+from oneann.certificates.statement import Statement
+from oneann.frontend.documents import Document
+from oneann.languages.words import Alphabet
+from oneann.machines.register import Affine, Piece, RegisterAutomaton
+from oneann.numbers.intervals import ABOVE, BELOW, TOP, Cut, Interval
+from oneann.numbers.real import ZERO, Real
+from oneann.numbers.syntax import number, split_numbers
+from oneann.render.no_dfa_proofs import write_prefixes, write_refutation
+from oneann.render.number_lines import Bar, Line
+from oneann.render.proof_page import Page
+from oneann.render.regularity_proofs import write_regularity
+from oneann.render.tex import symbol, text
+
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[margin=2.5cm]{geometry}
+\usepackage{amsmath,amssymb,longtable,tikz}
+\parindent=0pt \parskip=1ex \emergencystretch=5em
+\renewcommand{\arraystretch}{1.3}
+\begin{document}"""
+_WIDEST_TABLE = 12
+"""Letters of a DFA that fit side by side."""
+
+
+def proof_document(
+    certificate: file.Certificate, statement: Statement, prefixes: Inequivalent | None
+) -> str:
+    """Raises InputError if it is too long to print."""
+    evidence, is_about_signals = certificate.evidence, isinstance(statement.claim, file.SignalClaim)
+    alphabet = None if is_about_signals else statement.sources[0].alphabet
+    page = Page(alphabet, _numbers_in([evidence, *(each.evidence for each in certificate.lemmas)]))
+    claim = statement.in_words(evidence if isinstance(evidence, file.Witness) else None)
+    page.section("Claim", page.typed(claim[0].upper() + claim[1:] + "."))
+    for name, document in zip("AB", certificate.sources, strict=False):
+        page.add(rf"\subsection*{{{name if len(certificate.sources) > 1 else 'The source'}}}")
+        _source(page, document)
+    for position, lemma in enumerate(certificate.lemmas, 1):
+        source, *path = lemma.part
+        part = "".join(f"operand {i + 1} of " for i in path[::-1]) + "AB"[source]
+        page.section(
+            f"Lemma {position}", f"This DFA accepts {'the reversal of ' * lemma.reversed}{part}."
+        )
+        _source(page, lemma.dfa)
+        _evidence(page, lemma.evidence, tuple(lemma.dfa["alphabet"]))
+    page.section("Proof")
+    if isinstance(evidence, file.Argument):
+        proof = read_proof(evidence.proof, statement.sources[0].alphabet)
+        if evidence.proof.get("reversed"):
+            page.add("We speak of the reversed language, which is in the same classes as this one.")
+        automaton = _automaton(page, evidence, statement.sources[0].alphabet, "the language")
+        if isinstance(proof, Proof):
+            write_refutation(page, automaton, proof)
+        else:
+            write_regularity(page, proof)
+    elif isinstance(evidence, file.Direct) and isinstance(statement.claim, file.Classified):
+        page.add(_REGULAR_BY_CONSTRUCTION)
+    else:
+        _evidence(page, evidence, alphabet or _letters(statement, evidence))
+    if isinstance(statement.claim, file.MinimalDfa):
+        page.step(
+            "The DFA is minimal",
+            "Every state is reachable, and partition refinement merges no two.",
+        )
+    if prefixes:
+        write_prefixes(page, statement.sources[0], prefixes)
+    named = [f"${symbol(n)} = {page.number(x, {})}$" for n, x in page.number.constants.items()]
+    if spelt_out := [*named, "\n".join(page.number.spelt_out())][
+        : len(named) + bool(page.number.long)
+    ]:
+        page.section("Numbers", *spelt_out)
+    return "\n\n".join([_PREAMBLE, *page.parts, "\\end{document}\n"])
+
+
+_REGULAR_BY_CONSTRUCTION = (
+    "Finite automata, networks of binary neurons and the DFAs of any lemmas above accept regular "
+    r"languages. So does a network whose weights lie in $\mathbb{Q}(\beta)$, if its self-loop has "
+    r"the weight $1/\beta$ for a Pisot number $|\beta|$ (Corollary 1 of the paper). The source is "
+    "one of these, or is built from them by operations that keep regularity."
+)
+
+
+def _numbers_in(evidence: Sequence[file.Evidence]) -> Iterator[Real]:
+    """Those whose roots deserve a name."""
+    for each in evidence:
+        if isinstance(each, file.OnRegister):
+            pieces = (piece for row in each.automaton for step in row for piece in step)
+            for guard, slope, offset in dict.fromkeys((g, w, b) for g, _, _, w, b in pieces):
+                yield from (number(slope), number(offset), read_interval(guard).lower.point)
+
+
+def _letters(statement: Statement, evidence: file.Evidence) -> Alphabet:
+    program = statement.system.program
+    is_lowered = isinstance(evidence, file.OnRegister)
+    return tuple(map(program.spelt, every_letter(program))) if is_lowered else ()
+
+
+def _source(page: Page, document: Document) -> None:
+    if document["kind"] != "dfa" or len(document["alphabet"]) > _WIDEST_TABLE:
+        page.listing([line for key, value in document.items() for line in _entry(key, value)])
+        return
+    accepting = set(document["accepting"])
+    page.table(
+        ["state", "", *map(text, document["alphabet"])],
+        (
+            (
+                q,
+                ", ".join(["start"] * (q == document["start"]) + ["accepts"] * (q in accepting)),
+                *row,
+            )
+            for q, row in enumerate(document["transitions"])
+        ),
+    )
+
+
+def _entry(key: str, value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and "." not in key:
+        for name, inner in value.items():
+            yield from _entry(f"{key}.{name}", inner)
+    elif isinstance(value, str) and "\n" in value:
+        yield f"{key} ="
+        yield from (f"    {line}" for line in value.splitlines())
+    elif key != "format":
+        yield f"{key} = {json.dumps(value, ensure_ascii=False)}"
+
+
+def _evidence(page: Page, evidence: file.Evidence, alphabet: Alphabet) -> None:
+    match evidence:
+        case file.Witness(word=word, constants=constants):
+            given = "".join(
+                f"{text(n)} $= {page.number(number(x))}$ and " for n, x in constants.items()
+            )
+            page.add(f"An exact run with {given}this word shows it:", page.word(word))
+        case file.Boxes(invariant=invariant):
+            _boxes(page, invariant)
+        case file.Cells():
+            automaton = _automaton(page, evidence, alphabet, "the language")
+            page.step("The invariant", _CELLS)
+            _cells(page, automaton, evidence.cells, "state of the DFA")
+        case file.SafeCells():
+            automaton = _automaton(page, evidence, alphabet, "every word that breaks the claim")
+            page.step("The invariant", _SAFE_CELLS)
+            _cells(page, automaton, evidence.cells, "")
+        case file.Antichains(backwards=backwards, pairs=pairs):
+            page.add(_ANTICHAINS)
+            for way, is_reversed, listed in zip(
+                ["A in B", "B in A"], backwards, pairs, strict=False
+            ):
+                page.step(way + ", both reversed" * is_reversed, "The pairs are:")
+                page.listing([f"{state}: {others}" for state, others in listed])
+        case file.StatePairs(words=tree):
+            page.count(len(tree))
+            words: list[tuple[str, ...]] = [()]
+            words += ((*words[earlier], alphabet[letter]) for earlier, letter in tree)
+            page.add(_STATE_PAIRS, "; ".join(map(page.word, words)))
+        case _:
+            page.add(_DIRECT)
+
+
+_CELLS = (
+    "After any word, $y$ lies in one of the cells below, and the DFA is in a state with the same "
+    "moves as that of the cell. This holds at the start. From each cell, each piece gives the "
+    "DFA's output, and sends all its values into cells of the DFA's next state. So both accept the "
+    "same words, the empty one being checked by itself."
+)
+_SAFE_CELLS = (
+    "The cells below hold the start. No piece that meets one of them gives the output 1, or sends "
+    "one of its values outside them. So no word of one letter or more breaks the claim."
+)
+_ANTICHAINS = (
+    "A word leads the NFA of one side to some states, and that of the other to a set of states. "
+    "Each such pair of a state and a set is covered by one below, with the same state and a "
+    "subset: that holds at the start, and each letter keeps it. In each pair below whose state "
+    "accepts, so does a member of the set. The NFAs are Thompson's, or the minimal DFAs."
+)
+_STATE_PAIRS = (
+    "The words below lead the two sides to pairs of states that keep the claim. Each letter leads "
+    "from such a pair to another of them, so these are all the pairs that any word reaches."
+)
+_DIRECT = (
+    "The two sides are identical, or else the closure operations on finite automata give a DFA for "
+    "each, from any lemmas above. No reachable pair of states of those DFAs breaks the claim."
+)
+
+
+def _boxes(page: Page, invariant: file.Invariant) -> None:
+    page.add(
+        "A finite automaton watches the run, and has a move for each step that breaks the claim. "
+        "The variables start in a box of its state 0. By exact interval arithmetic, no step from a "
+        "box below can take such a move, and each step ends in the boxes of the automaton's next "
+        "state. By induction, no run breaks the claim."
+    )
+    page.count(len(invariant.boxes) * len(invariant.variables) // 3)
+
+    def bounded(name: str, interval: str) -> str:
+        ends = {"-inf": r"-\infty", "inf": r"\infty"}
+        parts = (part.strip() for part in split_numbers(interval[1:-1]))
+        low, high = (ends.get(part) or page.number(number(part)) for part in parts)
+        values = (
+            f"= {low}"
+            if low == high
+            else rf"\in \left{interval[0]}{low}, {high}\right{interval[-1]}"
+        )
+        return f"{text(name)} ${values}$"
+
+    rows = [
+        (q, ", ".join(map(bounded, invariant.variables, box))) for q, box in sorted(invariant.boxes)
+    ]
+    page.table(["state", "box"], rows, r"lp{0.85\textwidth}")
+
+
+def _automaton(
+    page: Page, evidence: file.OnRegister, alphabet: Alphabet, accepts: str
+) -> RegisterAutomaton:
+    page.step(
+        "The register automaton",
+        f"The lowering of the sources gives this automaton, which accepts {accepts}. It starts in "
+        r"control state 0 with $y = 0$. A letter takes the piece whose guard holds $y$, and sets "
+        r"$y$ to $\sigma(wy + b)$, where $\sigma$ clips to $[0,1]$. A word is accepted if its last "
+        "output is 1. The future of a value is the set of non-empty words accepted from it.",
+    )
+    page.count(len(evidence.automaton))
+    steps = tuple(
+        tuple(
+            tuple(
+                Piece(read_interval(g), q, out, Affine(number(w), number(b)))
+                for g, q, out, w, b in step
+            )
+            for step in row
+        )
+        for row in evidence.automaton
+    )
+    automaton = RegisterAutomaton(alphabet, steps, False)
+    page.table(
+        ["state", "letter", "guard", "next state", "output", "$w$", "$b$"],
+        (
+            (
+                state,
+                text(alphabet[letter]),
+                f"${page.number.interval(guard)}$",
+                target,
+                int(output),
+                *(f"${page.number(each)}$" for each in update),
+            )
+            for state, letter, (guard, target, output, update) in automaton.pieces()
+        ),
+    )
+    return automaton
+
+
+def _cells(page: Page, automaton: RegisterAutomaton, cells: file.Partition, heading: str) -> None:
+    page.count(len(cells.labels) // 2)  # at least so many are no gaps
+    basis = list(map(number, cells.basis))
+    starts = [
+        Cut(sum(map(Real.__mul__, basis, factors), ZERO) / denominator, ABOVE if is_open else BELOW)
+        for is_open, denominator, *factors in zip(
+            cells.is_open, cells.denominators, *cells.numerators, strict=True
+        )
+    ]
+    bars: list[list[Bar]] = [[] for _ in automaton.steps]
+    rows = pairwise([*zip(cells.controls, starts, cells.labels, strict=True), (-1, TOP, 0)])
+    for (state, lower, label), (following, upper, _) in rows:
+        if label != file.NO_STATE:
+            values = Interval(lower, upper if following == state else TOP)
+            bars[state].append(Bar(values, str(label) * bool(heading), label))
+    page.table(
+        ["control state", "values of $y$", heading],
+        (
+            (q, f"${page.number.interval(bar.interval)}$", bar.label)
+            for q, own in enumerate(bars)
+            for bar in own
+        ),
+    )
+    page.picture([Line(f"state {q}", own) for q, own in enumerate(bars)], "The cells.")

@@ -1,0 +1,81 @@
+"""The parts that a proof in LaTeX is made of: numbers, words, tables and pictures."""
+
+from collections.abc import Iterable, Sequence
+from textwrap import wrap
+
+from oneann.languages.words import Alphabet, show_word
+from oneann.numbers.printing import Constants, with_named_roots
+from oneann.numbers.real import Real
+from oneann.render.latex import _Numbers
+from oneann.render.number_lines import Line, number_lines
+from oneann.render.tex import text
+from oneann.support.errors import InputError
+
+MAX_PROOF_ROWS = 5_000
+"""Of all tables and listings in one proof: about a hundred pages."""
+_MOST_LINES, _MOST_BARS = 8, 40
+"""A picture with so many number lines, and bars on each, still fits a page."""
+_CHARACTERS_A_ROW = 80
+
+
+class Numbers(_Numbers):
+    def __init__(self, numbers: Iterable[Real], constants: Constants) -> None:
+        self.constants, self.long = with_named_roots(numbers, constants), {}
+
+
+class Page:
+    """It collects the paragraphs of a document."""
+
+    def __init__(self, alphabet: Alphabet | None, numbers: Iterable[Real]) -> None:
+        self.alphabet, self.number = alphabet, Numbers(numbers, {})
+        self.parts: list[str] = []
+        self._rows = 0
+
+    def count(self, rows: int) -> None:
+        self._rows += rows
+        if self._rows > MAX_PROOF_ROWS:
+            raise InputError(f"the proof has over {MAX_PROOF_ROWS:,} rows to print; ask for .json")
+
+    def add(self, *paragraphs: str) -> None:
+        self.parts += paragraphs
+
+    def section(self, title: str, *paragraphs: str) -> None:
+        self.add(rf"\section{{{title}}}", *paragraphs)
+
+    def step(self, title: str, paragraph: str) -> None:
+        self.add(rf"\paragraph{{{title}.}} {paragraph}")
+
+    def typed(self, words: str) -> str:
+        """Users' text, which a line may break anywhere."""
+        self.count(len(words) // _CHARACTERS_A_ROW)
+        return "\\allowbreak%\n".join(map(text, wrap(words, 10, drop_whitespace=False)))
+
+    def word(self, letters: Sequence[str]) -> str:
+        return self.typed(show_word(letters, self.alphabet))
+
+    def set_of(self, numbers: Iterable[Real]) -> str:
+        members = sorted(set(numbers))
+        self.count(len(members) // 8)
+        return r"\{" + r",\allowbreak ".join(map(self.number, members)) + r"\}"
+
+    def listing(self, lines: Sequence[str]) -> None:
+        self.count(len(lines))
+        rows = (rf"\hangindent=2em {self.typed(line)}\par" for line in lines)
+        self.add("\n".join([r"{\small\raggedright\parskip=0pt", *rows, "}"]))
+
+    def table(
+        self, heading: Sequence[str], rows: Iterable[Sequence[object]], columns: str = ""
+    ) -> None:
+        lines = [rf"\begin{{longtable}}{{{columns or 'l' * len(heading)}}}"]
+        lines.append(" & ".join(heading) + r" \\ \hline \endhead")
+        for row in rows:
+            self.count(1)
+            lines.append(" & ".join(map(str, row)) + r" \\")
+        self.add("\n".join([*lines, r"\end{longtable}"]))
+
+    def picture(self, lines: Sequence[Line], caption: str) -> None:
+        shown = [line for line in lines if 0 < len(line.bars) <= _MOST_BARS][:_MOST_LINES]
+        if shown:
+            caption += " Only some control states are drawn." * (len(shown) < len(lines))
+            drawing = number_lines(shown)
+            self.add(f"\\begin{{center}}\n{drawing}\n\n\\small {caption}\n\\end{{center}}")

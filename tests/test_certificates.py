@@ -1,0 +1,392 @@
+"""Certificates: each proved answer has one, and whatever passes `check` is true."""
+
+import copy
+import json
+import re
+import shutil
+import subprocess
+from functools import cache
+from itertools import product
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pytest
+import z3
+
+import oneann
+from generators import FIXTURES, fixture
+from oneann import CutLanguage, Dfa, Limits, Model, number, pattern
+from oneann.certificates.points import points_of, ranks
+from oneann.certificates.sources import read_source
+from oneann.numbers.real import common_field
+from oneann.support.limits import Budget
+
+ALARM, FIGURE_1, FIGURE_3 = (FIXTURES / f"{n}.toml" for n in ("ema_alarm", "figure1", "figure3"))
+MODELS = FIXTURES / "models"
+COUNTER = Model(
+    step="n = min(n + x/2, 3) if x else 0", inputs={"x": [0, 1]}, state={"n": 0}, output="n > 1"
+)
+HALVING = Model(step="v = v/2 + x/2", inputs={"x": [0, 1]}, state={"v": 0}, output="v >= 3/4")
+DRIFT = Model(
+    step="v = 0.99999*v + 0.00001*(1 + x/100)",
+    inputs={"x": [0, 1]},
+    state={"v": 0},
+    output="v > 0.7",
+)
+CHAIN = Model(
+    step="a = a/4 + x/2\nb = b/4 + a/4",
+    inputs={"x": [0, 1]},
+    state={"a": 0, "b": 0},
+    output="a + b > 0.45",
+)
+BINARY, TERNARY = (CutLanguage(base, [0, 1], below="1/3") for base in (2, 3))
+NOT_CONTEXT_FREE = CutLanguage("3/2", [0, 1], below=1)
+FEW = pattern(".{0,3}", "01")
+THIRDS = Model(step="v = v/3 + 2*x/3", inputs={"x": [0, 1]}, state={"v": 0})
+MUTATIONS = 60
+NO_SPIKES = "[alarm and x == 0]{%d}"
+
+
+def compiled(source, **options):
+    try:
+        return oneann.compile(source, **options)
+    except oneann.NotRegularError as error:
+        return error
+
+
+def asking(function, *arguments, **options):
+    return lambda path: function(*arguments, **options, certificate=path)
+
+
+QUESTIONS = {
+    "dfa": asking(oneann.compile, FIGURE_1),
+    "irrational dfa": asking(oneann.compile, FIGURE_3),
+    "expanding dfa": asking(oneann.compile, FIXTURES / "doubling_map.toml"),
+    "model dfa": asking(oneann.compile, HALVING),
+    "counter dfa": asking(oneann.compile, COUNTER),
+    "dfa by boxes": asking(oneann.compile, CHAIN),
+    "pattern dfa": asking(oneann.compile, "re:(0|1)*1(0|1)"),
+    "dfa of parts": asking(oneann.compile, BINARY | TERNARY.star()),
+    "dfa of operators": asking(oneann.compile, ~fixture("figure1") & pattern("1.*", "01")),
+    "jump": asking(compiled, ALARM),
+    "cut": asking(oneann.classify, FIXTURES / "figure5.toml"),
+    "reversed cut": asking(oneann.classify, NOT_CONTEXT_FREE),
+    "separation": lambda path: oneann.classify(oneann.build(NOT_CONTEXT_FREE), certificate=path),
+    "drift": asking(oneann.classify, DRIFT),
+    "pisot": asking(oneann.classify, CutLanguage("plastic", [0, 1], below="500/1009").reverse()),
+    "boxes": asking(oneann.subset, "re:.*(110){20}", ALARM),
+    "tables": asking(oneann.equivalent, FIGURE_1, "re:~(.*1.)"),
+    "identical": asking(oneann.equivalent, HALVING, HALVING),
+    "state pairs": asking(oneann.subset, (NOT_CONTEXT_FREE + TERNARY) & FEW, FEW),
+    "reversed part": asking(oneann.compile, pattern("1*0", "01") + BINARY),
+    "tie": asking(oneann.verify, THIRDS, always="v != 1/4"),
+    "in step": asking(oneann.equivalent, ALARM, MODELS / "alarm.toml"),
+    "antichains": asking(oneann.subset, "re:.*11.{29}", pattern(".*1.{30}", "01")),
+    "witness": asking(oneann.subset, FIGURE_1, "re:0*1*"),
+    "never": asking(oneann.verify, MODELS / "alarm.toml", never=NO_SPIKES % 10),
+    "broken": asking(oneann.verify, MODELS / "alarm.toml", never=NO_SPIKES % 3),
+    "always": asking(oneann.verify, MODELS / "thermostat.toml", always="18.4 <= t <= 21.5"),
+    "range": asking(oneann.verify, HALVING, always="v < top", constants={"top": "1.5+-0.5"}),
+    "broken range": asking(oneann.verify, HALVING, always="v < top", constants={"top": "1+-0.5"}),
+    "bounds": asking(oneann.verify, COUNTER),
+}
+
+
+@cache
+def written(name, suffix="json"):
+    with TemporaryDirectory() as folder:
+        QUESTIONS[name](path := Path(folder) / f"certificate.{suffix}")
+        return path.read_text()
+
+
+@pytest.fixture
+def checked(tmp_path):
+    def check(data, limits=Limits()):  # noqa: B008
+        (path := tmp_path / "certificate.json").write_text(json.dumps(data))
+        return oneann.check(path, limits)
+
+    return check
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_each_answer_has_a_valid_certificate(name, checked):
+    result = checked(json.loads(written(name)))
+    assert result.valid, result.reason
+
+
+def test_the_questions_cover_each_kind_of_evidence():
+    found = [json.loads(written(name))["evidence"] for name in QUESTIONS]
+    assert {each.get("proof", each)["kind"] for each in found} >= {
+        *("witness", "direct", "boxes", "antichains", "state pairs", "cells", "safe cells"),
+        *("escaping jump", "separated values", "cut language", "transient values", "Pisot base"),
+    }
+
+
+@pytest.mark.parametrize("name", ["pisot", "non-pisot"])
+def test_random_networks_have_valid_certificates(name, tmp_path):
+    rows = (Path(__file__).parent / "data" / f"{name}.jsonl").read_text().splitlines()
+    for row in map(json.loads, rows[:12]):
+        compiled(oneann.loads(row["toml"]), certificate=tmp_path / "c.json")
+        result = oneann.check(tmp_path / "c.json")
+        assert result.valid
+        assert (f"with {row['states']} state" if row["states"] else "is not ") in result.claim
+
+
+def places(value, path=()):
+    """The path of every field. Of a long list, only the ends and the middle."""
+    yield path
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from places(inner, (*path, key))
+    elif isinstance(value, list):
+        for i in sorted({0, len(value) // 2, len(value) - 1}) if value else ():
+            yield from places(value[i], (*path, i))
+
+
+def changed(value, random):
+    if random.random() < 0.2:
+        return random.choice([None, -1, 2**70, 0.5, "", "1/0", "9^9^9", [], {}, [[]], True])
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int):
+        return value + random.choice([-1, 1, 1, 2])
+    if isinstance(value, list) and value:
+        i = random.randrange(len(value))
+        return random.choice([value[:i] + value[i + 1 :], [*value, value[i]], value[::-1]])
+    if isinstance(value, dict) and value:
+        dropped = random.choice(list(value))
+        return {key: each for key, each in value.items() if key != dropped}
+    if isinstance(value, str) and (spots := list(re.finditer(r"\d|[][()<>]", value))):
+        spot = random.choice(spots)
+        other = dict(zip("[]()<>", "()[]><", strict=True)).get(spot[0]) or random.choice("0123459")
+        return value[: spot.start()] + other + value[spot.end() :]
+    return random.choice(["equiv", "subset", "regular", "not context-free", "direct", "x"])
+
+
+def mutated(data, path, random):
+    holder = result = copy.deepcopy(data)
+    for key in path[:-1]:
+        holder = holder[key]
+    holder[path[-1]] = changed(holder[path[-1]], random)
+    return result
+
+
+def is_refuted(data):
+    """Whether short words, or the searches, contradict the claim."""
+    claim, sources = data["claim"], [read_source(each) for each in data["sources"]]
+    quick = Limits(max_steps=20_000, max_states=20_000)
+    if claim["kind"] == "verify":
+        given = claim.get("constants", {}).items()
+        constants = {n: x if isinstance(x, str) else {"from": x[0], "to": x[1]} for n, x in given}
+        texts = {key: claim.get(key) for key in ("never", "always")}
+        holds = oneann.verify(sources[0], quick, constants=constants, **texts).holds
+        return holds is not None and holds != claim["holds"]
+    if claim["kind"] == "classify":
+        return oneann.classify(sources[0], quick).regular == (claim["verdict"] != "regular")
+    a, b = sources
+    words = (list(w) for n in range(7) for w in product(a.alphabet, repeat=n))
+    words = words if claim.get("holds", True) else [data["evidence"]["word"]]
+    answers = {(a.accepts(word), b.accepts(word)) for word in words}
+    breaks = (True, False) in answers or ((False, True) in answers and claim["kind"] != "subset")
+    if claim["kind"] == "minimal DFA":
+        return breaks or oneann.compile(a.over(b.alphabet)) != oneann.compile(b)
+    return breaks == claim["holds"]
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_whatever_passes_after_a_mutation_is_true(name, checked):
+    data, random, rejected = json.loads(written(name)), Random(name), 0
+    paths = list(places(data))[1:]
+    for path in random.sample(paths, min(len(paths), MUTATIONS)):
+        if (mutant := mutated(data, path, random)) == data:
+            continue
+        try:
+            is_valid = checked(mutant, Limits(max_steps=100_000)).valid
+        except (oneann.InputError, oneann.LimitError):
+            is_valid = False
+        rejected += not is_valid
+        is_same_claim = all(mutant[key] == data[key] for key in ("claim", "sources"))
+        assert not is_valid or is_same_claim or not is_refuted(mutant), (path, mutant)
+    assert rejected > 5
+
+
+@pytest.mark.parametrize("name", ["irrational dfa", "model dfa", "expanding dfa"])
+def test_no_other_dfa_passes(name, checked):
+    data = json.loads(written(name))
+    table = data["sources"][1]["transitions"]
+    for state, letter in product(range(len(table)), range(2)):
+        mutant = copy.deepcopy(data)
+        mutant["sources"][1]["transitions"][state][letter] = (table[state][letter] + 1) % len(table)
+        assert not checked(mutant).valid
+
+
+def test_a_right_dfa_that_is_not_minimal_fails(checked):
+    data = json.loads(written("dfa"))
+    data["sources"][1]["transitions"].append([0, 0])
+    assert checked(data).reason == "the DFA is not minimal"
+
+
+def test_the_side_of_a_cut_matters(checked):
+    data = json.loads(written("model dfa"))
+    cells = data["evidence"]["cells"]
+    for i in range(1, len(cells["is_open"])):
+        cells["is_open"][i] ^= 1
+        assert not checked(data).valid
+        cells["is_open"][i] ^= 1
+
+
+def test_a_narrower_range_does_not_pass_for_a_model(checked):
+    data = json.loads(written("model dfa"))
+    [[invariant]] = data["evidence"]["ranges"]
+    invariant["boxes"] = [[0, ["[0, 9/10]"]]]
+    assert checked(data).reason == "a step leads out of the boxes"
+
+
+def test_an_invariant_does_not_pass_for_a_stronger_claim(checked):
+    data = json.loads(written("never"))
+    data["claim"]["never"] = NO_SPIKES % 9
+    assert not checked(data).valid
+    data = json.loads(written("range"))
+    data["claim"]["constants"]["top"][0] = "99/100"
+    assert not checked(data).valid
+
+
+def test_a_false_witness_fails(checked):
+    data = json.loads(written("broken"))
+    data["evidence"]["word"].pop()
+    assert checked(data).reason == "the witness does not break the claim"
+    data = json.loads(written("broken range"))
+    data["evidence"]["constants"]["top"] = "0"
+    assert checked(data).reason == "a constant is outside its range"
+
+
+def test_what_is_not_checked_cannot_be_claimed(checked):
+    data = json.loads(written("witness"))
+    data["claim"]["shortest"] = True
+    with pytest.raises(oneann.InputError, match="shortest"):
+        checked(data)
+    data = json.loads(written("jump"))
+    data["claim"]["verdict"] = "not context-free"
+    assert not checked(data).valid
+
+
+def test_checking_has_limits(checked):
+    data = json.loads(written("broken"))
+    data["evidence"]["word"] *= 100_000
+    with pytest.raises(oneann.LimitError, match="--max-steps"):
+        checked(data)
+
+
+@pytest.mark.parametrize("root", ["1", "phi", "sqrt(2) + sqrt(3)"])
+def test_ranks_agree_with_sorting_numbers(root):
+    random, unit = Random(root), number(root) / 7
+    numbers = [unit * random.randrange(5) + unit ** random.choice([1, 200, 201]) for _ in range(60)]
+    found = ranks(points_of(numbers, common_field(numbers)), Budget(Limits(), "sorting"))
+    assert np.array_equal(found, [sorted(set(numbers)).index(each) for each in numbers])
+
+
+def solver_says(script):
+    context = z3.Context()
+    return z3.Z3_eval_smtlib2_string(context.ref(), script).split()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("dfa", "irrational dfa", "expanding dfa", "model dfa", "counter dfa", "dfa by boxes"),
+        *("boxes", "tables", "identical", "witness"),
+        *("never", "broken", "always", "range", "broken range", "bounds", "tie"),
+    ],
+)
+def test_z3_finds_every_query_unsat(name):
+    script = written(name, "smt2")
+    assert solver_says(script) == ["unsat"] * script.count("(check-sat)") != []
+
+
+@pytest.mark.parametrize("name", ["dfa", "model dfa", "never", "always"])
+@pytest.mark.parametrize("wrong", ["true", "false"])
+def test_z3_finds_a_wrong_invariant_sat(name, wrong):
+    script, count = re.subn(
+        r"(define-fun at\d+ .*?\) Bool) .*", rf"\1 {wrong})", written(name, "smt2")
+    )
+    assert count
+    assert "sat" in solver_says(script)
+
+
+def test_z3_reads_the_sources_own_weights():
+    script = written("never", "smt2")
+    assert "(/ 7.0 8.0)" in script
+    assert "sat" in solver_says(script.replace("(/ 7.0 8.0)", "(/ 15.0 16.0)"))
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
+def test_tex_compiles(tmp_path):
+    """All proofs go into one document, since TeX is slow to start."""
+    odd = Dfa(["%", "a_$", "\\input"], [[0, 0, 0]], [0])
+    oneann.compile(odd, certificate=tmp_path / "odd.tex")
+    documents = [*(written(name, "tex") for name in QUESTIONS), (tmp_path / "odd.tex").read_text()]
+    opening, closing = r"\begin{document}", r"\end{document}"
+    bodies = [each.partition(opening)[2].partition(closing)[0] for each in documents]
+    (tmp_path / "all.tex").write_text(
+        "".join([*documents[0].partition(opening)[:2], *bodies, closing])
+    )
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+
+
+def test_tex_has_the_windows_the_picture_and_the_prefixes():
+    proof = written("jump", "tex")
+    assert r"\left(0, \frac{49}{80}\right)" in proof
+    for part in "The jump", "The escape", r"\begin{tikzpicture}", "Prefixes that no DFA can merge":
+        assert part in proof
+
+
+def test_the_commands_write_and_check(cli, tmp_path):
+    path = tmp_path / "c.json"
+    for code, arguments, claim in [
+        (0, ["compile", FIGURE_3], "31 states is its minimal DFA"),
+        (1, ["compile", ALARM], "is not regular"),
+        (0, ["classify", FIXTURES / "figure5.toml"], "is not context-free"),
+        (1, ["equiv", FIGURE_1, "re:0*"], "are not equivalent"),
+        (0, ["subset", "re:.*(110){20}", ALARM], "A is a subset of B"),
+        (0, ["verify", MODELS / "alarm.toml", "--never", NO_SPIKES % 10], "keeps the claim"),
+    ]:
+        assert cli(*arguments, "--certificate", path) == cli(*arguments)
+        assert cli(*arguments).code == code
+        outcome = cli("check", path, "--json")
+        assert (outcome.code, outcome.json["valid"]) == (0, True)
+        assert claim in outcome.json["claim"]
+    path.write_text(path.read_text().replace("{10}", "{9}"))
+    assert cli("check", path).code == 1
+    path.write_text(path.read_text()[:-20])
+    assert cli("check", path).code == 2
+    oneann.save(FIGURE_1, path)
+    assert "this is no certificate" in cli("check", path).err
+
+
+def test_a_format_that_cannot_hold_the_answer_does_not_lose_it(cli, tmp_path):
+    path = tmp_path / "c.smt2"
+    outcome = cli("classify", ALARM, "--certificate", path)
+    assert (outcome.code, outcome.out.split("\n")[0]) == (2, "not regular")
+    assert "ask for .json or .tex" in outcome.err
+    with pytest.raises(oneann.CertificateError) as raised:
+        oneann.classify(ALARM, certificate=path)
+    assert raised.value.answer.regular is False
+    assert not path.exists()
+
+
+def test_an_undecided_answer_writes_nothing(cli, tmp_path):
+    arguments = "verify", MODELS / "alarm.toml", "--never", NO_SPIKES % 10, "--max-steps", 1
+    assert cli(*arguments, "--certificate", tmp_path / "c.json").code == 3
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_certificate_overwrites_neither_a_source_nor_the_output(cli, tmp_path):
+    oneann.save(oneann.compile(FIGURE_1), path := tmp_path / "dfa.json")
+    before = path.read_text()
+    assert cli("equiv", FIGURE_1, path, "--certificate", path).code == 2
+    assert cli("compile", FIGURE_3, "-o", path, "--certificate", path).code == 2
+    assert path.read_text() == before
