@@ -48,7 +48,8 @@ def exact(array):
 
 
 class Euler:
-    def __init__(self, node):
+    def __init__(self, node, new_current=False):
+        self.new_current = new_current
         self.kind = type(node).__name__
         self.p = {name: exact(getattr(node, name)) for name in PARAMETERS[self.kind]}
         self.v = self.i = self.output = self.p["r"] * 0
@@ -59,6 +60,7 @@ class Euler:
             self.v = v + DT * p["r"] * drive
         elif self.kind.startswith("Cuba"):
             self.i = i + DT * (p["w_in"] * drive - i) / p["tau_syn"]
+            i = self.i if self.new_current else i
             self.v = v + DT * (p["v_leak"] - v + p["r"] * i) / p["tau_mem"]
         else:
             self.v = v + DT * (p["v_leak"] - v + p["r"] * drive) / p["tau"]
@@ -72,8 +74,10 @@ class Euler:
         return self.output
 
 
-@pytest.mark.parametrize("kind", PARAMETERS)
-def test_a_recurrent_layer_and_a_readout(kind, tmp_path):
+@pytest.mark.parametrize(
+    ("kind", "settings"), [*((kind, {}) for kind in PARAMETERS), ("CubaLIF", {"new_current": 1})]
+)
+def test_a_recurrent_layer_and_a_readout(kind, settings, tmp_path):
     random = np.random.default_rng(len(kind))
     nodes = ends(2, 2) | {
         "fc": nir.Affine(random.uniform(-0.3, 1, (3, 2)), random.uniform(0, 0.2, 3)),
@@ -86,8 +90,11 @@ def test_a_recurrent_layer_and_a_readout(kind, tmp_path):
     path = ["in", "fc", "a.cell", "a_cell", "a.cell", "0", "1", "last", "out"]
     edges = list(pairwise(path))
     Random(1).shuffle(edges)
-    model = oneann.load(saved(tmp_path / "rnn.nir", nodes, edges), constants={"dt": "1e-3"})
-    word, cell, last = random.integers(0, 2, (25, 2)), Euler(nodes["a.cell"]), Euler(nodes["last"])
+    model = oneann.load(
+        saved(tmp_path / "rnn.nir", nodes, edges), constants={"dt": "1e-3"} | settings
+    )
+    word = random.integers(0, 2, (25, 2))
+    cell, last = Euler(nodes["a.cell"], **settings), Euler(nodes["last"])
 
     def affine(key, values):
         return exact(nodes[key].weight) @ values + exact(getattr(nodes[key], "bias", 0))

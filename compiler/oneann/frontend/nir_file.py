@@ -27,11 +27,17 @@ MAX_NIR_NUMBERS = 50_000
 
 _FIRING = ("{z} = {v} > {v_threshold}", "{v} = {v_reset} if {z} else {v}")
 _LEAKY = ("{v} += dt/{tau}*({v_leak} - {v} + {r}*({drive}))",)
+_CHARGE = "{v} + dt/{tau_mem}*({v_leak} - {v} + {r}*{i})"
+_CURRENT = "{i} + dt/{tau_syn}*({w_in}*({drive}) - {i})"
 _CURRENT_BASED = (
-    "{v}, {i} = {v} + dt/{tau_mem}*({v_leak} - {v} + {r}*{i}), "
-    "{i} + dt/{tau_syn}*({w_in}*({drive}) - {i})",
+    "if new_current:",
+    "    {i} = " + _CURRENT,
+    "    {v} = " + _CHARGE,
+    "else:",
+    "    {v}, {i} = " + _CHARGE + ", " + _CURRENT,
 )
-"""Forward Euler takes both derivatives at the old values, so v is charged by the old current."""
+"""Forward Euler takes both derivatives at the old values, so v is charged by the old current.
+snnTorch charges it by the new one, and a file does not say which is meant."""
 _NEURONS = {
     "IF": ("{v} += dt*{r}*({drive})", *_FIRING),
     "LI": _LEAKY,
@@ -48,7 +54,7 @@ _TERMS_A_BRACKET = 100
 @dataclass(frozen=True)
 class _NirDraft(Draft):
     def uses(self, names: Iterable[str]) -> set[str]:
-        return {"dt"}.intersection(names)
+        return {"dt", *self.constants}.intersection(names)
 
     def with_constants(self, constants: Mapping[str, Any]) -> Language:
         if "dt" not in constants:
@@ -181,6 +187,7 @@ class _Translation:
             "step": "\n".join(self._lines) + "\n",
             "inputs": {name: [0, 1] for name in inputs},
             "state": self._state,
+            "constants": {"new_current": 0} if self._of_kind("CubaLI", "CubaLIF") else {},
         }
 
     def _in_order(self) -> list[str]:

@@ -14,7 +14,7 @@ from oneann.machines.program import Letter, Program
 from oneann.machines.system import System
 from oneann.machines.trace import Trace, trace
 from oneann.machines.wiring import BIAS, Wiring
-from oneann.support.errors import LimitError
+from oneann.support.errors import LimitError, counted
 
 __all__ = ["BIAS", "Network"]
 
@@ -37,13 +37,18 @@ class Network(Wiring, System):
         bias: Any = None,
         readout_bias: Any = 0,
         alphabet: WordLike | None = None,
+        accepts_empty: bool | None = None,
     ) -> Self:
         """A trained RNN: h ← σ(recurrent·h + inputs·x + bias), where x is the letter, one-hot.
 
         A word is accepted if readout·h + readout_bias ≥ 0. Each row of a matrix belongs to one
-        neuron, as in PyTorch. Floats are taken at their exact binary values.
+        neuron, as in PyTorch. Floats are taken at their exact binary values. Training seldom
+        sees the empty word, so `accepts_empty` may overrule what the readout says of h = 0.
         """
-        return cls(**network_keys(recurrent, inputs, readout, bias, readout_bias, alphabet))
+        keys = network_keys(recurrent, inputs, readout, bias, readout_bias, alphabet)
+        if accepts_empty is not None:
+            keys["active"] = [keys["output"]] if accepts_empty else []
+        return cls(**keys)
 
     @property
     def description(self) -> str:
@@ -110,4 +115,5 @@ class Network(Wiring, System):
     def __repr__(self) -> str:
         analog = f", {len(self.analogs):,} analog" if self.analogs else ""
         analog = f", self-loop weight {self.slope}" if len(self.analogs) == 1 else analog
-        return f"<Network: {len(self.neurons):,} neurons, {len(self.schedule)} steps{analog}>"
+        sizes = counted(len(self.neurons), "neuron"), counted(len(self.schedule), "step")
+        return f"<Network: {', '.join(sizes)}{analog}>"
