@@ -32,7 +32,7 @@ _FOR_A_DRIFT = Limits(max_steps=60_000)
 """A proof with no DFA has a few cells for each threshold, so a longer search rarely finds one."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Classification(Displayable):
     """Each answer is True or False when proved, and None otherwise."""
 
@@ -52,6 +52,9 @@ class Classification(Displayable):
         if self.regular is False:
             return "not regular" if self.context_free is None else "not context-free"
         return "context-sensitive; whether it is regular is unknown"
+
+    def __repr__(self) -> str:
+        return f"<Classification: {self.verdict}>"
 
     def __str__(self) -> str:
         return f"{self.verdict}\n{self.reason}"

@@ -8,12 +8,14 @@ from frozendict import frozendict
 
 from oneann.expansions.expansions import Expansions
 from oneann.expansions.quasi_periodic import has_finite_orbits
-from oneann.machines.network import BIAS, Network
+from oneann.machines.network import Network
 from oneann.machines.register import RegisterAutomaton
+from oneann.machines.wiring import BIAS
 from oneann.middle.theorem4 import check_applies
 from oneann.numbers.conjugates import BaseKind, base_kind
 from oneann.numbers.printing import Constants, show
 from oneann.numbers.real import ONE, ZERO, Real
+from oneann.support.display import Displayable
 from oneann.support.limits import Limits
 
 MAX_SUMS = 256
@@ -22,8 +24,8 @@ _WORK = 400_000
 """Shared among the thresholds: each is one search over remainders, by every digit."""
 
 
-@dataclass(frozen=True)
-class Conditions:
+@dataclass(frozen=True, repr=False)
+class Conditions(Displayable):
     base_kind: BaseKind
     """Of |β|."""
     digits: tuple[Real, ...] | None
@@ -32,6 +34,10 @@ class Conditions:
     """C_N of (118), each with whether it is quasi-periodic within the digits."""
     theorem_6: bool | None
     corollary_1: bool
+
+    def __repr__(self) -> str:
+        applies = {True: "applies", False: "does not apply", None: "may apply"}
+        return f"<Conditions: Theorem 6 {applies[self.theorem_6]}>"
 
     def as_json(self, constants: Constants) -> dict[str, Any]:
         return {

@@ -20,6 +20,7 @@ from oneann.languages.dfa import Dfa
 from oneann.numbers.printing import show_with_decimal
 from oneann.numbers.real import Real, rational
 from oneann.numbers.roots import nearest_root
+from oneann.support.display import Displayable
 from oneann.support.errors import InputError
 from oneann.support.kernels import Array, Buffer, kernel
 from oneann.support.limits import MAX_FIELD_DEGREE
@@ -35,8 +36,8 @@ _SMALLEST = 1e-250
 """No entry of v is less, so none is zero, and neither a sum nor a ratio leaves the normal range."""
 
 
-@dataclass(frozen=True)
-class Growth:
+@dataclass(frozen=True, repr=False)
+class Growth(Displayable):
     """Each letter multiplies the number of words by a rate that is proved to be between two bounds.
 
     It is 0 for a finite language, and 1 if the counts are bounded by a polynomial.
@@ -49,6 +50,9 @@ class Growth:
 
     def __float__(self) -> float:
         return float((self.low + self.high) / 2 if self.exact is None else self.exact)
+
+    def __repr__(self) -> str:
+        return f"<Growth: {self}>"
 
     def __str__(self) -> str:
         if self.exact is None:

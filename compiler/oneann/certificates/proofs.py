@@ -15,6 +15,7 @@ from oneann.languages.cut_language import CutLanguage
 from oneann.languages.words import Alphabet, Word, show_word
 from oneann.numbers.intervals import ABOVE, BELOW, Cut, Interval
 from oneann.numbers.real import Real
+from oneann.support.display import Displayable
 from oneann.support.errors import OneannError, counted
 
 _SHOWN = 12
@@ -22,13 +23,16 @@ _SHOWN = 12
 
 
 @dataclass(frozen=True, repr=False)
-class _Refutation:
+class _Refutation(Displayable):
     of_reversal: bool = field(default=False, kw_only=True)
     """It speaks of the automaton of the reversed language, which is regular just if this one is."""
 
     @property
     def reason(self) -> str:
         return "This is shown for its reversal. " * self.of_reversal + self._argument()
+
+    def __repr__(self) -> str:
+        return "<Proof that there is no DFA>"
 
     def as_json(self) -> dict[str, Any]:
         """`proof_json.read_proof` reads it back."""

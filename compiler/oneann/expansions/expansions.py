@@ -51,7 +51,7 @@ def expand(
     return Expansions(exact, beta, ordered, limits)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Expansions(Displayable):
     """Each answer is found when it is first asked for. All of them share `limits.timeout`."""
 
@@ -60,6 +60,9 @@ class Expansions(Displayable):
     digits: Digits
     """In ascending order."""
     limits: Limits = field(repr=False)
+
+    def __repr__(self) -> str:
+        return f"<Expansions of {self.number} in base {self.base}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Expansions, (self.number, self.base, self.digits, self.limits)

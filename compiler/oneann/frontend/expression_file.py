@@ -59,7 +59,10 @@ def write(language: Language) -> Document:
     prefix = "L"
     while any(letter.startswith(prefix) and letter != prefix for letter in language.alphabet):
         prefix += "_"
-    expression = pattern_text(language, lambda cut: f"{prefix}{cuts(cut) + 1}")
+    expression = pattern_text(
+        language,
+        lambda part: f"{prefix}{cuts(part) + 1}" if isinstance(part, CutLanguage) else None,
+    )
     numbers = (n for cut in cuts for n in (cut.base, cut.threshold, *cut.digits.values()))
     constants = with_named_roots(numbers, {n: v for cut in cuts for n, v in cut.constants.items()})
     tables = {

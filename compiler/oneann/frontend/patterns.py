@@ -17,7 +17,7 @@ from oneann.frontend.pattern_notation import (
 )
 from oneann.frontend.pattern_syntax import BOUNDS, Builder, grammar, parse_operators
 from oneann.languages import language as node
-from oneann.languages.cut_language import CutLanguage, ReversedCut
+from oneann.languages.cut_language import ReversedCut
 from oneann.languages.language import Language
 from oneann.languages.words import EMPTY_WORD, Alphabet, make_alphabet
 from oneann.support.errors import InputError, quoted, unknown
@@ -100,8 +100,13 @@ def _can_be_bare(letter: str) -> bool:
     return len(letter) == 1 and letter.isalnum() and not is_notation(letter)
 
 
-def pattern_text(language: Language, name_of: Callable[[CutLanguage], str] | None = None) -> str:
-    """A pattern that reads back as the same language over the same alphabet."""
+def pattern_text(
+    language: Language, name_of: Callable[[Language], str | None] = lambda _: None
+) -> str:
+    """A pattern that reads back as the same language over the same alphabet.
+
+    `name_of` may name a part that no pattern can spell, such as a cut language.
+    """
     alphabet = language.alphabet
 
     def text(part: Language, level: int) -> str:
@@ -134,8 +139,8 @@ def pattern_text(language: Language, name_of: Callable[[CutLanguage], str] | Non
                 return _POSTFIX, text(inner, _ATOM) + "^Pref"
             case node.Reversal(inner=inner) | ReversedCut(forwards=inner):
                 return _POSTFIX, text(inner, _ATOM) + "^R"
-            case CutLanguage() if name_of:
-                return _ATOM, f"<{name_of(part)}>"
+        if name := name_of(part):
+            return _ATOM, f"<{name}>"
         raise InputError(f"a pattern cannot hold {part.description}: compile or build it first")
 
     return text(language, _UNION)

@@ -11,10 +11,10 @@ from oneann.languages.acceptor import State
 from oneann.languages.language import Expression, Language
 from oneann.languages.words import Alphabet, make_alphabet
 from oneann.numbers.intervals import ABOVE, AT, BELOW, Cut, Interval
-from oneann.numbers.printing import NO_CONSTANTS, Constants
+from oneann.numbers.printing import NO_CONSTANTS, Constants, show
 from oneann.numbers.real import ZERO, Real, common_field
 from oneann.numbers.syntax import NumberLike, number, resolve_constants
-from oneann.support.errors import InputError, located
+from oneann.support.errors import InputError, counted, located
 
 COMPARISONS = {
     "below": [(BELOW, False)],
@@ -66,7 +66,7 @@ def finite_range(base: Real, digits: Iterable[Real]) -> tuple[Real, Real]:
     return min(candidates), max(candidates)
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, repr=False)
 class CutLanguage(Language):
     """The words z_1…z_n whose value Σ digits[z_k]·base^−k compares so with a threshold.
 
@@ -157,11 +157,16 @@ class CutLanguage(Language):
         remainder, sign = state
         return self.admits(self.threshold - remainder * sign)
 
+    def __repr__(self) -> str:
+        relation = f"{self.comparison.replace('_', ' ')} {show(self.threshold, self.constants)}"
+        base, digits = show(self.base, self.constants), counted(len(self.digits), "digit")
+        return f"<CutLanguage: {relation} in base {base}, {digits}>"
+
     def reverse(self) -> Language:
         return ReversedCut(self.alphabet, self)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ReversedCut(Expression):
     """L^R for a cut language L. Its state is the value of the word so far."""
 

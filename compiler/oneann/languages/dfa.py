@@ -10,7 +10,7 @@ from oneann.languages.acceptor import State
 from oneann.languages.language import Language
 from oneann.languages.nfa import Nfa
 from oneann.languages.words import Alphabet, WordLike, make_alphabet
-from oneann.support.errors import InputError, located
+from oneann.support.errors import InputError, counted, located
 from oneann.support.kernels import Array
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class Dfa(Language):
         return hash((self.alphabet, len(self), self.transitions[:64].tobytes()))
 
     def __repr__(self) -> str:
-        return f"<Dfa: {len(self):,} states, {len(self.alphabet)} letters>"
+        return f"<Dfa: {counted(len(self), 'state')}, {counted(len(self.alphabet), 'letter')}>"
 
     def initial_state(self) -> State:
         return self.start

@@ -7,6 +7,7 @@ A letter costs at most one step of each part for each state that the part may be
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from textwrap import shorten
 from typing import Any, Self
 
 from frozendict import frozendict
@@ -105,11 +106,12 @@ def _check_fits(language: Language, alphabet: Alphabet) -> None:
         raise InputError(f"the alphabets differ: only one has {listed(sorted(own ^ wanted))}")
 
 
+_REPR_WIDTH = 80
 _DONE = "done"
 """A state, or a member of a set of states, that says that the word so far is accepted."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Expression(Language):
     """An operator. `depth` and `size` bound the recursion and the NFA of whatever reads it."""
 
@@ -128,6 +130,12 @@ class Expression(Language):
         is_pattern = all(each.description == "the pattern" for each in self.operands)
         return "the pattern" if is_pattern else "the expression"
 
+    def __repr__(self) -> str:
+        """Patterns are written by a later stage, so this is the first line of its display."""
+        line, *_ = self._repr_mimebundle_()["text/plain"].splitlines()
+        kind = "Pattern" if self.description == "the pattern" else "Expression"
+        return f"<{kind}: {shorten(line, _REPR_WIDTH, placeholder=' …')}>"
+
     @cached_property
     def depth(self) -> int:
         return 1 + max((getattr(each, "depth", 0) for each in self.operands), default=-1)
@@ -141,7 +149,7 @@ class Expression(Language):
         return bool(self.operands) and all(each.can_widen for each in self.operands)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Letters(Expression):
     """The words of one letter from a set. With no members it is the empty language."""
 
@@ -160,7 +168,7 @@ class Letters(Expression):
         return self
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Unary(Expression):
     inner: Language
 
@@ -172,7 +180,7 @@ class Unary(Expression):
         return replace(self, inner=self.inner.reverse())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Variadic(Expression):
     parts: tuple[Language, ...]
 
@@ -189,11 +197,14 @@ class Variadic(Expression):
         return replace(self, parts=tuple(part.reverse() for part in self.parts[::-1]))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Relettered(Unary):
     """The same words over a reordered alphabet, or over a wider one if `inner` can widen."""
 
     provisional: bool = False
+
+    def __repr__(self) -> str:
+        return repr(self.inner)
 
     @property
     def description(self) -> str:
@@ -213,7 +224,7 @@ class Relettered(Unary):
         return self.inner.is_accepting(state)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Union(Variadic):
     """A state holds the position and the state of each part that is still alive."""
 
@@ -227,7 +238,7 @@ class Union(Variadic):
         return any(self.parts[i].is_accepting(inner) for i, inner in state)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Intersection(Variadic):
     """A state holds that of each part."""
 
@@ -241,7 +252,7 @@ class Intersection(Variadic):
         return all(p.is_accepting(s) for p, s in zip(self.parts, state, strict=True))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Concatenation(Variadic):
     """With no parts it is {ε}. A state holds pairs of a part's position and its state."""
 
@@ -271,7 +282,7 @@ class Concatenation(Variadic):
         return frozenset(members) or None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Repetition(Unary):
     """A state holds pairs of the number of finished rounds and the state in the current one."""
 
@@ -315,7 +326,7 @@ class Repetition(Unary):
             yield (min(rounds, self._needed) if self.most is None else rounds), inner
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Complement(Unary):
     """A state wraps that of `inner`, whose None accepts everything here and so must stay alive."""
 
@@ -331,7 +342,7 @@ class Complement(Unary):
         return inner is None or not self.inner.is_accepting(inner)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class PrefixClosed(Unary):
     """A state says whether a letter has been read, and holds the state of `inner`."""
 
@@ -352,7 +363,7 @@ class PrefixClosed(Unary):
         return Reversal(self.alphabet, self)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Reversal(Unary):
     """Only over what a reversal cannot be pushed into. Its state is the word, backwards."""
 
@@ -372,7 +383,7 @@ class Reversal(Unary):
         return self.inner
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Image(Unary):
     """A state is the set of states that `inner` reaches on the preimages of the word."""
 

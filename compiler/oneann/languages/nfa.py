@@ -10,6 +10,7 @@ import numpy as np
 from oneann.languages.acceptor import State
 from oneann.languages.language import Language
 from oneann.languages.words import Alphabet, WordLike, make_alphabet, outside, positions
+from oneann.support.errors import counted
 from oneann.support.kernels import Array
 from oneann.support.numbering import Numbering
 
@@ -58,7 +59,7 @@ class Nfa(Language):
         return hash(self._key)
 
     def __repr__(self) -> str:
-        return f"<Nfa: {self.states:,} states, {len(self.alphabet)} letters>"
+        return f"<Nfa: {counted(self.states, 'state')}, {counted(len(self.alphabet), 'letter')}>"
 
     @property
     def description(self) -> str:

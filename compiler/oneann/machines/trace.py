@@ -13,7 +13,7 @@ from oneann.machines.network_program import NetworkProgram
 from oneann.machines.wiring import BIAS, Wiring
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.display import Displayable
-from oneann.support.errors import InputError, too_large
+from oneann.support.errors import InputError, counted, too_large
 from oneann.support.limits import MAX_TRACE_LETTERS, MAX_TRACE_VALUES
 
 MAX_TRACE_BITS = 500_000_000
@@ -31,11 +31,15 @@ class Moment(NamedTuple):
     """Whether the letters read are accepted; None within a letter."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Trace(Displayable):
     network: Wiring
     word: Word
     moments: tuple[Moment, ...]
+
+    def __repr__(self) -> str:
+        sizes = counted(len(self.network.neurons), "neuron"), counted(len(self.word), "letter")
+        return f"<Trace: {', '.join(sizes)}>"
 
     def thresholds(self) -> dict[Real, list[int]]:
         """Each value in [0,1] that y is compared with, and after how many updates of y."""

@@ -79,6 +79,9 @@ class Interval(NamedTuple):
     def brackets(self) -> tuple[str, str]:
         return "[" if self.lower.side == BELOW else "(", "]" if self.upper.side == ABOVE else ")"
 
+    def __repr__(self) -> str:
+        return f"<Interval: {self}>"
+
     def __str__(self) -> str:
         return self.show()
 

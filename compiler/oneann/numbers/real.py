@@ -27,6 +27,7 @@ from oneann.numbers.field import (
     substitute,
 )
 from oneann.numbers.notation import as_sympy, element_terms, element_text
+from oneann.support.display import Displayable
 from oneann.support.errors import InputError
 
 Operand: TypeAlias = "Real | int | Fraction"
@@ -37,7 +38,7 @@ _FIRST_SCALE = 128
 """Bits of the first fixed-point estimate: enough for a float's 53 unless 60 or so cancel."""
 
 
-class Real:
+class Real(Displayable):
     """An exact real algebraic number. Make one with `oneann.number`.
 
     Arithmetic mixes it with `int` and `Fraction`, never with `float`. As a `Fraction` does, it

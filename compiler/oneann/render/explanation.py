@@ -84,7 +84,7 @@ def explanation_text(representation: Representation, met: Conditions | None) -> 
     else:
         rows = [("state", "to", "on"), *regular_rows(regular)]
         lines += "R  is accepted by this automaton (→ starts, * accepts)", table(rows, "  ")
-    return "\n".join([*lines, *(_conditions_text(met, constants) if met else ())])
+    return "\n".join([*lines, *(["", conditions_text(met, constants)] if met else [])])
 
 
 def _legend(representation: Representation) -> Iterator[str]:
@@ -104,9 +104,13 @@ def _legend(representation: Representation) -> Iterator[str]:
             yield f"  q{state}: {', '.join(active) or 'nothing'} is on"
 
 
-def _conditions_text(met: Conditions, constants: Constants) -> Iterator[str]:
+def conditions_text(met: Conditions, constants: Constants) -> str:
+    return "\n".join(_conditions_lines(met, constants))
+
+
+def _conditions_lines(met: Conditions, constants: Constants) -> Iterator[str]:
     digits = ", ".join(show(digit, constants) for digit in met.digits or ()) or "too many to list"
-    yield f"\nQuasi-periodicity of the thresholds (118) within the digits (117), {{{digits}}}"
+    yield f"Quasi-periodicity of the thresholds (118) within the digits (117), {{{digits}}}"
     yield table(
         [[show(c, constants), ANSWERS[answer]] for c, answer in met.thresholds.items()], "  "
     )

@@ -8,7 +8,8 @@ from itertools import groupby
 from oneann.expansions.expansions import Expansions
 from oneann.expansions.spelling import written
 from oneann.languages.dfa import Dfa
-from oneann.machines.network import BIAS, Network
+from oneann.machines.network import Network
+from oneann.machines.wiring import BIAS
 from oneann.numbers.real import Real
 from oneann.render.diagram import Diagram, Edge, Formula, Line, Name, Node
 from oneann.render.labels import exact_if_short, short_name, short_number
@@ -42,14 +43,6 @@ def graph_picture(value: Network | Dfa | Expansions) -> Picture:
         case Expansions():
             subject, diagram = "a remainder graph", _remainder_diagram(value)
     return Picture(subject, partial(_rendered, diagram))
-
-
-def network_picture(network: Network, format_: str) -> bytes:
-    return graph_picture(network).render(format_)
-
-
-def dfa_picture(dfa: Dfa, format_: str) -> bytes:
-    return graph_picture(dfa).render(format_)
 
 
 def _rendered(diagram: Diagram, format_: str) -> bytes:

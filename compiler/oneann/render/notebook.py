@@ -1,50 +1,169 @@
-"""What values look like in a notebook."""
+"""What values look like: in full as text, and in a notebook, where they keep to a screen or two."""
 
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
+from oneann.analysis.conditions import Conditions
+from oneann.backend.regions import Region
+from oneann.certificates.proofs import Proof
 from oneann.expansions.expansions import Expansions
+from oneann.frontend.files import serialise
+from oneann.languages.cut_language import CutLanguage
 from oneann.languages.dfa import Dfa
+from oneann.languages.language import Expression, Relettered, unwrapped
+from oneann.languages.nfa import Nfa
 from oneann.languages.representation import Representation
 from oneann.machines.network import Network
+from oneann.machines.register import RegisterAutomaton
+from oneann.machines.signals import Signals, to_decimal
+from oneann.machines.system import System
 from oneann.machines.trace import Trace
+from oneann.numbers.printing import NO_CONSTANTS, show_with_decimal
+from oneann.numbers.real import Real
+from oneann.render import tables
 from oneann.render.expansions import expansions_text
-from oneann.render.explanation import explanation_text
-from oneann.render.graphs import dfa_picture, network_picture
-from oneann.render.tables import trace_table
-from oneann.support.errors import InputError
+from oneann.render.explanation import conditions_text, explanation_text
+from oneann.render.graphs import graph_picture
+from oneann.render.languages import cut_language_text, expression_text
+from oneann.render.maps import map_picture
+from oneann.support.errors import InputError, counted
+from oneann.sweeps.results import Sweep
 
-_MOST_LETTERS = 500
+# What a notebook shows of a long value: about two screens.
+_MOST_LINES, _MOST_CHARACTERS = 100, 8000
+_MOST_ROWS, _MOST_COLUMNS = 60, 24
+_MOST_ITEMS = 50_000
+"""Of letters, edges, pieces or bits. Writing out more only to cut it short would be slow."""
+_IN_FULL = "print(oneann.describe(…)) shows it all"
+_PRE = "font-family: monospace; white-space: pre-wrap; word-break: normal"
+"""Without these, an exported notebook loses the columns of a table, and breaks words."""
 
 
 def describe(value: Any) -> str:
-    """A representation, a trace, expansions or a verdict, as the command prints it."""
+    """Any value of this package in full, as text. What a command prints is printed alike."""
     match value:
         case Representation():
             return explanation_text(value, None)
-        case Trace():
-            return trace_table(value)
+        case Conditions():
+            return conditions_text(value, NO_CONSTANTS)
         case Expansions():
             return expansions_text(value)
-    return str(value)
+        case Trace():
+            return tables.trace_table(value)
+        case Signals():
+            return tables.signals_table(value)
+        case Dfa():
+            return tables.dfa_table(value)
+        case Nfa():
+            return tables.nfa_table(value)
+        case RegisterAutomaton():
+            return tables.register_table(value)
+        case System():
+            return serialise(value, "toml").decode().rstrip()
+        case CutLanguage():
+            return cut_language_text(value)
+        case Relettered() if not isinstance(unwrapped(value), Expression):
+            return describe(unwrapped(value))
+        case Expression():
+            return expression_text(value)
+        case Real():
+            return show_with_decimal(value)
+        case [[Region(), *_], *_]:
+            return tables.regions_table(value)
+    return value.reason if isinstance(value, Proof) else str(value)
 
 
 def mime_bundle(value: Any) -> dict[str, str]:
-    text = repr(value)
-    if isinstance(value, Network | Dfa):
-        try:
-            svg = (
-                network_picture(value, "svg")
-                if isinstance(value, Network)
-                else dfa_picture(value, "svg")
-            )
-        except InputError as error:
-            text += f"\n{error}"
-        else:
-            return {"text/plain": text, "image/svg+xml": svg.decode()}
-    elif not isinstance(value, Representation) or len(value.letters) <= _MOST_LETTERS:
-        text = describe(value)
+    """A picture if the value has one that is readable, a table for a run, and else its text."""
+    if isinstance(value, Relettered) and isinstance(unwrapped(value), Network):
+        value = unwrapped(value)
+    if isinstance(value, Signals | Trace):
+        return _run_bundle(value)
+    try:
+        if isinstance(value, Network | Dfa):
+            return {"text/plain": repr(value), "image/svg+xml": _svg(value)}
+        if isinstance(value, Sweep) and len(value.names) == 2:
+            return {"text/plain": _shortened(str(value)), "image/svg+xml": _svg(value)}
+        text = _shortened(describe(value)) if _items(value) <= _MOST_ITEMS else _summary(value)
+    except InputError as error:
+        text = f"{value!r}\n{error}"
     return {
         "text/plain": text,
-        "text/html": f'<pre style="white-space: pre-wrap">{escape(text)}</pre>',
+        "text/html": f'<pre style="{_PRE}">{escape(text)}</pre>',
     }
+
+
+def _svg(value: Network | Dfa | Sweep) -> str:
+    picture = map_picture(value) if isinstance(value, Sweep) else graph_picture(value)
+    return picture.render().decode()
+
+
+def _items(value: Any) -> int:
+    """A measure of the work that `describe` would do."""
+    match value:
+        case Representation():
+            return len(value.letters) * len(value.intervals)
+        case Nfa():
+            return len(value.edges) + value.states * len(value.alphabet)
+        case RegisterAutomaton():
+            return sum(len(step) for row in value.steps for step in row)
+        case Relettered():
+            return _items(value.inner)
+        case Expression():
+            return value.size * len(value.alphabet)
+        case Real():
+            return value.bits
+    return 0
+
+
+def _summary(value: Any) -> str:
+    """The `repr` of an expression is made from its bundle, and that of a number is all of it."""
+    if isinstance(value, Real):
+        return f"≈ {to_decimal(value):.6g}\n{_IN_FULL}"
+    if isinstance(value, Expression):
+        return f"too long to show, over {counted(len(value.alphabet), 'letter')}\n{_IN_FULL}"
+    return f"{value!r}\n{_IN_FULL}"
+
+
+def _shortened(text: str) -> str:
+    start = "\n".join(text[:_MOST_CHARACTERS].split("\n")[:_MOST_LINES])
+    return text if start == text else f"{start} …\n{_IN_FULL}"
+
+
+def _run_bundle(run: Signals | Trace) -> dict[str, str]:
+    """The first and the last rows and columns of a large table."""
+    if isinstance(run, Signals):
+        count = len(run.word)
+        heading, *rows = tables.signal_rows(run, _ends(range(count), _MOST_ROWS))
+    else:
+        count = len(run.moments)
+        heading, *rows = tables.trace_rows(run, _ends(range(count), _MOST_ROWS))
+    is_cut = count > _MOST_ROWS or len(heading) > _MOST_COLUMNS
+    note = f"{counted(count, 'row')} and {len(heading):,} columns; {_IN_FULL}" * is_cut
+    if count > _MOST_ROWS:
+        rows.insert(_MOST_ROWS // 2, ["…"] * len(heading))
+    heading, *rows = map(_narrowed, [heading, *rows])
+    body = "".join(_html_row("td", row) for row in rows)
+    html = f"<table><thead>{_html_row('th', heading)}</thead><tbody>{body}</tbody></table>"
+    return {
+        "text/plain": f"{tables.table([heading, *rows])}\n{note}".rstrip(),
+        "text/html": html + f"<p>{escape(note)}</p>" * is_cut,
+    }
+
+
+def _ends(items: Sequence[Any], most: int) -> list[Any]:
+    return list(items) if len(items) <= most else [*items[: most // 2], *items[-most // 2 :]]
+
+
+def _narrowed(row: Sequence[str]) -> list[str]:
+    cells = _ends(row, _MOST_COLUMNS)
+    if len(row) > _MOST_COLUMNS:
+        cells.insert(_MOST_COLUMNS // 2, "…")
+    return cells
+
+
+def _html_row(tag: str, cells: Iterable[str]) -> str:
+    """MathJax leaves alone what is in `code` or `pre`, so a name such as `$x$` stays text."""
+    quoted = (f'<code style="background: none">{escape(cell)}</code>' for cell in cells)
+    return f"<tr>{''.join(f'<{tag}>{cell}</{tag}>' for cell in quoted)}</tr>"

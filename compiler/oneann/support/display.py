@@ -5,6 +5,10 @@ from typing import Any, ClassVar
 
 
 class Displayable:
+    """A notebook shows it in full. Its `repr` is one short line, which is what a list shows."""
+
+    __slots__ = ()
+
     renderer: ClassVar[Callable[[Any], dict[str, str]]]
     """From a value to its forms by MIME type. The public API sets it."""
 

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from oneann.numbers.real import Real
+from oneann.support.display import Displayable
 from oneann.support.errors import InputError, counted
 from oneann.sweeps.grid import spelt
 
@@ -64,7 +65,7 @@ class Run(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Sweep:
+class Sweep(Displayable):
     """The rows ascend by their constants, and the last constant varies fastest."""
 
     names: tuple[str, ...]
@@ -92,9 +93,6 @@ class Sweep:
 
     def __repr__(self) -> str:
         return f"<Sweep over {', '.join(self.names)}: {self._counts()}>"
-
-    def _repr_pretty_(self, printer: Any, _: bool) -> None:
-        printer.text(str(self))
 
     def as_json(self) -> dict[str, Any]:
         return {"rows": [row.as_json() for row in self.rows]}

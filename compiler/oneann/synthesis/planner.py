@@ -37,6 +37,9 @@ class Built(NamedTuple):
     network: Network
     method: str
 
+    def __repr__(self) -> str:
+        return f"{self.network!r}, by the method {self.method}"
+
 
 class _Job:
     """One language to build, and what the constructions share."""

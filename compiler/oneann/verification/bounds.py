@@ -23,6 +23,7 @@ from oneann.machines.execution import exact_steps
 from oneann.machines.program import Program
 from oneann.numbers.real import Real, rational
 from oneann.support.display import Displayable
+from oneann.support.errors import counted
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget, Limits
 
@@ -40,13 +41,16 @@ class Span(NamedTuple):
     """None is no bound."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Bounds(Displayable):
     """Of the value after each step of every run."""
 
     proved: Mapping[str, Span]
     reached: Mapping[str, Span]
     """Some run gets at least as low, and some run at least as high."""
+
+    def __repr__(self) -> str:
+        return f"<Bounds of {counted(len(self.proved), 'signal')}>"
 
     def __str__(self) -> str:
         rows = [("", "always within", "reaches")]
