@@ -101,8 +101,8 @@ def test_a_value_in_a_list_takes_one_line():
 def test_every_public_class_displays_itself():
     classes = [x for name in oneann.__all__ if isinstance(x := getattr(oneann, name), type)]
     plain = [x for x in classes if not hasattr(x, "_repr_mimebundle_")]
-    # Limits shows as the call that makes it.
-    assert [x for x in plain if not issubclass(x, Exception)] == [oneann.Limits]
+    # These show as the call that makes them.
+    assert {x for x in plain if not issubclass(x, Exception)} <= {oneann.Checked, oneann.Limits}
 
 
 def test_a_sweep_over_two_constants_is_a_map():

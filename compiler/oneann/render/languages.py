@@ -26,7 +26,9 @@ def expression_text(expression: Language) -> str:
     lines = [spelt(expression)]
     for i, part in enumerate(parts, 1):  # an image may add parts
         lines.append(f"L{i} = {spelt(part) if isinstance(part, Image) else repr(part)}")
-    return "\n".join([*lines, f"over the letters {', '.join(expression.alphabet)}"])
+    if expression.alphabet:
+        lines.append(f"over the letters {', '.join(expression.alphabet)}")
+    return "\n".join(lines)
 
 
 def cut_language_text(cut: CutLanguage) -> str:
