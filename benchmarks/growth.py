@@ -1,184 +1,236 @@
-"""The other jobs and the known hard inputs, each at a usual size and at ten times that."""
+"""Each job through the command and the library, at a usual size and at ten times that."""
 
+from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
+from math import ceil, log, log10
+from string import ascii_lowercase
+from typing import NamedTuple
 
+import nir
+import numpy as np
 from sympy import is_primitive_root, nextprime
 
 import oneann
-from inputs import FIXTURES, edited, many_letters, random_dfa
+from inputs import FIXTURES, cases, edited, many_letters, random_dfa
 from timing import FOLDER, command, duration, ratio, saved, warm
 
+MODELS = FIXTURES / "models"
 
-def _on_file(name, job, value, *more):
-    """A job's command line, and the same through the library on a freshly loaded value."""
+
+class Job(NamedTuple):
+    arguments: list
+    library: Callable
+    prepare: Callable = tuple
+    """Makes the library's arguments, off the clock."""
+
+
+def _on_file(name, library, value, *more):
+    """The library gets a freshly loaded value, so that no run profits from the one before."""
     path = saved(value, "input.json")
-    return [name, path, *more], job, lambda: [oneann.load(path)]
+    return Job([name, path, *more], library, lambda: [oneann.load(path)])
 
 
 def _long_period(size):
+    """A fraction whose binary expansion has a period of about this size."""
     prime = nextprime(size)
     while not is_primitive_root(2, prime):
         prime = nextprime(prime)
     return Fraction(prime // 2, prime)
 
 
-def _run(network, words):
-    (path := FOLDER / "words.txt").write_text("\n".join(words))
-    return _on_file("run", lambda loaded: oneann.run(loaded, words), network, "--words", path)
+def _quiet_alarm(memory, holds):
+    """The alarm, and the tightest true claim on how long it stays on, or the next one."""
+    leak = 1 - Fraction(1, memory)
+    steps = ceil(log(0.3) / log(leak)) - (not holds)
+    model = oneann.load(MODELS / "alarm.toml", constants={"leak": leak})
+    return model, f"[alarm and x == 0]{{{steps}}}"
 
 
-def _thresholds(count):
-    tests = {f"t{i}": {"y": 1, "bias": Fraction(-i, count + 1)} for i in range(1, count + 1)}
-    return edited("figure5", **tests, out={name: (-1) ** i for i, name in enumerate(tests)})
+def _verify(memory, holds):
+    model, claim = _quiet_alarm(memory, holds)
+
+    def library(loaded):
+        assert oneann.verify(loaded, never=claim).holds is holds
+
+    return _on_file("verify", library, model, "--never", claim)
 
 
-def _alarm(leak):
-    return edited(
-        "ema_alarm", average={"average": 1 - Fraction(1, leak), "fault": Fraction(1, leak)}
+def _bounds(count):
+    """Averages, each of the one before."""
+    names = [f"a{i}" for i in range(count)]
+    steps = [f"{a} += ({b} - {a})/4" for a, b in zip(names, ["x", *names], strict=False)]
+    model = oneann.Model(
+        inputs={"x": {"from": -1, "to": 1}}, state=dict.fromkeys(names, 0), step="\n".join(steps)
+    )
+    return _on_file("verify", oneann.verify, model)
+
+
+def _sweep(points):
+    source, claim = MODELS / "alarm.toml", "[alarm and x == 0]{10}"
+    leaks = f"0.8:0.9:{points}"
+    return Job(
+        ["sweep", "verify", source, "--never", claim, "--vary", f"leak={leaks}"],
+        lambda: oneann.sweep("verify", source, never=claim, vary={"leak": leaks}),
     )
 
 
-def _subset(leak):
-    claim = f"re:.*10{{0,{leak}}}"
-    return _on_file("subset", lambda network: oneann.subset(network, claim), _alarm(leak), claim)
+def _compile_model(size):
+    model = oneann.Model(
+        inputs={"x": [0, 1]},
+        state={"v": 0},
+        step="v += (x - v)/2",
+        output="v >= level",
+        constants={"level": _long_period(size)},
+    )
+    return _on_file("compile", oneann.compile, model)
+
+
+def _compile_rnn(neurons):
+    """A trained RNN of four neurons. Each is split into equal copies, which keeps its language."""
+    trained = next(c["network"] for c in cases("trained.jsonl") if c["name"] == "tomita4-4-0")
+    hidden = trained["analog"]
+    copies = {h: [f"{h}_{i}" for i in range(neurons // len(hidden))] for h in hidden}
+
+    def split(name):
+        return copies.get(name, [name])
+
+    weights = {
+        copy: {part: Fraction(w) / len(split(s)) for s, w in row.items() for part in split(s)}
+        for target, row in trained["weights"].items()
+        for copy in split(target)
+    }
+    analog = [copy for h in hidden for copy in copies[h]]
+    changes = {"weights": weights, "analog": analog, "schedule": [analog, ["out"]]}
+    return _on_file("compile", oneann.compile, oneann.Network(**trained | changes))
+
+
+def _run_nir(random, neurons):
+    """Four inputs, a layer of leaky neurons and a readout, on 100 letters, with the reading."""
+    generator, ones = np.random.default_rng(random.getrandbits(32)), np.ones(neurons)
+    graph = nir.NIRGraph.from_list(
+        nir.Linear(generator.random((neurons, 4), np.float32)),
+        nir.LIF(tau=ones / 100, r=ones, v_leak=0 * ones, v_threshold=ones / 2, v_reset=0 * ones),
+        nir.Linear(generator.random((1, neurons), np.float32)),
+    )
+    nir.write(path := FOLDER / "layer.nir", graph)
+    word = ",".join(":".join(random.choices("01", k=4)) for _ in range(100))
+    return Job(
+        ["run", path, word, "--set", "dt=1e-3", "--columns", "out_0"],
+        lambda: oneann.load(path, constants={"dt": "1e-3"}).signals(word, ["out_0"]),
+    )
+
+
+def _run(random, source, count, length):
+    words = ["".join(random.choices("01", k=length)) for _ in range(count)]
+    (path := FOLDER / "words.txt").write_text("\n".join(words))
+    return _on_file("run", partial(oneann.run, words=words), oneann.load(source), "--words", path)
+
+
+def _list_words(count):
+    length = round(log10(count))
+    source = f"re:[0-9]{{{length}}}"
+    return Job(["words", source, "--up-to", length], lambda: oneann.words(source, length))
+
+
+def _sample_words(count):
+    source = FIXTURES / "figure3.toml"
+    arguments = "words", source, "--up-to", 40, "--sample", count
+    return Job(arguments, lambda: oneann.sample(source, 40, count))
+
+
+def _to_pattern(random, count):
+    words = ("".join(random.choices(ascii_lowercase, k=8)) for _ in range(count))
+    dfa = oneann.compile(oneann.pattern("|".join(words), ascii_lowercase))
+    return _on_file("compile", oneann.to_pattern, dfa, "--pattern")
 
 
 def _expand(size):
     number = _long_period(size)
-    return (
-        ["expand", number, "--base", 2, "--digits", "0,1"],
-        lambda: oneann.describe(oneann.expand(number, 2, [0, 1])),
-        tuple,
-    )
+    arguments = "expand", number, "--base", 2, "--digits", "0,1"
+    return Job(arguments, lambda: oneann.describe(oneann.expand(number, 2, [0, 1])))
 
 
-def _shift_register(width):
-    return edited(
-        "figure3", **{f"s{i}": {f"s{i - 1}" if i else "x1": 1, "bias": -1} for i in range(width)}
-    )
+def _expand_digits(length):
+    arguments = "expand", "1", "--base", "3/2", "--length", length
+    return Job(arguments, lambda: oneann.expand(1, "3/2").greedy[:length])
 
 
-def _reading(value, format_):
-    path = saved(value, f"read.{format_}")
-    return ["run", path, "0"], lambda: oneann.load(path), tuple
+def _explain(count):
+    tests = {f"t{i}": {"y": 1, "bias": Fraction(-i, count + 1)} for i in range(1, count + 1)}
+    network = edited("figure5", **tests, out={name: (-1) ** i for i, name in enumerate(tests)})
+    return _on_file("explain", oneann.explain, network)
 
 
-def _writing(dfa, format_):
-    path = FOLDER / f"written.{format_}"
-    return _on_file("compile", lambda loaded: oneann.save(loaded, path), dfa, "-o", path)
+def _alarm_network(memory):
+    gain = Fraction(1, memory)
+    return edited("ema_alarm", average={"average": 1 - gain, "fault": gain})
 
 
-def _jobs(random):
-    def built(states):
-        return oneann.build(random_dfa(random, states))
+def _classify(memory):
+    return _on_file("classify", oneann.classify, _alarm_network(memory))
 
-    def words(count, length):
-        return ["".join(random.choices("01", k=length)) for _ in range(count)]
 
-    figure_5, at_zero = (
-        oneann.load(FIXTURES / "figure5.toml"),
-        edited("figure5", cut={"bias": 0, "y": -1}),
-    )
-    yield (
-        "`build` a DFA",
-        "states",
-        1000,
-        lambda n: _on_file("build", oneann.build, random_dfa(random, n)),
-    )
-    yield (
-        "`build` `.*1.{n}`",
-        "n",
-        300,
-        lambda n: _on_file("build", oneann.build, oneann.pattern(f".*1.{{{n}}}", "01")),
-    )
-    yield (
-        "`compile` a built network",
-        "states",
-        1000,
-        lambda n: _on_file("compile", oneann.compile, built(n)),
-    )
-    yield (
-        "`explain`",
-        "thresholds",
-        4,
-        lambda n: _on_file("explain", oneann.explain, _thresholds(n)),
-    )
-    yield (
-        "`classify` an alarm",
-        "1/(1 − w)",
-        8,
-        lambda n: _on_file("classify", oneann.classify, _alarm(n)),
-    )
-    yield "`subset` on an alarm", "1/(1 − w)", 6, _subset
-    yield "`expand`", "remainders", 10**4, _expand
-    yield "`run --words`", "words", 10**5, lambda n: _run(figure_5, words(n, 20))
-    yield "`run` one word", "letters", 10**5, lambda n: _run(figure_5, words(1, n))
-    yield (
-        "`run` zeros under a threshold at 0",
-        "letters",
-        10**5,
-        lambda n: _run(at_zero, ["1" + "0" * n]),
-    )
-    yield (
-        "`compile` a chain of cuts",
-        "cuts",
-        10**5,
-        lambda n: _on_file(
-            "compile", oneann.compile, edited("large-1m", cut={"bias": -_long_period(n)})
+def _subset(memory):
+    claim = f"re:.*10{{0,{memory}}}"
+    return _on_file("subset", partial(oneann.subset, b=claim), _alarm_network(memory), claim)
+
+
+def _compile_many_letters(cuts):
+    return _on_file("compile", oneann.compile, many_letters(200, _long_period(cuts // 100)))
+
+
+def _build(random, states):
+    return _on_file("build", oneann.build, random_dfa(random, states))
+
+
+def _read(random, format_, states):
+    path = saved(random_dfa(random, states), f"read.{format_}")
+    return Job(["run", path, "0"], lambda: oneann.load(path))
+
+
+def _rows(random):
+    """A name, what its size counts, the usual size, and what makes the job for a size."""
+    figure_5, alarm = FIXTURES / "figure5.toml", MODELS / "alarm.toml"
+    return [
+        ("`verify` a true claim", "1/(1 − leak)", 100, partial(_verify, holds=True)),
+        ("`verify` a false claim", "1/(1 − leak)", 100, partial(_verify, holds=False)),
+        ("`verify` with no claim, for bounds", "variables", 2, _bounds),
+        ("`sweep verify`", "points", 20, _sweep),
+        ("`run` a model", "letters", 10**4, partial(_run, random, alarm, 1)),
+        ("`run` a `.nir` file on 100 letters", "neurons", 10, partial(_run_nir, random)),
+        ("`run` a network", "letters", 10**5, partial(_run, random, figure_5, 1)),
+        ("`run --words`", "words", 10**5, partial(_run, random, figure_5, length=20)),
+        ("`compile` a model", "states", 10**5, _compile_model),
+        ("`compile` a trained RNN", "neurons", 4, _compile_rnn),
+        ("`compile` with 200 letters", "cuts", 5000, _compile_many_letters),
+        ("`compile --pattern`", "keywords", 100, partial(_to_pattern, random)),
+        ("`words`", "words", 10**4, _list_words),
+        ("`words --sample`", "words", 10**4, _sample_words),
+        ("`expand` to its period", "remainders", 10**4, _expand),
+        ("`expand --length`", "digits", 1000, _expand_digits),
+        ("`classify` an alarm", "1/(1 − w)", 100, _classify),
+        ("`subset` on an alarm", "1/(1 − w)", 100, _subset),
+        ("`explain`", "thresholds", 4, _explain),
+        ("`build` a DFA", "states", 1000, partial(_build, random)),
+        *(
+            (f"Read a DFA, .{format_}", "states", size, partial(_read, random, format_))
+            for format_, size in [("json", 10**5), ("toml", 5000), ("jff", 5000), ("dot", 5000)]
         ),
-    )
-    yield (
-        "`compile` with an idle shift register",
-        "neurons",
-        1000,
-        lambda n: _on_file("compile", oneann.compile, _shift_register(n)),
-    )
-    yield (
-        "`compile` with 200 letters",
-        "cuts/100",
-        50,
-        lambda n: _on_file("compile", oneann.compile, many_letters(200, _long_period(n))),
-    )
-    for format_ in "json", "toml":
-        yield (
-            f"Read a network, .{format_}",
-            "DFA states",
-            1000,
-            lambda n, f=format_: _reading(built(n), f),
-        )
-    for format_ in "json", "toml", "jff", "dot":
-        size = 10**5 if format_ == "json" else 10**4
-        yield (
-            f"Read a DFA, .{format_}",
-            "states",
-            size,
-            lambda n, f=format_: _reading(random_dfa(random, n), f),
-        )
-        yield (
-            f"Write a DFA, .{format_}",
-            "states",
-            size,
-            lambda n, f=format_: _writing(random_dfa(random, n), f),
-        )
+    ]
 
 
 def table(random):
     yield (
-        "Job",
-        "Size",
-        "Command",
-        "Library",
-        "Command at 10×",
-        "Library at 10×",
-        "Library's growth",
-        "Peak MB, then at 10×",
+        *("Job", "Size", "Command", "Library", "Command at 10×", "Library at 10×"),
+        *("Library's growth", "Peak MB, then at 10×"),
     )
-    for name, unit, size, make in _jobs(random):
+    for name, unit, size, make in _rows(random):
         cells, times, peaks = [], [], []
         for scale in 1, 10:
-            arguments, job, prepare = make(size * scale)
-            seconds, peak = command(*arguments)
-            times.append(warm(job, prepare))
+            job = make(size * scale)
+            seconds, peak = command(*job.arguments)
+            times.append(warm(job.library, job.prepare, seconds=0.5))
             cells += duration(seconds), duration(times[-1])
             peaks.append(f"{peak / 2**20:.0f}")
         yield name, f"{unit} = {size:,}", *cells, ratio(times[1] / times[0]), ", ".join(peaks)
