@@ -56,6 +56,31 @@ def _verify(memory, holds):
     return _on_file("verify", library, model, "--never", claim)
 
 
+def _certify(memory):
+    model, claim = _quiet_alarm(memory, holds=True)
+    path = FOLDER / "certificate.json"
+    library = partial(oneann.verify, never=claim, certificate=path)
+    return _on_file("verify", library, model, "--never", claim, "--certificate", path)
+
+
+def _check_claim(memory):
+    model, claim = _quiet_alarm(memory, holds=True)
+    oneann.verify(model, never=claim, certificate=(path := FOLDER / "certificate.json"))
+    return _check(path)
+
+
+def _check_dfa(states):
+    oneann.compile(_halving_model(states), certificate=(path := FOLDER / "certificate.json"))
+    return _check(path)
+
+
+def _check(path):
+    def library():
+        assert oneann.check(path)
+
+    return Job(["check", path], library)
+
+
 def _bounds(count):
     """Averages, each of the one before."""
     names = [f"a{i}" for i in range(count)]
@@ -75,15 +100,18 @@ def _sweep(points):
     )
 
 
-def _compile_model(size):
-    model = oneann.Model(
+def _halving_model(states):
+    return oneann.Model(
         inputs={"x": [0, 1]},
         state={"v": 0},
         step="v += (x - v)/2",
         output="v >= level",
-        constants={"level": _long_period(size)},
+        constants={"level": _long_period(states)},
     )
-    return _on_file("compile", oneann.compile, model)
+
+
+def _compile_model(states):
+    return _on_file("compile", oneann.compile, _halving_model(states))
 
 
 def _compile_rnn(neurons):
@@ -196,6 +224,9 @@ def _rows(random):
         ("`verify` a true claim", "1/(1 − leak)", 100, partial(_verify, holds=True)),
         ("`verify` a false claim", "1/(1 − leak)", 100, partial(_verify, holds=False)),
         ("`verify` with no claim, for bounds", "variables", 2, _bounds),
+        ("`verify --certificate`", "1/(1 − leak)", 100, _certify),
+        ("`check` that certificate", "1/(1 − leak)", 100, _check_claim),
+        ("`check` a DFA's certificate", "states", 1000, _check_dfa),
         ("`sweep verify`", "points", 20, _sweep),
         ("`run` a model", "letters", 10**4, partial(_run, random, alarm, 1)),
         ("`run` a `.nir` file on 100 letters", "neurons", 10, partial(_run_nir, random)),

@@ -1,6 +1,7 @@
-"""The jobs that have a peer and a target."""
+"""The jobs that have a peer."""
 
 import sys
+from functools import partial
 from itertools import product
 from statistics import geometric_mean
 
@@ -41,7 +42,7 @@ def large_compiles(random):
     yield "**least**", "", "", "", "", f"**{ratio(min(ratios))}**"
 
 
-def _row(job, arguments, library, peer, theirs, target):
+def _row(job, arguments, library, peer, theirs):
     ours, (whole, _) = warm(library), command(*arguments)
     seconds = theirs()
     return (
@@ -50,12 +51,11 @@ def _row(job, arguments, library, peer, theirs, target):
         duration(ours),
         f"{peer}: {duration(seconds)}",
         ratio(seconds / ours),
-        target,
     )
 
 
 def other_peers(random):
-    yield "Job", "Command", "Library", "Peer", "Library is faster by", "Target"
+    yield "Job", "Command", "Library", "Peer", "Library is faster by"
     figure_3, figure_5, large_7k = (
         FIXTURES / f"{n}.toml" for n in ("figure3", "figure5", "large-7k")
     )
@@ -66,7 +66,6 @@ def other_peers(random):
         lambda: oneann.compile(medium),
         "automata-lib reverses and determinises",
         lambda: peers.automata_lib_reversal(medium),
-        "1,000×",
     )
     yield _row(
         "Compile Figure 3",
@@ -74,7 +73,6 @@ def other_peers(random):
         lambda: oneann.compile(small),
         "AALpy learns it",
         lambda: peers.aalpy_learning(oneann.compile(small)),
-        "1,000×",
     )
     dfa = random_dfa(random, 10**6)
     copy = shuffled(random, dfa)
@@ -84,7 +82,6 @@ def other_peers(random):
         lambda: oneann.compile(dfa),
         "OpenFst",
         lambda: peers.openfst_minimize(dfa),
-        "3×",
     )
     yield _row(
         "Prove two such DFAs equivalent",
@@ -92,7 +89,6 @@ def other_peers(random):
         lambda: oneann.equivalent(dfa, copy),
         "OpenFst",
         lambda: peers.openfst_equivalent(dfa, copy),
-        "2×",
     )
     text = f"(0|1)*{random.choice('01')}(0|1){{15}}"
     yield _row(
@@ -101,7 +97,6 @@ def other_peers(random):
         lambda: oneann.compile(f"re:{text}"),
         "automata-lib",
         lambda: peers.automata_lib_pattern(text.replace("{15}", "{15,15}")),
-        "10×",
     )
     word = "".join(random.choices("01", k=10**5))
     yield _row(
@@ -110,9 +105,9 @@ def other_peers(random):
         lambda: oneann.load(figure_5).accepts(word),
         "a `Fraction` loop",
         lambda: best(lambda: peers.fraction_loop(word), runs=1),
-        "100×",
     )
     yield from _whole_processes(figure_3)
+    yield from _saving()
 
 
 def _whole_processes(figure_3):
@@ -125,7 +120,6 @@ def _whole_processes(figure_3):
         "",
         peer,
         f"takes {ours / theirs:.2f}× its time",
-        "at most 2×",
     )
     seconds, peak = command("compile", FIXTURES / "large-2m.toml", "-o", FOLDER / "2m.json")
     dfa = oneann.load(FOLDER / "2m.json")
@@ -136,15 +130,18 @@ def _whole_processes(figure_3):
         "",
         "the process on Figure 3",
         f"{(peak - idle) / len(dfa):.0f} bytes a state more",
-        "at most 150",
     )
-    saving = warm(lambda: oneann.save(dfa, FOLDER / "2m.json"))
-    compiling = warm(lambda: oneann.compile(FIXTURES / "large-2m.toml"))
-    yield (
-        "Save that DFA",
-        "",
-        duration(saving),
-        f"compiling it: {duration(compiling)}",
-        ratio(compiling / saving),
-        "1×",
-    )
+
+
+def _saving():
+    source = FIXTURES / "large-619k.toml"
+    dfa, compiling = oneann.compile(source), warm(lambda: oneann.compile(source))
+    for format_ in "json", "toml", "jff", "dot":
+        path = FOLDER / f"saved.{format_}"
+        yield _row(
+            f"Save the DFA of `large-619k`, .{format_}",
+            ["compile", source, "-o", path],
+            partial(oneann.save, dfa, path),
+            "compiling it",
+            lambda: compiling,
+        )
