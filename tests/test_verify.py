@@ -113,6 +113,15 @@ def test_a_named_difference_does_not_widen_its_variable():
     assert oneann.verify(follower, always="abs(v) < 5.001")
 
 
+def test_an_oscillator_is_driven_at_its_resonance():
+    spring = model("a, b = 0.6*a - 0.7*b + 0.1*x, 0.7*a + 0.6*b", {"from": -1, "to": 1}, a=0, b=0)
+    a = b = 0
+    for force in map(Fraction, oneann.verify(spring, always="abs(a) < 0.8").witness):
+        a, b = (6 * a - 7 * b + force) / 10, (7 * a + 6 * b) / 10
+    assert abs(a) >= Fraction("0.8")
+    assert oneann.verify(spring, always="abs(a) < 1.2")
+
+
 def test_rounding_as_a_real_input():
     noisy = oneann.Model(
         inputs={"x": [0, 1], "error": {"from": "-1e-7", "to": "1e-7"}},

@@ -26,7 +26,7 @@ _KINDS = {
     nodes.Inverse: INVERSE,
 }
 
-_UNITS = (ONE, -ONE)
+_UNITS = ((ONE,), (-ONE,))
 
 SMALLEST = 2.0**-400
 """No weight or end other than 0 is smaller, so no product or rounding error underflows."""
@@ -153,14 +153,15 @@ def approximation(number: Real) -> float:
 
 def _beyond(number: Real, direction: float) -> float:
     value = approximation(number)
-    return value if not value else nextafter(value, direction)
+    return value if _is_float(number) else nextafter(value, direction)
+
+
+def _is_float(number: Real) -> bool:
+    return number.is_rational and number.bits <= 53 and number.approximation(0)[1].bit_count() == 1
 
 
 def _is_shift(node: nodes.Node) -> bool:
-    if not isinstance(node, Sum) or len(node.weights) != 1 or not node.constant.is_rational:
-        return False
-    is_float = node.constant.bits <= 53 and node.constant.approximation(0)[1].bit_count() == 1
-    return is_float and node.weights[0] in _UNITS
+    return isinstance(node, Sum) and node.weights in _UNITS and _is_float(node.constant)
 
 
 def _kind(node: nodes.Node) -> int:

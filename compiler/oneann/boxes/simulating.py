@@ -92,14 +92,19 @@ class Simulator:
             size //= 2
 
 
+def extreme_letters(letters: int) -> Array:
+    """Samples list the two extremes first, and an alphabet mostly has them first and last."""
+    return np.unique([0, min(1, letters - 1), letters - 1])
+
+
 def trial_words(random: np.random.Generator, letters: int, length: int, count: int) -> Array:
     """Rows of four kinds in turn: two letters with a bias, any letters, bursts, and periods."""
     words = np.empty((count, length), np.int64)
-    extremes = np.array([0, min(1, letters - 1), letters - 1])  # in either order of samples
+    extremes = extreme_letters(letters)
     for row, kind in zip(words, random.permutation(np.arange(max(count, 4)) % 4), strict=False):
         pool = extremes if random.random() < 0.5 else random.integers(letters, size=3)
         if kind == 0:
-            first, second = random.permutation(pool)[:2]
+            first, second = random.permutation(pool)[[0, -1]]
             row[:] = np.where(random.random(length) < random.random(), first, second)
         elif kind == 1:
             row[:] = random.integers(letters, size=length)

@@ -1,35 +1,82 @@
-"""Tuning a word until a test at its end is all but tied.
+"""Changing a word so as to move one value at its end, where chance alone would not get it.
 
-Two nearly equal systems, such as one and its float32 copy, differ only on such words, and chance
-alone finds one in some ten million letters. Swapping two neighbouring letters far back moves the
-last value by a little. While no test on the way changes, those moves add up, so the best pair of
-swaps among some hundreds gains several digits at a time.
+While no test on the way changes, the effects of changing several letters add up. So one run for
+each single change tells which to combine.
 """
 
 import numpy as np
 
-from oneann.boxes.simulating import Simulator
+from oneann.boxes.simulating import Simulator, extreme_letters
 from oneann.boxes.system import System
 from oneann.support.kernels import Array
 
 _WORDS, _LENGTH = 64, 300
 """A leak of 0.95 forgets all but 10⁻⁷ in so many letters."""
+_LEAST_GAIN = 1e-6
 _PAIRS_TRIED = 32
 """Most pairs change some test on the way, and so miss what was expected of them."""
+
+
+def has_real_tests(system: System) -> bool:
+    return len(_real_tests(system)) > 0
+
+
+def _real_tests(system: System) -> Array:
+    """The operands of those tests."""
+    tested = system.encoding.tested
+    return np.extract(system.machine.code.denominators[tested] == 0, tested)
+
+
+def pushed_break(
+    system: System,
+    simulator: Simulator,
+    start: Array,
+    word: Array,
+    letters: int,
+    random: np.random.Generator,
+) -> Array | None:
+    """A word that breaks the claim, if one turns up while a tested value is pushed far."""
+    node, sign = int(random.choice(_real_tests(system))), int(random.choice([-1, 1]))
+    return simulator.first_break(start, pushed(simulator, start, word, letters, node, sign)[None])
+
+
+def pushed(
+    simulator: Simulator, start: Array, word: Array, letters: int, node: int, sign: int
+) -> Array:
+    """A word after which sign·node is larger, or one that breaks the claim.
+
+    Each letter may become an extreme one. For a linear system, such as an oscillator that must be
+    driven at its resonance, one round of that gives the worst case.
+    """
+    extremes, places = extreme_letters(letters), np.arange(len(word))
+    nodes, words, reached = np.array([node]), word[None], -np.inf
+    while True:
+        values = sign * simulator.last_values(start, words, nodes)[:, 0]
+        best = values.argmax()  # the first NaN, if there is one
+        if not values[best] > reached + _LEAST_GAIN * abs(values[best]):
+            return words[best] if np.isnan(values[best]) else word
+        word, reached = words[best], values[best]
+        singles = np.tile(word, (len(extremes), len(word), 1))
+        singles[:, places, places] = extremes[:, None]
+        singles = singles.reshape(-1, len(word))
+        gains = sign * simulator.last_values(start, singles, nodes)[:, 0] - reached
+        by_place = gains.reshape(len(extremes), -1)
+        combined = np.where(by_place.max(axis=0) > 0, extremes[by_place.argmax(axis=0)], word)
+        words = np.stack([singles[gains.argmax()], combined])
 
 
 def tuned_break(
     system: System, simulator: Simulator, start: Array, letters: int, random: np.random.Generator
 ) -> Array | None:
-    """A word that breaks the claim, if tuning comes across one."""
-    code = system.machine.code
-    tested = system.encoding.tested
-    tested = tested[code.denominators[tested] == 0]
-    if not len(tested):
-        return None
+    """A word that breaks the claim, if one turns up while a test is tuned towards a tie.
+
+    Two nearly equal systems, such as one and its float32 copy, differ only on such words: one in
+    some ten million. Swapping two neighbours far back moves the last value by a little, and the
+    best pair of such swaps gains several digits at a time.
+    """
     words = random.integers(letters, size=(_WORDS, _LENGTH))
     words[random.random(words.shape) < random.random((_WORDS, 1)) / 2] = random.integers(letters)
-    node, margin = random.choice(tested, 1), np.inf
+    node, margin = random.choice(_real_tests(system), 1), np.inf
     while True:
         values = simulator.last_values(start, words, node)[:, 0]
         if np.isnan(values).any():

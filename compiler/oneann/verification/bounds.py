@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Inexact
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, product
 from math import inf
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from oneann.boxes.reaching import Goal, Reached
 from oneann.boxes.refining import Refinement
 from oneann.boxes.simulating import Simulator, trial_words
 from oneann.boxes.system import system_of
+from oneann.boxes.tuning import pushed
 from oneann.claims.question import Run
 from oneann.machines.execution import exact_steps
 from oneann.machines.program import Program
@@ -33,6 +34,8 @@ _SHARE = 16
 """Bounds are never final, so the grids and the runs each get only this fraction of the budget."""
 _RUNS, _RUN_LENGTH = 64, 256
 """Long enough for a leak of 0.95 to come within the last digit of its limit."""
+_PUSHED = 48
+"""Pushing a word to an extreme costs the square of its length."""
 
 
 class Span(NamedTuple):
@@ -96,19 +99,20 @@ def bounds(program: Program, limits: Limits) -> Bounds:
 
 
 def _hulls(refinement: Refinement, budget: Budget) -> Iterator[Array]:
-    """By node, from finer and finer invariants, until two in a row gain nothing."""
+    """By node, from ever finer invariants, until all is bounded and two in a row gain nothing."""
     system, earlier, idle = refinement.system, None, 0
     exact = system_of(system.encoding.program, no_claim(), system.encoding.position, exact=True)
     precisions = refinement.precisions()
     for precision in chain([next(precisions)], (p._replace(digits=_DIGITS) for p in precisions)):
         reached = refinement.reached(precision, budget, Goal(edges_if_safe=True))
         yield (hull := _hull(reached))
-        idle = idle + 1 if earlier is not None and np.allclose(hull, earlier, 1e-6, 0) else 0
+        is_same = earlier is not None and np.allclose(hull, earlier, 1e-6, 0)
+        idle = idle + 1 if is_same else 0
         if (
             not idle and exact.steps(reached.work) < budget.left // 2
         ):  # exact ends make 1 of 1.0000000002
             yield _hull(refinement.reached(precision, budget, Goal(edges_if_safe=True), exact))
-        if idle == 2:
+        if idle >= 2 and np.isfinite(hull).all():
             return
         earlier = hull
 
@@ -119,7 +123,7 @@ def _hull(reached: Reached) -> Array:
 
 
 def _extreme_runs(refinement: Refinement, nodes: list[int], budget: Budget) -> Iterator[Run]:
-    """Those among many random runs that go lowest and highest at these nodes."""
+    """The random runs that go lowest and highest at these nodes, then runs pushed that way."""
     system, precision, random = refinement.system, Precision(4, 2), np.random.default_rng(0)
     samples, starts = refinement.samples(precision), refinement.starts(precision)[:4]
     count = system.operations(budget.left) // (8 * system.machine.cost * _RUN_LENGTH * len(starts))
@@ -133,6 +137,12 @@ def _extreme_runs(refinement: Refinement, nodes: list[int], budget: Budget) -> I
             lengths[position // _RUN_LENGTH] = position % _RUN_LENGTH + 1
         for row, length in lengths.items():
             yield Run(samples.spelt(words[row, :length].tolist()), constants)
+        for node, sign in product(nodes, (1, -1)):
+            if not system.machine.code.denominators[node]:
+                word = pushed(
+                    simulator, start, words[-1, :_PUSHED], len(samples.groups), node, sign
+                )
+                yield Run(samples.spelt(word.tolist()), constants)
 
 
 def _exact(end: Any) -> Any:
