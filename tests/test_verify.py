@@ -122,6 +122,12 @@ def test_an_oscillator_is_driven_at_its_resonance():
     assert oneann.verify(spring, always="abs(a) < 1.2")
 
 
+def test_a_start_with_a_long_denominator():
+    assert oneann.verify(
+        model("u = u/2 + v\nv = x", u=0, v="0.1234567890123456789012"), always="u < 3"
+    )
+
+
 def test_rounding_as_a_real_input():
     noisy = oneann.Model(
         inputs={"x": [0, 1], "error": {"from": "-1e-7", "to": "1e-7"}},

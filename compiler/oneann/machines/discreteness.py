@@ -36,7 +36,7 @@ def denominators(program: Program) -> list[int]:
     while True:
         for i, node in enumerate(program.nodes):
             if isinstance(node, Before):
-                found[i] = variables[node.variable]
+                found[i] = variables[node.variable] if variables[node.variable] <= _FINEST else 0
             elif found[i]:  # 0 stands for "none", stays so, and passes through `lcm` and products
                 denominator, terms = rules[i]
                 if isinstance(node, Product):
