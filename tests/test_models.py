@@ -271,10 +271,30 @@ def test_constants_are_overridden_in_files_and_models():
 
 @pytest.mark.parametrize(
     ("text", "low", "high"),
-    [("0.9+-0.001", "0.899", "0.901"), ("1/2 ± 1/4", "1/4", "3/4"), ("2+/-5%", "1.9", "2.1")],
+    [
+        ("0.9+-0.001", "0.899", "0.901"),
+        ("1/2 ± 1/4", "1/4", "3/4"),
+        ("2+/-5%", "1.9", "2.1"),
+        ("-2+-5%", "-2.1", "-1.9"),
+    ],
 )
 def test_ranges(text, low, high):
     assert parse_constant(text) == (Fraction(low), Fraction(high))
+
+
+@pytest.mark.parametrize("weight", ["0.5+-0.25", "1/2 +- 1/4", "0.5+-25e-2"])
+def test_a_range_is_not_taken_for_a_sum(weight):
+    text = f"""
+        output = "out"
+        analog = "y"
+        inputs = {{ 1 = "x" }}
+        weights = {{ y = {{ y = "{weight}", x = 0.25 }}, out = {{ y = 1, bias = -0.5 }} }}
+    """
+    with pytest.raises(InputError, match=r"weights\.y\.y: .* looks like a range"):
+        oneann.loads(text)
+    assert oneann.loads("format = 1" + text).slope == Fraction(1, 4)
+    with pytest.raises(InputError, match="is a range"):
+        oneann.sweep("classify", FIXTURES / "figure3.toml", vary={"rho": weight})
 
 
 @pytest.mark.parametrize(("path", "name"), [("figure3", "rho"), ("models/alarm", "leak")])

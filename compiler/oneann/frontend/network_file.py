@@ -12,6 +12,7 @@ from oneann.machines.constants import (
     converted,
     definition,
     is_range,
+    looks_like_a_range,
     names_in,
     resolve,
     varying_names,
@@ -21,7 +22,7 @@ from oneann.machines.ranged_network import RangedNetwork
 from oneann.machines.wiring import BIAS, AlwaysFiresError, Wiring
 from oneann.numbers.printing import Constants, with_named_roots
 from oneann.numbers.real import ZERO
-from oneann.support.errors import InputError, quoted
+from oneann.support.errors import InputError, located, quoted
 
 
 class Shape(Struct):
@@ -37,6 +38,7 @@ class Shape(Struct):
 def read(document: Document) -> Network | RangedNetwork:
     file = shaped(document, Shape)
     weights = entries("weights", file.weights, dict[str, Any])
+    _refuse_ranges(weights)
     keys: dict[str, Any] = {
         "inputs": entries("inputs", file.inputs, str),
         "output": file.output,
@@ -68,11 +70,31 @@ def read(document: Document) -> Network | RangedNetwork:
     return RangedNetwork(wiring, frozendict(formulas), definitions)
 
 
+def _refuse_ranges(weights: dict[str, dict[str, Any]]) -> None:
+    for target, row in weights.items():
+        for source, weight in row.items():
+            if looks_like_a_range(weight):
+                with located(f"weights.{target}.{source}"):
+                    raise InputError(
+                        f"{quoted(weight)} looks like a range, which only a constant can have: "
+                        'name it under [constants], or write a difference with "-" alone'
+                    )
+
+
+def _as_sums(table: Any) -> Any:
+    if not isinstance(table, dict):
+        return table
+    return {
+        key: re.sub(r"\+(?=[-−])", "+ ", value) if isinstance(value, str) else value
+        for key, value in table.items()
+    }
+
+
 def read_format_1(document: Document) -> Network | RangedNetwork:
     """In format 1, `1+-2` is a sum, and a neuron that always fires need not say `bias = 0`."""
-    constants = shaped(document, Shape).constants
-    sums = {n: re.sub(r"\+(?=[-−])", "+ ", x) for n, x in constants.items() if isinstance(x, str)}
-    document = document | {"constants": constants | sums}
+    file = shaped(document, Shape)
+    weights = {target: _as_sums(row) for target, row in file.weights.items()}
+    document = document | {"constants": _as_sums(file.constants), "weights": weights}
     try:
         return read(document)
     except AlwaysFiresError as error:

@@ -20,6 +20,7 @@ Definition: TypeAlias = str | Mapping[str, str]
 """As a file has it: the text of a number, or a table with the texts `from` and `to`."""
 
 _PLUS_MINUS = re.compile(r"\+/?[-−]|±")
+_TOLERANCE = re.compile(rf"(?:{_PLUS_MINUS.pattern})\s*+[0-9.][-0-9./eE%\s]*+$")
 
 
 class Resolved(NamedTuple):
@@ -52,10 +53,15 @@ def definition(value: Any) -> Definition:
     text = number_text(value)
     match _PLUS_MINUS.split(text):
         case [centre, radius] if centre.strip() and radius.strip():
-            if radius.rstrip().endswith("%"):
-                radius = f"({centre})*({radius.rstrip()[:-1]})/100"
+            if radius.rstrip().endswith("%"):  # of the centre's size, for it may be negative
+                radius = f"sqrt(({centre})^2)*({radius.rstrip()[:-1]})/100"
             return frozendict({"from": f"{centre} - ({radius})", "to": f"{centre} + ({radius})"})
     return text
+
+
+def looks_like_a_range(value: Any) -> bool:
+    """As `0.9+-0.01` does. Where one number is wanted, it would be read as the sum 0.89."""
+    return isinstance(value, str) and bool(_TOLERANCE.search(value))
 
 
 def converted(

@@ -7,6 +7,7 @@ from itertools import islice
 from math import prod
 from typing import TypeAlias
 
+from oneann.machines.constants import looks_like_a_range
 from oneann.numbers.printing import show
 from oneann.numbers.real import Real
 from oneann.numbers.syntax import NumberLike, number, split_numbers
@@ -68,6 +69,10 @@ def _read_values(values: Values, times: int) -> list[Real]:
 
 
 def _read_item(text: str, times: int) -> list[Real]:
+    if looks_like_a_range(text):
+        raise InputError(
+            f"{quoted(text)} is a range, and a point has one value: use LOW:HIGH:COUNT"
+        )
     if ".." in text:
         ends = [_whole(part) for part in re.split(r"\.\.+", text)]
         if len(ends) != 2 or ends[0] is None or ends[1] is None:
