@@ -20,8 +20,7 @@ from oneann.render.graphs import graph_picture
 from oneann.render.intervals import intervals_picture
 from oneann.render.latex import explanation_latex
 from oneann.render.maps import map_picture
-from oneann.render.picture import PICTURE_FORMATS as PICTURE_FORMATS
-from oneann.render.picture import Picture
+from oneann.render.picture import PICTURE_FORMATS, Picture
 from oneann.render.runs import Thresholds, run_picture
 from oneann.support.errors import InputError, located, unknown
 from oneann.support.limits import DEFAULT_LIMITS, MAX_DRAWN_LETTERS, Limits

@@ -18,8 +18,6 @@ from oneann.support.errors import InputError, located, printable, quoted, too_la
 from oneann.support.kernels import Array
 from oneann.support.limits import MAX_NESTING
 
-FORMAT = 1
-
 Document = dict[str, Any]
 Shape = TypeVar("Shape", bound=msgspec.Struct)
 

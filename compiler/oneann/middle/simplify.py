@@ -14,7 +14,7 @@ from oneann.automata.minimize import classes
 from oneann.expansions.escape import Numeration
 from oneann.machines.register import Affine, Piece, RegisterAutomaton, Step, coalesced
 from oneann.numbers.conjugates import pole_product
-from oneann.numbers.intervals import ABOVE, AT, BELOW, BOTTOM, TOP, UNIT, Cut, Interval
+from oneann.numbers.intervals import ABOVE, AT, BELOW, UNIT, Cut, Interval
 from oneann.numbers.real import ONE, ZERO
 from oneann.support.numbering import Numbering
 from oneann.support.progress import report
@@ -84,25 +84,6 @@ def without_idle_sides(automaton: RegisterAutomaton) -> RegisterAutomaton:
         if pow(allowed, poles.bit_length(), poles):  # a prime divides `poles` and not `allowed`
             moved[cut] = Cut(cut.point, AT)
     return _with_cuts_moved(automaton, moved)
-
-
-def without_values(
-    automaton: RegisterAutomaton, gaps: list[tuple[int, Interval]]
-) -> RegisterAutomaton:
-    """Send values that never occur to a new sink, so that no cut is pulled back into them."""
-    sink = Piece(UNIT, len(automaton.steps), False, Affine(automaton.slope, ZERO))
-
-    def within(step: Step, side: Interval) -> list[Piece]:
-        return [p._replace(guard=part) for p in step if not (part := p.guard.meet(side)).is_empty]
-
-    def cut_out(step: Step, gap: Interval) -> Step:
-        below, above = Interval(BOTTOM, gap.lower), Interval(gap.upper, TOP)
-        return (*within(step, below), sink._replace(guard=gap), *within(step, above))
-
-    steps = [*automaton.steps, ((sink,),) * len(automaton.alphabet)]
-    for state, gap in gaps:
-        steps[state] = tuple(cut_out(step, gap) for step in steps[state])
-    return replace(automaton, steps=tuple(steps))
 
 
 def _first_alike(automaton: RegisterAutomaton) -> list[int] | None:

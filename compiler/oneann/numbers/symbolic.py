@@ -1,4 +1,4 @@
-"""To and from sympy's numbers. No text ever goes to sympy."""
+"""Reading sympy's numbers. No text ever goes to sympy."""
 
 from functools import reduce
 from operator import add, mul
@@ -7,18 +7,11 @@ from typing import Any
 import sympy
 
 from oneann.numbers.bounded import FloatError, checked, power
-from oneann.numbers.notation import as_sympy
-from oneann.numbers.printing import NO_CONSTANTS, Constants, terms
 from oneann.numbers.real import Real, rational
 from oneann.numbers.roots import real_roots
 from oneann.support.errors import InputError, quoted
 
 _X = sympy.Symbol("x")
-
-
-def to_sympy(number: Real, constants: Constants = NO_CONSTANTS) -> Any:
-    """Named constants become symbols."""
-    return as_sympy(terms(number, constants))
 
 
 def from_sympy(expression: Any) -> Real:
