@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
+import tomli_w
 
 from oneann.frontend.templates import filled, texts
 from oneann.languages.words import check_distinct
@@ -74,8 +75,6 @@ def parse_json(text: str) -> Document:
 
 def write_toml(document: Document) -> bytes:
     """A NumPy array is written as a list. A document that has one has no tables."""
-    import tomli_w
-
     arrays = {key: value for key, value in document.items() if isinstance(value, np.ndarray)}
     rest = {key: value for key, value in document.items() if key not in arrays}
     parts: list[bytes | bytearray] = [tomli_w.dumps(rest, multiline_strings=True).encode()]

@@ -1,4 +1,8 @@
-"""Which reader or writer a file gets. A format that needs a heavy library imports it when used."""
+"""Which reader or writer a file gets.
+
+The readers of other tools' formats are imported when used: each would add to every command's
+start, through its patterns or an XML or HTML library.
+"""
 
 import gc
 import os

@@ -31,8 +31,8 @@ from oneann.support.kernels import (
     kernel,
     mix,
     natural,
-    prefetch,
 )
+from oneann.support.prefetch import prefetch
 from oneann.support.slots import NUMBER_MASK, home, occupant, occupy, probe
 
 BEFORE, INSIDE, AFTER, _UNSURE = range(4)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from oneann.numbers.real import Real
 from oneann.render.canvas import plot
 from oneann.render.labels import short_number
@@ -40,7 +42,6 @@ def map_picture(sweep: Sweep) -> Picture:
     is_strip = len(sweep.names) == 1
 
     def paint(figure: "Figure") -> None:
-        import numpy as np
         from matplotlib.cm import ScalarMappable
         from matplotlib.colors import LogNorm, to_rgba
         from matplotlib.patches import Patch

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from oneann.machines.signals import Signals
 from oneann.numbers.printing import Constants
 from oneann.numbers.real import Real
@@ -109,8 +111,6 @@ def _paint_thresholds(axes: "Axes", thresholds: Thresholds) -> None:
 
 def _paint_lanes(axes: "Axes", lanes: Mapping[str, Sequence[float]], bits: frozenset[str]) -> None:
     """Dark is 1, or a number's greatest value. A number's label gives its range."""
-    import numpy as np
-
     shades, labels = [], []
     for name, values in lanes.items():
         row = np.array(values)

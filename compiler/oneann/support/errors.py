@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 
 NO_ROOM_ON_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -59,8 +60,6 @@ def listed(names: Iterable[object]) -> str:
 
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not known, with the nearest one that is."""
-    from difflib import get_close_matches
-
     folded = {candidate.lower(): candidate for candidate in known}
     nearest = get_close_matches(str(name).lower()[:100], folded, n=1, cutoff=0.5)
     hint = f" (did you mean {quoted(folded[nearest[0]])}?)" if nearest else ""

@@ -24,7 +24,7 @@ from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 from numba.extending import intrinsic, overload, register_jitable
 
-from oneann.support.kernels import prefetch
+from oneann.support.prefetch import prefetch
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 """No checks for division by zero, and no reference counts: with them, each helper that takes a

@@ -68,10 +68,6 @@ def natural(index: int) -> int:
     return index & ((1 << 40) - 1)
 
 
-def prefetch(buffer: Buffer, index: int) -> None:
-    """In a compiled kernel, start to load an item that will be needed soon. Any index is safe."""
-
-
 class Kernel(Generic[_Arguments, _Result]):
     """A loop that is called with its own signature, and picks its engine at each call."""
 
