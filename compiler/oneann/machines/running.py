@@ -13,7 +13,7 @@ from oneann.machines.pieces import Piece, Step
 from oneann.numbers.intervals import AT, BOTTOM, TOP, Cut
 from oneann.numbers.real import ONE, ZERO, Real, rational
 
-_ROUNDING = 2.0**-48
+ROUNDING = 2.0**-48
 """Above the error of one step: slope, offset in [−2, 2], product and sum, each rounded once."""
 _TWO = rational(2)
 """An offset beyond ±2 saturates the register just as ±2 does, and might overflow a float."""
@@ -22,6 +22,11 @@ _STEEPEST = ONE - rational(1, 1 << 20)
 
 _Move = tuple[int, float, float, Piece]
 """The target times the number of letters, the slope, the offset, and the piece."""
+
+
+def float_offset(piece: Piece) -> float:
+    """For a slope of at most 1 in size."""
+    return float(max(-_TWO, min(piece.offset, _TWO)))
 
 
 class _Row(NamedTuple):
@@ -40,7 +45,7 @@ class Runner:
     def __init__(self, step: Callable[[int, int], Step], letters: int, steepest: Real) -> None:
         """`steepest` is the greatest absolute value of a slope."""
         self._step, self._letters = step, letters
-        self._margin = _ROUNDING / (1 - float(steepest))
+        self._margin = ROUNDING / (1 - float(steepest))
         self._rows: dict[int, _Row] = {}
 
     def accepts(self, letters: Sequence[int]) -> bool:
@@ -79,8 +84,7 @@ class Runner:
         return self._rows[key]
 
     def _move(self, piece: Piece) -> _Move:
-        offset = max(-_TWO, min(piece.offset, _TWO))
-        return piece.target * self._letters, float(piece.update.slope), float(offset), piece
+        return piece.target * self._letters, float(piece.update.slope), float_offset(piece), piece
 
     def _is_above(
         self, cut: Cut, values: list[float], pieces: list[Piece], known: dict[tuple[int, Cut], bool]

@@ -10,8 +10,8 @@ import numpy as np
 from oneann.languages.batches import Batch
 from oneann.languages.dfa import Dfa
 from oneann.machines.register import RegisterAutomaton
+from oneann.machines.running import ROUNDING, float_offset
 from oneann.numbers.intervals import BOTTOM, TOP
-from oneann.numbers.real import rational
 from oneann.support.kernels import Array
 
 OPEN = -1
@@ -19,9 +19,6 @@ OPEN = -1
 
 _MOST_PIECES = 32
 """Each piece of a step costs a pass over the words. A lone run finds its piece by bisection."""
-_ROUNDING = 2.0**-48
-"""Above the error of one step, whose few numbers are at most 3 in size and each rounded once."""
-_TWO = rational(2)
 
 
 def run_dfa(dfa: Dfa, batch: Batch) -> Array:
@@ -52,13 +49,12 @@ def run_register(automaton: RegisterAutomaton, batch: Batch) -> Array:
     rows = np.array([piece.target * width for piece in pieces])
     outputs = np.array([piece.output for piece in pieces])
     slopes = np.array([float(piece.update.slope) for piece in pieces])
-    # Beyond ±2, an offset saturates the register whatever it holds.
-    offsets = np.array([float(max(-_TWO, min(piece.offset, _TWO))) for piece in pieces])
+    offsets = np.array(list(map(float_offset, pieces)))
     guards = [piece.guard for piece in pieces]
     lowers = np.array([-np.inf if g.lower == BOTTOM else float(g.lower.point) for g in guards])
     uppers = np.array([np.inf if g.upper == TOP else float(g.upper.point) for g in guards])
     for block in batch.blocks():
-        margin = _ROUNDING * (batch.lengths[block[0]] + 1)
+        margin = ROUNDING * (batch.lengths[block[0]] + 1)
         floors, ceilings = lowers + margin, uppers - margin
         row, value = np.zeros(len(block), np.intp), np.zeros(len(block))
         last, doubtful = np.zeros(len(block), np.intp), np.zeros(len(block), np.bool_)
