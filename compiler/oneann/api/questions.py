@@ -39,7 +39,7 @@ _REGULAR: Mapping[bool | None, Outcome] = {True: "regular", False: "not regular"
 _HOLDS: Mapping[bool | None, Outcome] = {True: "holds", False: "fails", None: "unknown"}
 
 
-class Question:
+class SweepQuestion:
     """Its sources are read once, when it is made. Call it with a point."""
 
     def __init__(

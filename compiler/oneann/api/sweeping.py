@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import asdict, replace
 from typing import Any
 
-from oneann.api.questions import Command, Question
+from oneann.api.questions import Command, SweepQuestion
 from oneann.api.sources import Source
 from oneann.frontend.storage import PathLike
 from oneann.languages.words import WordLike, make_alphabet
@@ -58,7 +58,7 @@ def sweep(
     letters = None if alphabet is None else make_alphabet(alphabet)
     reading = {"alphabet": letters, "textbook": textbook, "morphism": morphism}
     claim = {"never": never, "always": always}
-    question = Question(command, sources, reading, claim, constants or {}, tuple(axes), limits)
+    question = SweepQuestion(command, sources, reading, claim, constants or {}, tuple(axes), limits)
     journal = None
     if csv is not None:
         spelt_limits = " ".join(f"{name}={value:.15g}" for name, value in asdict(limits).items())

@@ -38,7 +38,7 @@ class _Graph(NamedTuple):
     roles: Buffer
 
 
-class Order(NamedTuple):
+class Dominance(NamedTuple):
     """A simulation, as the kernel reads it."""
 
     representatives: Buffer
@@ -59,7 +59,7 @@ class _Scratch(NamedTuple):
     comparable: Buffer
 
 
-def order_of(nfa: Nfa, simulation: Simulation) -> Order | None:
+def order_of(nfa: Nfa, simulation: Simulation) -> Dominance | None:
     """None if no state simulates another."""
     states, above = simulation
     first: dict[int, int] = {}
@@ -79,16 +79,16 @@ def order_of(nfa: Nfa, simulation: Simulation) -> Order | None:
     representatives[states] = [states[i] for i in equals]
     positions = np.full(nfa.states + 1, -1, np.int32)
     positions[np.array(states)[comparable]] = comparable
-    return Order(representatives, positions, stride, matrix.ravel())
+    return Dominance(representatives, positions, stride, matrix.ravel())
 
 
-_NO_ORDER = Order(np.zeros(0, np.int32), np.zeros(0, np.int32), 0, np.zeros(0, np.uint8))
+_NO_ORDER = Dominance(np.zeros(0, np.int32), np.zeros(0, np.int32), 0, np.zeros(0, np.uint8))
 
 
 class SubsetConstruction:
     """Under an order, a subset keeps only the states that no other of its members simulates."""
 
-    def __init__(self, nfa: Nfa, limits: Limits, order: Order = _NO_ORDER) -> None:
+    def __init__(self, nfa: Nfa, limits: Limits, order: Dominance = _NO_ORDER) -> None:
         self._alphabet, self._limits, self._order = nfa.alphabet, limits, order
         self._graph, size = _graph(nfa, order), nfa.states + 1
         stack, cursors, comparable = np.zeros((3, size), np.int32)
@@ -114,7 +114,7 @@ class SubsetConstruction:
         return None
 
 
-def _graph(nfa: Nfa, order: Order) -> _Graph:
+def _graph(nfa: Nfa, order: Dominance) -> _Graph:
     entry = np.array([(nfa.states, EMPTY_MOVE, start) for start in nfa.starts], np.int32)
     edges = np.concatenate([nfa.edges, entry.reshape(-1, 3)])
     sources, letters, targets = edges[np.lexsort((edges[:, 1], edges[:, 0]))].T.copy()
@@ -134,7 +134,7 @@ def _hash(state: int) -> int:
 
 
 @helper
-def _prune(order: Order, scratch: _Scratch, top: int) -> tuple[int, int]:
+def _prune(order: Dominance, scratch: _Scratch, top: int) -> tuple[int, int]:
     """Take each state that another simulates off the stack. Its new height, and the work done."""
     _, positions, stride, above = order
     marks, stack, _, comparable = scratch
@@ -163,14 +163,14 @@ def _prune(order: Order, scratch: _Scratch, top: int) -> tuple[int, int]:
 
 
 def _cost_of_subsets(
-    graph: _Graph, order: Order, scratch: _Scratch, pool: Buffer, rows: Rows, quota: int
+    graph: _Graph, order: Dominance, scratch: _Scratch, pool: Buffer, rows: Rows, quota: int
 ) -> int:
     return quota // 2
 
 
 @kernel(cost=_cost_of_subsets)
 def _subsets(
-    graph: _Graph, order: Order, scratch: _Scratch, pool: Buffer, rows: Rows, quota: int
+    graph: _Graph, order: Dominance, scratch: _Scratch, pool: Buffer, rows: Rows, quota: int
 ) -> int:
     """Fill the table entry by entry. Subset s is `pool[ends[s] : ends[s + 1]]`."""
     first, letters, targets, roles = graph

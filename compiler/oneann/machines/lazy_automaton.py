@@ -4,7 +4,7 @@ from math import inf
 from threading import Lock
 
 from oneann.machines.pieces import Step
-from oneann.machines.register import Machine
+from oneann.machines.register import RegisterMachine
 from oneann.machines.stepping import Stepper
 from oneann.machines.wiring import Wiring
 from oneann.numbers.real import Real
@@ -16,7 +16,7 @@ _BITS_A_LETTER = 100_000
 """Up to 300 thresholds get whole steps at once, and 10,000 get them after 1,000 letters."""
 
 
-class LazyAutomaton(Machine):
+class LazyAutomaton(RegisterMachine):
     """It only grows, for its control states must keep their numbers."""
 
     def __init__(self, network: Wiring) -> None:

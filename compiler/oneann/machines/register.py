@@ -22,9 +22,9 @@ from oneann.support.numbering import Numbering
 __all__ = [
     "Affine",
     "Configuration",
-    "Machine",
     "Piece",
     "RegisterAutomaton",
+    "RegisterMachine",
     "Step",
     "coalesced",
     "piece_at",
@@ -39,7 +39,7 @@ class Configuration(NamedTuple):
     accepted: bool
 
 
-class Machine(Language):
+class RegisterMachine(Language):
     """A register automaton whose steps may be found only when they are asked for."""
 
     accepts_empty: bool
@@ -84,7 +84,7 @@ class Machine(Language):
 
 
 @dataclass(frozen=True, repr=False)
-class RegisterAutomaton(Machine):
+class RegisterAutomaton(RegisterMachine):
     alphabet: Alphabet
     steps: tuple[tuple[Step, ...], ...]
     """By control state, then by letter."""

@@ -15,7 +15,7 @@ from oneann.languages.words import Alphabet
 from oneann.machines.program import Letter, Program, Range
 from oneann.machines.register import Affine, RegisterAutomaton
 from oneann.middle.combine import Branch, crawl_with_keys
-from oneann.middle.symbolic_step import Value, as_function, as_number, split_step
+from oneann.middle.symbolic_step import Symbolic, as_function, as_number, split_step
 from oneann.middle.variable_roles import RangeFinder, Roles, variable_roles
 from oneann.numbers.intervals import Interval, point
 from oneann.numbers.real import ONE, ZERO, Real, rational
@@ -133,14 +133,14 @@ def _lowered(
             values[register] = control.start
         return values
 
-    def update(values: Mapping[int, Value]) -> Affine:
+    def update(values: Mapping[int, Symbolic]) -> Affine:
         if register is None:
             return Affine(ZERO, ZERO)
         slope, offset = as_function(values[program.variables[register].after])
         return Affine(slope / scale.slope, (offset - scale.offset) / scale.slope)
 
     def branches(control: _Control, letter: int) -> Iterator[Branch[_Control]]:
-        before: dict[int, Value] = {} if register is None else {register: scale}
+        before: dict[int, Symbolic] = {} if register is None else {register: scale}
         before |= known(control)
         parts = split_step(program, roles.nodes, before, letters[letter])
         for count, (guard, values) in enumerate(parts):

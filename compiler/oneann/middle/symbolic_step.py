@@ -28,25 +28,25 @@ from oneann.middle.variable_roles import NotLowerableError
 from oneann.numbers.intervals import ABOVE, BELOW, UNIT, Cut, Interval
 from oneann.numbers.real import ONE, ZERO, Real
 
-Value: TypeAlias = Real | Affine
+Symbolic: TypeAlias = Real | Affine
 """The slope of an `Affine` here is never 0."""
 
 
-def as_function(value: Value) -> Affine:
+def as_function(value: Symbolic) -> Affine:
     return value if isinstance(value, Affine) else Affine(ZERO, value)
 
 
-def as_number(value: Value) -> Real:
+def as_number(value: Symbolic) -> Real:
     if isinstance(value, Affine):
         raise NotLowerableError("another variable follows the one in the register")
     return value
 
 
 def split_step(
-    program: Program, nodes: Sequence[int], before: Mapping[int, Value], letter: Letter
-) -> Iterator[tuple[Interval, dict[int, Value]]]:
+    program: Program, nodes: Sequence[int], before: Mapping[int, Symbolic], letter: Letter
+) -> Iterator[tuple[Interval, dict[int, Symbolic]]]:
     """The parts of [0,1] in ascending order, each with the values of these nodes on it."""
-    forks: list[tuple[Interval, dict[int, Value]]] = [(UNIT, {})]
+    forks: list[tuple[Interval, dict[int, Symbolic]]] = [(UNIT, {})]
     while forks:
         guard, values = forks.pop()
         for number in nodes[len(values) :]:
@@ -65,7 +65,7 @@ def split_step(
         yield guard, values
 
 
-def _applied(node: Operation, operands: list[Value], guard: Interval) -> tuple[Value, Cut]:
+def _applied(node: Operation, operands: list[Symbolic], guard: Interval) -> tuple[Symbolic, Cut]:
     """The node's value at the lower end of the guard, and the cut up to which that holds."""
     numbers = [operand for operand in operands if isinstance(operand, Real)]
     if len(numbers) == len(operands):
@@ -89,7 +89,7 @@ def _applied(node: Operation, operands: list[Value], guard: Interval) -> tuple[V
     raise NotLowerableError("its step is not linear in its real variable")
 
 
-def _sum(weights: Sequence[Real], terms: Sequence[Value], constant: Real) -> Value:
+def _sum(weights: Sequence[Real], terms: Sequence[Symbolic], constant: Real) -> Symbolic:
     slope, offset = ZERO, constant
     for weight, term in zip(weights, terms, strict=True):
         if isinstance(term, Affine):
@@ -108,7 +108,7 @@ def _is_positive(function: Affine, guard: Interval, or_zero: bool) -> tuple[bool
     return not rising, root if root < guard.upper else guard.upper
 
 
-def _is_greater(left: Value, right: Value, guard: Interval) -> tuple[bool, Cut]:
+def _is_greater(left: Symbolic, right: Symbolic, guard: Interval) -> tuple[bool, Cut]:
     """Likewise. A tie may count either way, so it joins its neighbours and makes no part."""
     gap = _sum((ONE, -ONE), (left, right), ZERO)
     if isinstance(gap, Real):

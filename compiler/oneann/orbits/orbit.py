@@ -18,8 +18,8 @@ from oneann.numbers.intervals import Cut, Interval
 from oneann.numbers.real import Real
 from oneann.orbits.lattice import COORDINATES, TAG, Lattice, place_of, side_of, tag
 from oneann.orbits.orbit_kernels import (
-    Batch,
     Cursor,
+    EdgeBatch,
     Edges,
     Nodes,
     Pause,
@@ -202,7 +202,7 @@ class Orbit:
         # if the orbit has shown itself to be large.
         steps = 1 + min(steps, len(self) // 2 + _SPARE_NODES)
         space = min(len(nodes.queue), capacity(nodes.slots), self._most_nodes)
-        batch, pause = Batch(*np.empty((2, _BATCH), np.int64)), Pause(space, size, head + steps)
+        batch, pause = EdgeBatch(*np.empty((2, _BATCH), np.int64)), Pause(space, size, head + steps)
         status, *cursor = expand(
             self._edges, self._slope, self._basis, nodes, batch, self._cursor, pause
         )

@@ -80,7 +80,7 @@ class Nodes(NamedTuple):
     backlinks: bool
 
 
-class Batch(NamedTuple):
+class EdgeBatch(NamedTuple):
     """Edges that apply, each with its source node and the fingerprint of the row that it makes."""
 
     pairs: Array
@@ -167,7 +167,7 @@ def _would_overflow(rows: Buffer, at: int, width: int, slope: Slope) -> bool:
 
 @helper
 def _collect(
-    edges: Edges, basis: Basis, nodes: Nodes, batch: Batch, node: int, span: Any, size: int
+    edges: Edges, basis: Basis, nodes: Nodes, batch: EdgeBatch, node: int, span: Any, size: int
 ) -> tuple[int, int]:
     """Add to a batch of that size the edges in the span whose domains hold the node's cut.
 
@@ -226,7 +226,7 @@ def _unpacked(pair: int) -> tuple[int, int]:
 
 @helper
 def _follow(
-    edges: Edges, slope: Slope, nodes: Nodes, batch: Batch, size: int, width: int, count: int
+    edges: Edges, slope: Slope, nodes: Nodes, batch: EdgeBatch, size: int, width: int, count: int
 ) -> int:
     """Make the batch's rows just past the `count` nodes, and link them. Returns the new count."""
     rows, first = nodes.rows, natural(count)
@@ -249,7 +249,7 @@ def _follow(
 
 
 def _expansion_cost(
-    edges: Edges, _: Slope, basis: Basis, __: Nodes, ___: Batch, cursor: Cursor, pause: Pause
+    edges: Edges, _: Slope, basis: Basis, __: Nodes, ___: EdgeBatch, cursor: Cursor, pause: Pause
 ) -> int:
     out_degree = max(1, len(edges.letters) // (len(edges.first) - 1))
     nodes = min(pause.head - cursor.head, min(pause.nodes, pause.space) - cursor.nodes)
@@ -262,7 +262,7 @@ def expand(
     slope: Slope,
     basis: Basis,
     nodes: Nodes,
-    batch: Batch,
+    batch: EdgeBatch,
     cursor: Cursor,
     pause: Pause,
 ) -> tuple[int, int, int, int, int]:

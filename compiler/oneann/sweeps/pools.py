@@ -17,7 +17,7 @@ from typing import NamedTuple
 from oneann.support.errors import InputError, LimitError, quoted
 from oneann.sweeps.grid import Point
 from oneann.sweeps.results import Answer
-from oneann.sweeps.worker import Batch, answer_batch, own_worker
+from oneann.sweeps.worker import PointBatch, answer_batch, own_worker
 
 MAX_JOBS = 1_024
 
@@ -45,7 +45,9 @@ class Pool(NamedTuple):
                     size = min(1 + len(waiting) // (4 * self.jobs), _LARGEST_BATCH)
                     sent = [waiting.popleft() for _ in range(size)]
                     with _failing_as_a_whole():
-                        task = self.executor.submit(answer_batch, Batch(question, sent, seconds))
+                        task = self.executor.submit(
+                            answer_batch, PointBatch(question, sent, seconds)
+                        )
                     running[task] = sent
                 done, _ = wait(running, _WAKE_SECONDS, FIRST_COMPLETED)
                 for task in done:

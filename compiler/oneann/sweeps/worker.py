@@ -1,7 +1,7 @@
 """A child process that answers points, so that a hang or a crash costs one row and no more.
 
 Whatever runs a batch, be it a thread here or a Dask worker elsewhere, only hands it to its own
-child and waits. Pickles go over the child's pipes: a `Batch` one way; then None once the question
+child and waits. Pickles go over the child's pipes: a `PointBatch` one way; then None once the question
 is loaded, an `Answer` for each point, and None at the end.
 """
 
@@ -31,7 +31,7 @@ _LONGEST_REASON = 700
 _SCRIPT = "from oneann.sweeps.worker import serve; serve()"
 
 
-class Batch(NamedTuple):
+class PointBatch(NamedTuple):
     question: bytes
     """A pickled `Ask`."""
     points: Sequence[Point]
@@ -47,7 +47,7 @@ class Worker:
         self._lock = threading.Lock()
         self._is_closed = False
 
-    def answers(self, batch: Batch) -> list[Answer]:
+    def answers(self, batch: PointBatch) -> list[Answer]:
         """For the first of the points, and as many more as there is time for."""
         if not (self._send(batch) or self._send(batch)):  # it may have died while it was idle
             raise LimitError("a process of the sweep could not be started")
@@ -76,7 +76,7 @@ class Worker:
             if self._process:
                 self._process.kill()
 
-    def _send(self, batch: Batch) -> bool:
+    def _send(self, batch: PointBatch) -> bool:
         with self._lock:
             if self._is_closed:
                 return False
@@ -129,7 +129,7 @@ def own_worker() -> Worker:
     return worker
 
 
-def answer_batch(batch: Batch) -> list[Answer]:
+def answer_batch(batch: PointBatch) -> list[Answer]:
     """The task that an executor runs."""
     return own_worker().answers(batch)
 
