@@ -7,7 +7,8 @@ import pytest
 import oneann
 import reference
 from generators import FIXTURES, RATIONAL_NON_PISOT, fixture, interesting_spec, network_of
-from oneann.machines.register import Affine, Piece, RegisterAutomaton
+from oneann.machines.pieces import Affine, Piece
+from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import BELOW, BOTTOM, TOP, Cut, Interval
 
 TABLE_1 = [

@@ -11,7 +11,8 @@ from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
-from oneann.machines.register import Affine, Piece, RegisterAutomaton, Step, piece_at
+from oneann.machines.pieces import Affine, Piece, Step, piece_at
+from oneann.machines.register import RegisterAutomaton
 from oneann.middle.simplify import merged
 from oneann.numbers.intervals import BOTTOM, TOP, Interval, overlapping
 from oneann.support.numbering import Numbering

@@ -14,7 +14,8 @@ from oneann.automata.product import Connective
 from oneann.automata.reachable import trimmed
 from oneann.languages.dfa import Dfa
 from oneann.languages.words import Alphabet
-from oneann.machines.register import Affine, Piece, RegisterAutomaton, Step, coalesced, piece_at
+from oneann.machines.pieces import Affine, Piece, Step, coalesced, piece_at
+from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import UNIT, Interval
 from oneann.numbers.real import ZERO
 from oneann.support.limits import Limits

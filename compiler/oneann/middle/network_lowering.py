@@ -4,7 +4,8 @@ from typing import TypeGuard
 
 from oneann.languages.language import Language
 from oneann.machines.network import Network
-from oneann.machines.register import RegisterAutomaton, Step
+from oneann.machines.pieces import Step
+from oneann.machines.register import RegisterAutomaton
 from oneann.machines.stepping import Stepper
 from oneann.middle.simplify import merged
 from oneann.support.limits import Limits

@@ -16,7 +16,8 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from oneann.automata.product import Connective
-from oneann.machines.register import Affine, Piece, RegisterAutomaton, Step
+from oneann.machines.pieces import Affine, Piece, Step
+from oneann.machines.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl
 from oneann.middle.grid import Grid
 from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Interval, point, saturation_zones

@@ -12,8 +12,9 @@ from math import ceil
 from typing import NamedTuple
 
 from oneann.languages.words import Alphabet
+from oneann.machines.pieces import Affine
 from oneann.machines.program import Letter, Program, Range
-from oneann.machines.register import Affine, RegisterAutomaton
+from oneann.machines.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl_with_keys
 from oneann.middle.symbolic_step import Symbolic, as_function, as_number, split_step
 from oneann.middle.variable_roles import RangeFinder, Roles, variable_roles

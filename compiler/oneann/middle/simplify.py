@@ -12,7 +12,8 @@ import numpy as np
 
 from oneann.automata.minimize import classes
 from oneann.expansions.escape import Numeration
-from oneann.machines.register import Affine, Piece, RegisterAutomaton, Step, coalesced
+from oneann.machines.pieces import Affine, Piece, Step, coalesced
+from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.conjugates import pole_product
 from oneann.numbers.intervals import ABOVE, AT, BELOW, UNIT, Cut, Interval
 from oneann.numbers.real import ONE, ZERO

@@ -7,6 +7,7 @@ changes inside the interval, the run forks. The cost is the number of nodes time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
+from oneann.machines.pieces import Affine
 from oneann.machines.program import (
     Before,
     Choice,
@@ -23,7 +24,6 @@ from oneann.machines.program import (
     computed,
     input_value,
 )
-from oneann.machines.register import Affine
 from oneann.middle.variable_roles import NotLowerableError
 from oneann.numbers.intervals import ABOVE, BELOW, UNIT, Cut, Interval
 from oneann.numbers.real import ONE, ZERO, Real

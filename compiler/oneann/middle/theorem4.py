@@ -11,7 +11,8 @@ from typing import NamedTuple
 from oneann.languages.nfa import Nfa
 from oneann.languages.representation import Letter, Representation, partition
 from oneann.machines.network import Network
-from oneann.machines.register import Piece, RegisterAutomaton, piece_at
+from oneann.machines.pieces import Piece, piece_at
+from oneann.machines.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.grid import Grid
 from oneann.middle.lowering import lower_analog_model

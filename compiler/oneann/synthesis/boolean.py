@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oneann.languages.language import Complement, Intersection, Language
-from oneann.machines.network import BIAS
+from oneann.machines.wiring import BIAS
 from oneann.synthesis.circuit import ANALOG, OUTPUT, Circuit, Plan, ready
 from oneann.synthesis.cuts import FIRST
 

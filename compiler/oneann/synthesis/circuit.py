@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from oneann.languages.words import Alphabet
-from oneann.machines.network import BIAS, Network
+from oneann.machines.network import Network
+from oneann.machines.wiring import BIAS
 from oneann.numbers.intervals import BELOW, Cut
 from oneann.numbers.printing import Constants
 from oneann.numbers.real import Real

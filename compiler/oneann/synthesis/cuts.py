@@ -2,7 +2,7 @@
 
 from oneann.languages.cut_language import CutLanguage, ReversedCut
 from oneann.languages.language import Concatenation, Language, Letters, Union, unwrapped
-from oneann.machines.network import BIAS
+from oneann.machines.wiring import BIAS
 from oneann.middle.cut_registers import CutRegister, backwards, forwards
 from oneann.numbers.intervals import BELOW
 from oneann.numbers.real import ZERO

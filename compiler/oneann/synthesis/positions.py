@@ -12,7 +12,7 @@ import numpy as np
 
 from oneann.languages.dfa import Dfa
 from oneann.languages.nfa import EMPTY_MOVE, Nfa
-from oneann.machines.network import BIAS
+from oneann.machines.wiring import BIAS
 from oneann.support.errors import too_large
 from oneann.support.limits import MAX_WEIGHTS
 from oneann.synthesis.circuit import OUTPUT, Circuit, Plan, input_of

@@ -22,7 +22,7 @@ import numpy as np
 
 from oneann.languages.dfa import Dfa
 from oneann.languages.words import Alphabet
-from oneann.machines.network import BIAS
+from oneann.machines.wiring import BIAS
 from oneann.support.errors import too_large
 from oneann.support.kernels import Array
 from oneann.support.limits import MAX_WEIGHTS

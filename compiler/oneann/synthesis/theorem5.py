@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from oneann.languages.representation import Letter, Representation
-from oneann.machines.network import BIAS
+from oneann.machines.wiring import BIAS
 from oneann.synthesis.circuit import (
     ANALOG,
     OUTPUT,
