@@ -5,15 +5,19 @@ from dataclasses import replace
 from itertools import product
 
 from oneann.languages.words import Alphabet
-from oneann.machines.program import Input, Lookup, Node, Program
+from oneann.machines.program import Input, Letter, Lookup, Node, Program
+
+
+def every_letter(program: Program) -> list[Letter]:
+    """Of a program with no real input. The last input varies fastest."""
+    return list(product(*(range(len(each.domain)) for each in program.inputs)))
 
 
 def over_alphabet(program: Program, alphabet: Alphabet) -> Program:
     """The same program with one input, whose levels are these letters: its own, in any order."""
     if [each.domain for each in program.inputs] == [alphabet]:
         return program
-    levels = product(*(range(len(each.domain)) for each in program.inputs))
-    own = {program.spelt(letter): letter for letter in levels}
+    own = {program.spelt(letter): letter for letter in every_letter(program)}
     letters_with: dict[tuple[int, object], list[int]] = defaultdict(list)
     for position, letter in enumerate(alphabet):
         for input_and_level in enumerate(own[letter]):

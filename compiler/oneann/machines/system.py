@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import product
 from math import prod
 from typing import Any
 
@@ -18,6 +17,7 @@ from oneann.languages.words import (
     positions,
     split_word,
 )
+from oneann.machines.alphabets import every_letter
 from oneann.machines.constants import number_text
 from oneann.machines.execution import Execution, only_for, start_values
 from oneann.machines.program import Input, Letter, Program, Range
@@ -61,7 +61,7 @@ class System(Language):
 
     @cached_property
     def _every_letter(self) -> list[Letter]:
-        return list(product(*(range(len(each.domain)) for each in self.program.inputs)))
+        return every_letter(self.program)
 
     def _check_deterministic(self) -> None:
         for name, start, _ in self.program.variables:

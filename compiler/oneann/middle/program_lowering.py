@@ -7,13 +7,13 @@ leads to are explored.
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from itertools import product
 from math import ceil
 from typing import NamedTuple
 
 from oneann.languages.words import Alphabet
+from oneann.machines.alphabets import every_letter
 from oneann.machines.pieces import Affine
-from oneann.machines.program import Letter, Program, Range
+from oneann.machines.program import Program, Range
 from oneann.machines.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl_with_keys
 from oneann.middle.symbolic_step import Symbolic, as_function, as_number, split_step
@@ -122,8 +122,7 @@ def _lowered(
     assert program.output is not None, "a program with no output gets no roles"
     output, register = program.output, roles.register
     scale = Affine((range_.high - range_.low) or ONE, range_.low)
-    levels = (range(len(each.domain)) for each in program.inputs)
-    letters: list[Letter] = list(product(*levels))
+    letters = every_letter(program)
     after = [program.variables[variable].after for variable in roles.control]
     checked = [(i, roles.bounds[v]) for i, v in enumerate(roles.control) if v in roles.bounds]
     budget = Budget(limits, "splitting the step at its comparisons")

@@ -1,8 +1,8 @@
 """A child process that answers points, so that a hang or a crash costs one row and no more.
 
 Whatever runs a batch, be it a thread here or a Dask worker elsewhere, only hands it to its own
-child and waits. Pickles go over the child's pipes: a `PointBatch` one way; then None once the question
-is loaded, an `Answer` for each point, and None at the end.
+child and waits. Pickles go over the child's pipes: a `PointBatch` one way; then None once the
+question is loaded, an `Answer` for each point, and None at the end.
 """
 
 import faulthandler

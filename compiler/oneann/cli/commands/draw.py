@@ -17,6 +17,7 @@ from oneann.cli.options import (
     with_limits,
     with_reading,
 )
+from oneann.render.picture import PICTURE_FORMATS
 from oneann.support.limits import Limits
 
 
@@ -39,7 +40,7 @@ def draw(source: str, output: str, reading: Reading, limits: Limits, **choices: 
     Example:
       oneann draw fixtures/figure3.toml --view intervals -o states.svg
     """
-    check_output(output, showing.PICTURE_FORMATS, source)
+    check_output(output, PICTURE_FORMATS, source)
     try:
         showing.draw(load(source, **reading), output, limits, **choices)
     except NotRegularError as error:

@@ -17,6 +17,7 @@ from oneann.expansions.greedy import MAX_EXPANSION_LENGTH, Expansion
 from oneann.expansions.spelling import expansion_value, read_expansion
 from oneann.frontend.files import FORMATS
 from oneann.render.expansions import EXTREMES, expansions_json, expansions_text
+from oneann.render.picture import PICTURE_FORMATS
 from oneann.support.errors import InputError
 from oneann.support.limits import Limits
 
@@ -61,7 +62,7 @@ def expand(
     """
     if only and output:
         raise InputError("-o needs all the remainders, which --only leaves out: drop one of them")
-    format_ = check_output(output, [*FORMATS, *showing.PICTURE_FORMATS])
+    format_ = check_output(output, [*FORMATS, *PICTURE_FORMATS])
     value = expansion_value(base, *read_expansion(number)) if value_of else number
     found = expansions.expand(value, base, digits, limits)
     # These come first, so that the search of all remainders cannot use up their time.
@@ -72,7 +73,7 @@ def expand(
         message = found.reason if found.quasi_periodic is None else ""
     code = UNDECIDED if message else DONE
     if output and code == DONE:
-        if format_ in showing.PICTURE_FORMATS:
+        if format_ in PICTURE_FORMATS:
             showing.draw(found, output)
         elif found.quasi_periodic:
             save(compiling.compile(found.cut_language(), limits), output)
