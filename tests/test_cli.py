@@ -1,6 +1,8 @@
 import os
 import pty
+import re
 import resource
+import shlex
 import signal
 import subprocess
 import sys
@@ -14,6 +16,7 @@ from oneann.cli.group import oneann as group
 from oneann.cli.options import Command, Result
 
 FIGURE_1, FIGURE_3, FIGURE_5 = (f"fixtures/figure{n}.toml" for n in (1, 3, 5))
+ALARM, THERMOSTAT = (f"fixtures/models/{name}.toml" for name in ("alarm", "thermostat"))
 COMMAND = [sys.executable, "-m", "oneann"]
 ROTATION = """
     output = "out"
@@ -154,10 +157,41 @@ def process(*arguments, **options):
     return subprocess.Popen([*COMMAND, *map(str, arguments)], cwd=ROOT, **options)
 
 
-def test_a_small_compile_imports_nothing_heavy():
-    script = f"import sys, oneann; oneann.compile({FIGURE_3!r}); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
-    assert not {"numba", "sympy", "networkx", "automata", "matplotlib", "rich"} & set(loaded)
+HEAVY = {"numba", "sympy", "networkx", "automata", "dask", "nir", "matplotlib", "rich"}
+SMALL_JOBS = [
+    f"run {FIGURE_3} 1100",
+    f"run {THERMOSTAT} 1,2",
+    f"verify {ALARM} --never '[not alarm] [alarm]{{1,6}} [not alarm]'",
+    f"verify {ALARM} --never '[not alarm] [alarm]{{1,7}} [not alarm]'",
+    f"equiv {FIGURE_1} 're:~(.*1.)'",
+    "subset fixtures/ema_alarm.toml 're:.*10{0,8}'",
+    f"sweep classify {ALARM} --vary leak=1/2,1/3 --jobs 1",
+    "check tests/data/format2/holds.json",
+    f"compile {FIGURE_3}",
+    f"compile {FIGURE_1} --pattern",
+    f"compile {ALARM} --set leak=1/2",
+    "build 're:.*1.{3}' --alphabet 01",
+    f"words {FIGURE_3} --up-to 5 --count",
+    f"draw {FIGURE_1} -o FOLDER/net.svg",
+    f"classify {FIGURE_5} --certificate FOLDER/proof.json",
+    f"explain {FIGURE_1}",
+    "expand 1 --base phi",
+]
+
+
+def test_each_command_has_a_small_job():
+    assert {job.split()[0] for job in SMALL_JOBS} == set(group.list_commands(None))
+
+
+@pytest.mark.parametrize("job", SMALL_JOBS)
+def test_a_small_job_imports_nothing_heavy(job, tmp_path):
+    """Python logs each import on stderr, and so do the processes that a sweep starts."""
+    arguments = (part.replace("FOLDER", str(tmp_path)) for part in shlex.split(job))
+    with process(*arguments, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}) as running:
+        log = running.communicate()[1].decode()
+    loaded = set(re.findall(r"^import time:.*\| +(\w+)", log, re.M))
+    assert (running.returncode in (0, 1), "click" in loaded) == (True, True), log[-500:]
+    assert loaded & HEAVY == set()
 
 
 def test_a_closed_pipe(tmp_path):
@@ -238,9 +272,6 @@ def test_refusals_under_a_4_gb_cap(arguments):
 
     with process(*arguments, preexec_fn=capped) as running:
         assert (b"past the limit" in running.communicate()[1], running.returncode) == (True, 2)
-
-
-ALARM, THERMOSTAT = (f"fixtures/models/{name}.toml" for name in ("alarm", "thermostat"))
 
 
 @pytest.mark.parametrize("count", ["1e7", "5,000,000", "5_000_000", "2.5e3"])

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import oneann
-from generators import DATA, FIXTURES, fixture
+from generators import FIXTURES, fixture
 from oneann import InputError
 
 FIGURE_1 = (FIXTURES / "figure1.toml").read_text()
@@ -169,12 +169,6 @@ def test_saving_keeps_a_link_and_a_mode(tmp_path):
         0o600,
         3,
     )
-
-
-@pytest.mark.parametrize("path", sorted((DATA / "format1").iterdir()), ids=lambda path: path.name)
-def test_files_of_format_1_still_open(path):
-    original = fixture("theorem7" if path.stem == "expression" else "figure3")
-    assert oneann.equivalent(path, original)
 
 
 def test_a_forgotten_analog_line_is_refused_unless_the_file_is_format_1():

@@ -1,0 +1,76 @@
+"""Files as a release saved them keep their meaning."""
+
+import shutil
+from fractions import Fraction
+
+import pytest
+
+import oneann
+from generators import DATA, fixture
+
+FORMAT_1, FORMAT_2 = DATA / "format1", DATA / "format2"
+
+
+@pytest.mark.parametrize("path", sorted(FORMAT_1.iterdir()), ids=lambda path: path.name)
+def test_format_1(path):
+    original = fixture("theorem7" if path.stem == "expression" else "figure3")
+    assert oneann.equivalent(path, original)
+
+
+@pytest.mark.parametrize("path", sorted(DATA.glob("format*/*.toml")), ids=lambda path: path.name)
+def test_a_file_is_saved_in_the_oldest_format_that_holds_it(path):
+    assert f"\nformat = {path.parent.name[-1]}\n" in oneann.dumps(oneann.load(path))
+
+
+def test_a_model():
+    word, average, alarms = "1" * 12 + "0" * 9 + "1101" * 5, Fraction(0), [False]
+    for letter in word:
+        average += (int(letter) - average) / 8
+        alarms.append(average >= Fraction(3 if alarms[-1] else 7, 10))
+    prefixes = [word[:length] for length in range(len(word) + 1)]
+    assert oneann.run(FORMAT_2 / "model.toml", prefixes) == alarms
+    assert any(alarms)
+
+
+def test_several_analog_neurons():
+    assert oneann.words(FORMAT_2 / "analogs.toml", 8) == [
+        ("0",) * n + ("1",) * n for n in range(1, 5)
+    ]
+
+
+def test_a_constant_with_a_range():
+    """Five pulses of 1/5 reach 3/4 at a leak of 0.9, and not at 0.85. Four do at none."""
+    source = FORMAT_2 / "range.toml"
+    slow = oneann.verify(source, never="^[pulse and not spike]{5}")
+    assert (slow.holds, slow.constants) == (False, {"leak": Fraction(17, 20)})
+    assert oneann.verify(source, never="^[pulse and not spike]{6}")
+    assert oneann.verify(source, never="^.{0,3} [spike]")
+
+
+def test_a_sweep_goes_on_from_its_csv(tmp_path):
+    """The limit lets no point be settled, so each answer comes from the file."""
+    found = oneann.sweep(
+        "verify",
+        FORMAT_2 / "model.toml",
+        never="[alarm and x == 0]{N}",
+        vary={"N": "8..12"},
+        limits=oneann.Limits(max_steps=1),
+        csv=shutil.copy(FORMAT_2 / "sweep.csv", tmp_path),
+        jobs=1,
+    )
+    assert [row.answer for row in found.rows] == [False, False, True, True, None]
+    assert found.rows[1].witness_length == 55
+
+
+@pytest.mark.parametrize(
+    ("name", "claim"),
+    [
+        ("holds", "keeps the claim: never [alarm and x == 0]{10}"),
+        ("fails", "breaks the claim: never [alarm and x == 0]{9}"),
+        ("minimal-dfa", "the DFA with 31 states is its minimal DFA"),
+        ("not-regular", "is not regular"),
+    ],
+)
+def test_a_certificate(name, claim):
+    checked = oneann.check(FORMAT_2 / f"{name}.json")
+    assert (checked.valid, claim in checked.claim) == (True, True), checked
