@@ -19,9 +19,10 @@ from oneann import CutLanguage, InputError, LimitError, Limits, number
 from oneann.analysis.finiteness import regularity_proof
 from oneann.analysis.point_guards import find_exact_values
 from oneann.certificates import checker
-from oneann.certificates.checker import InvalidProofError, check
+from oneann.certificates.checker import check
 from oneann.certificates.exact_values import ExactValues, guard_points, without_point_guards
 from oneann.certificates.finiteness import FiniteCuts, FiniteValues, PisotBase
+from oneann.certificates.premises import InvalidProofError
 from oneann.certificates.proof_json import read_exact_values, read_interval, read_proof
 from oneann.certificates.proofs import CutProof, Remainders, Sample
 from oneann.expansions.divergence import Divergence

@@ -17,7 +17,8 @@ from oneann.automata.reachable import trimmed
 from oneann.certificates.proofs import NotRegularError
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, unwrapped
-from oneann.machines.register import RegisterAutomaton, piece_at
+from oneann.machines.pieces import piece_at
+from oneann.machines.register import RegisterAutomaton
 from oneann.middle.lowering import lower
 from oneann.numbers.intervals import AT, UNIT, Cut, Interval
 from oneann.numbers.real import ZERO, Real

@@ -20,7 +20,8 @@ from oneann.machines.system import System
 from oneann.support.errors import InputError, located, quoted, unknown
 
 LATEST_FORMAT = 2
-"""Format 2 adds models, ranges and several analog neurons. All else is written as format 1."""
+"""Format 2 adds models, ranges, several analog neurons and cut languages with `equal`. All else is
+written as format 1."""
 
 
 class Kind(NamedTuple):
@@ -170,6 +171,7 @@ def kind_of(value: Language) -> str:
 
 
 def document_of(value: Language) -> Document:
-    kind = kind_of(value)
+    document = KINDS[kind := kind_of(value)].write(value)
     is_new = len(value.analogs) > 1 if isinstance(value, Network) else isinstance(value, System)
-    return {"kind": kind, "format": 2 if is_new else 1, **KINDS[kind].write(value)}
+    is_new |= any("equal" in cut for cut in document.get("cuts", {}).values())
+    return {"kind": kind, "format": 2 if is_new else 1, **document}

@@ -35,7 +35,7 @@ def as_name(letter: object) -> str:
         return letter
     if isinstance(letter, bool) or not hasattr(letter, "__index__"):
         raise InputError(f"a letter must be a string, not {quoted(letter)}")
-    return str(letter)
+    return str(letter.__index__())
 
 
 def make_alphabet(letters: WordLike) -> Alphabet:

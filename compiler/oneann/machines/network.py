@@ -13,10 +13,8 @@ from oneann.machines.network_program import NetworkProgram, network_program
 from oneann.machines.program import Letter, Program
 from oneann.machines.system import System
 from oneann.machines.trace import Trace, trace
-from oneann.machines.wiring import BIAS, Wiring
+from oneann.machines.wiring import Wiring
 from oneann.support.errors import LimitError, counted
-
-__all__ = ["BIAS", "Network"]
 
 
 @dataclass(frozen=True, init=False, repr=False)

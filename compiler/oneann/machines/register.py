@@ -16,7 +16,7 @@ from oneann.machines.pieces import Affine, Piece, Step, coalesced, piece_at
 from oneann.machines.running import Runner
 from oneann.numbers.intervals import AT, BOTTOM, TOP, UNIT, Cut
 from oneann.numbers.real import ZERO, Real
-from oneann.support.errors import InputError, listed
+from oneann.support.errors import InputError, counted, listed
 from oneann.support.numbering import Numbering
 
 __all__ = [
@@ -167,7 +167,7 @@ class RegisterAutomaton(RegisterMachine):
 
     def __repr__(self) -> str:
         slopes = ", ".join(map(str, sorted(self.slopes)))
-        return f"<RegisterAutomaton: {len(self.steps):,} control states, slope {slopes}>"
+        return f"<RegisterAutomaton: {counted(len(self.steps), 'control state')}, slope {slopes}>"
 
 
 def _check_step(step: Step, states: int) -> None:

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from oneann.languages.representation import partition
-from oneann.machines.register import Affine, Piece, RegisterAutomaton
+from oneann.machines.pieces import Affine, Piece
+from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import BELOW, Cut, Interval
 from oneann.numbers.real import rational
 from oneann.support.limits import Budget

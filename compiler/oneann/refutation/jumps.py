@@ -14,7 +14,8 @@ from oneann.certificates.jump_check import beside, check_samples, escape_digits,
 from oneann.certificates.premises import InvalidProofError
 from oneann.certificates.proofs import JumpProof, Sample, Window, by_state
 from oneann.expansions.escape import Numeration
-from oneann.machines.register import RegisterAutomaton, piece_at
+from oneann.machines.pieces import piece_at
+from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BELOW, UNIT, Cut, closed
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.refutation.rough_covers import eroded, reachable_cover

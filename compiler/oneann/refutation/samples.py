@@ -16,7 +16,8 @@ from typing import NamedTuple
 from oneann.certificates.enclosures import EXACT_BITS, enclosures
 from oneann.certificates.premises import InvalidProofError
 from oneann.certificates.proofs import Sample, Window
-from oneann.machines.register import RegisterAutomaton, piece_at
+from oneann.machines.pieces import piece_at
+from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import AT, Cut, Interval
 from oneann.numbers.real import Real
 from oneann.support.limits import Budget

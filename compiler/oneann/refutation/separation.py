@@ -18,7 +18,8 @@ from oneann.certificates.proofs import ForwardWindow, SeparationProof
 from oneann.certificates.separation_check import Cells, cells_of
 from oneann.expansions.escape import Numeration
 from oneann.expansions.escape_proof import Escape
-from oneann.machines.register import Configuration, Piece, RegisterAutomaton
+from oneann.machines.pieces import Piece
+from oneann.machines.register import Configuration, RegisterAutomaton
 from oneann.numbers.intervals import AT, BOTTOM, UNIT, Cut, Interval, overlapping, point
 from oneann.numbers.real import Real, rational
 from oneann.refutation.jumps import separating_word

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from oneann.certificates.proofs import Window
-from oneann.machines.register import Piece, RegisterAutomaton, coalesced
+from oneann.machines.pieces import Piece, coalesced
+from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget
