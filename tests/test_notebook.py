@@ -78,8 +78,11 @@ def examples():
         (oneann.verify(alarm, oneann.Limits(max_steps=20_000)), "always within"),
         (oneann.growth("re:(0|10)*"), "1.618"),
         (oneann.construct(dfa), "by the method"),
+        (oneann.state_intervals(network), "[1/2, 1]"),
         (oneann.number("1/phi"), "1/phi ≈ 0.618034"),
         (expansions, "a continuum"),
+        (expansions.divergence, "never recurs"),
+        (oneann.expand(1, "phi", [0, 1]).greedy, "11(0)^ω"),
         (oneann.sweep("classify", alarm, vary={"leak": ["1/2"]}), "0.5: regular"),
     ]
 

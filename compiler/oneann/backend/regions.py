@@ -25,6 +25,9 @@ class Region(NamedTuple):
     For a model, the values of its other variables, such as `count = 2`."""
     interval: Interval
 
+    def __repr__(self) -> str:
+        return f"<Region: {', '.join([str(self.interval), *self.active])}>"
+
 
 def regions(
     automaton: RegisterAutomaton,

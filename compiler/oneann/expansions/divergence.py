@@ -6,10 +6,11 @@ from typing import Any
 from oneann.expansions.escape_proof import Escape
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import Real
+from oneann.support.display import Displayable
 
 
-@dataclass(frozen=True)
-class Divergence:
+@dataclass(frozen=True, repr=False)
+class Divergence(Displayable):
     """A proof that a number is not quasi-periodic."""
 
     prefix: tuple[Real, ...]
@@ -17,6 +18,12 @@ class Divergence:
     escape: Escape
     covered: Interval
     """It holds that remainder, and its own images under the digits cover it."""
+
+    def __repr__(self) -> str:
+        return f"<Divergence: the remainder {self.escape.remainder} never recurs>"
+
+    def __str__(self) -> str:
+        return f"the remainder {self.escape.remainder} never recurs: {self.escape.reason}"
 
     def as_json(self) -> dict[str, Any]:
         prefix = list(map(str, self.prefix))

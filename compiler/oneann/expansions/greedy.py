@@ -24,6 +24,7 @@ from oneann.numbers.intervals import AT, Cut, Interval
 from oneann.numbers.printing import NO_CONSTANTS, Constants
 from oneann.numbers.real import Real
 from oneann.orbits.orbit import Edge, Orbit
+from oneann.support.display import Displayable
 from oneann.support.errors import InputError, LimitError, too_large
 from oneann.support.kernels import Array
 from oneann.support.limits import Limits
@@ -36,8 +37,8 @@ FIRST_DIGITS = 24
 """Shown of an expansion that has no known period."""
 
 
-@dataclass(frozen=True)
-class Expansion:
+@dataclass(frozen=True, repr=False)
+class Expansion(Displayable):
     """An infinite sequence of digits: `expansion[:10]` is the first ten.
 
     With a period it is preperiod·(period)^ω, both as short as can be. Without one, both are None.
@@ -76,6 +77,9 @@ class Expansion:
             return spelt(self.first_digits, (), constants) + "…"
         start = spelt(self.preperiod, self.period, constants)
         return f"{start}({spelt(self.period, self.preperiod, constants)})^ω"
+
+    def __repr__(self) -> str:
+        return f"<Expansion: {spelt(self[:FIRST_DIGITS], (), NO_CONSTANTS)}…>"
 
     def __str__(self) -> str:
         return self.show()

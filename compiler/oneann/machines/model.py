@@ -1,5 +1,6 @@
 """A controller or neuron in its own units: inputs, state, and a step in a small part of Python."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,6 +26,9 @@ from oneann.machines.system import System
 from oneann.support.errors import InputError, counted, quoted, too_large
 
 MAX_MODEL_NAMES = 10_000
+
+_IDLE_SPACE = re.compile(r"(?<![\w.]) | (?![\w.])")
+"""A space between two digits or names stays, so that `1 1/2` is refused and not read as 11/2."""
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -119,7 +123,7 @@ def _domain(value: Any) -> Domain:
             'expected levels such as [0, 1] or "0..255", or a range such as { from = 0, to = 1 }'
         )
     texts = (str(x).lower() if isinstance(x, bool) else number_text(x) for x in value)
-    return tuple("".join(text.split()).replace("−", "-") for text in texts)
+    return tuple(_IDLE_SPACE.sub("", " ".join(text.split())).replace("−", "-") for text in texts)
 
 
 def _start(value: Any) -> str | bool:
