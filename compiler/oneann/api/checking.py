@@ -4,12 +4,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from oneann.certificates.certificate import Witness, read_certificate
 from oneann.certificates.premises import InvalidProofError
-from oneann.certificates.recheck import recheck
-from oneann.certificates.statement import Statement
 from oneann.frontend.files import without_collecting
 from oneann.frontend.storage import PathLike, read_bytes
+from oneann.support.display import Displayable
 from oneann.support.errors import InputError, located
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 from oneann.support.progress import time_limit
@@ -18,7 +16,7 @@ _ELSEWHERE = {".smt2": "run it with z3 or cvc5", ".tex": "it is for reading"}
 
 
 @dataclass(frozen=True)
-class Checked:
+class Checked(Displayable):
     """It is true if the certificate is valid. An invalid one says nothing about its claim."""
 
     valid: bool
@@ -41,6 +39,11 @@ class Checked:
 
 def check(path: PathLike, limits: Limits = DEFAULT_LIMITS) -> Checked:
     """Recheck a `.json` certificate. Raises InputError if it is malformed, or LimitError."""
+    # `import oneann` loads this module, and most programs check nothing.
+    from oneann.certificates.certificate import Witness, read_certificate
+    from oneann.certificates.recheck import recheck
+    from oneann.certificates.statement import Statement
+
     with located(str(path)), time_limit(limits.timeout):
         if advice := _ELSEWHERE.get(Path(path).suffix.lower()):
             raise InputError(f"only a .json certificate can be checked here: {advice}")

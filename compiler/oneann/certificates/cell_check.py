@@ -17,7 +17,8 @@ from oneann.certificates.certificate import NO_STATE, Partition
 from oneann.certificates.points import Points, combined, points_of, ranks
 from oneann.certificates.premises import require
 from oneann.languages.dfa import Dfa
-from oneann.machines.register import Affine, RegisterAutomaton
+from oneann.machines.pieces import Affine
+from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BOTTOM, TOP
 from oneann.numbers.real import common_field
 from oneann.numbers.syntax import number

@@ -123,6 +123,8 @@ class Cells(OnRegister, tag="cells"):
     """The automaton is that of the first source, and the labels are states of the second."""
 
     cells: Partition
+    exact_values: dict[str, Any] | None = None
+    """With these, the guards that are single points have become control."""
 
 
 class SafeCells(OnRegister, tag="safe cells"):

@@ -5,14 +5,12 @@ It searches for nothing and trusts nothing in the proof, which may come from a s
 
 from oneann.certificates.finiteness import RegularityProof, check_regularity
 from oneann.certificates.jump_check import check_jump_proof
-from oneann.certificates.premises import InvalidProofError, require
+from oneann.certificates.premises import require
 from oneann.certificates.proofs import CutProof, JumpProof, Proof, SeparationProof
 from oneann.certificates.quotient_check import check_cut_proof
 from oneann.certificates.separation_check import check_separation_proof
 from oneann.machines.register import RegisterAutomaton
 from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits
-
-__all__ = ["InvalidProofError", "check"]
 
 
 def check(

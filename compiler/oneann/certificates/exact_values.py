@@ -18,7 +18,8 @@ from typing import Any, NamedTuple
 
 from oneann.certificates.premises import check_escape, require, require_states
 from oneann.expansions.escape_proof import Escape
-from oneann.machines.register import Piece, RegisterAutomaton, Step, piece_at
+from oneann.machines.pieces import Piece, Step, piece_at
+from oneann.machines.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl
 from oneann.numbers.intervals import AT, BOTTOM, TOP, UNIT, Cut, Interval, saturation_zones
 from oneann.numbers.real import ZERO, Real

@@ -15,7 +15,8 @@ from oneann.certificates.premises import (
     spelt,
 )
 from oneann.certificates.proofs import JumpProof, Sample, Window, by_state
-from oneann.machines.register import Piece, RegisterAutomaton, piece_at
+from oneann.machines.pieces import Piece, piece_at
+from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, AT, BELOW, Cut, Interval, closed, point, union
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget

@@ -6,7 +6,8 @@ from flint import fmpz
 
 from oneann.expansions.escape_proof import Escape, outweighs, root_moduli
 from oneann.languages.words import Word
-from oneann.machines.register import Configuration, Piece, RegisterAutomaton
+from oneann.machines.pieces import Piece
+from oneann.machines.register import Configuration, RegisterAutomaton
 from oneann.numbers.conjugates import conjugate_moduli, pole_order
 from oneann.numbers.intervals import ABOVE, BELOW, UNIT, Interval, overlapping
 from oneann.numbers.real import Real, common_field

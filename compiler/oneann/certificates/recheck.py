@@ -6,7 +6,6 @@ if not.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from math import inf
@@ -21,6 +20,7 @@ from oneann.certificates import certificate as file
 from oneann.certificates.box_check import check_boxes
 from oneann.certificates.cell_check import check_cells
 from oneann.certificates.checker import check
+from oneann.certificates.exact_values import without_point_guards
 from oneann.certificates.forms import (
     Form,
     differing,
@@ -29,27 +29,26 @@ from oneann.certificates.forms import (
     watched_program,
 )
 from oneann.certificates.premises import InvalidProofError, require
-from oneann.certificates.proof_json import read_interval, read_proof
+from oneann.certificates.proof_json import read_exact_values, read_interval, read_proof
 from oneann.certificates.proofs import CutProof, Proof
 from oneann.certificates.sources import read_source
 from oneann.certificates.statement import Statement
-from oneann.claims.question import Run
+from oneann.certificates.witness_check import check_break, check_difference
 from oneann.languages.acceptor import State
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, unwrapped
 from oneann.machines.network import Network
-from oneann.machines.program import Before, Program, Range
+from oneann.machines.program import Before, Program
 from oneann.machines.register import RegisterAutomaton
 from oneann.middle.rules import lower_with
+from oneann.middle.simplify import pruned
 from oneann.numbers.conjugates import base_kind, generates
 from oneann.numbers.syntax import number
-from oneann.support.errors import InputError, LimitError, located
+from oneann.support.errors import InputError, located
 from oneann.support.limits import Budget, Limits
 
-_LETTERS_A_BIT = 64
-"""A witness is charged as if its numbers grew this slowly, since floats replay most of it."""
-_SMALL_DFA = Limits(max_states=20_000)
-"""Building so many states, or failing to, takes some tens of milliseconds."""
+_LETTERS_A_STEP = 16
+"""A state grows with its word. The search pays twice this, so what it finds can be checked."""
 _MISFIT = "this kind of evidence cannot show this claim"
 
 
@@ -63,10 +62,11 @@ def recheck(certificate: file.Certificate, statement: Statement, limits: Limits)
             checker.classified(statement.sources[0], verdict, evidence)
         case file.SignalClaim(holds=True):
             checker.kept(statement, evidence)
-        case file.SignalClaim():
-            checker.broken(statement, evidence)
-        case file.Equivalence(holds=False) | file.Inclusion(holds=False):
-            checker.refuted(statement.sources, statement.both_ways, evidence)
+        case file.SignalClaim() | file.Equivalence(holds=False) | file.Inclusion(holds=False):
+            if not isinstance(evidence, file.Witness):
+                raise InvalidProofError(_MISFIT)
+            is_run = isinstance(statement.claim, file.SignalClaim)
+            (check_break if is_run else check_difference)(statement, evidence, checker.budget)
         case claim:
             checker.compared(statement.sources, statement.both_ways, evidence)
             if isinstance(claim, file.MinimalDfa) and isinstance(dfa := statement.sources[1], Dfa):
@@ -121,28 +121,6 @@ class _Checker:
         [form] = self.forms([language.reverse() if is_reversed else language], evidence)
         check(self.same(form.automaton, evidence), proof, self.limits)
 
-    def refuted(self, sides: Sequence[Language], both_ways: bool, evidence: file.Evidence) -> None:
-        word = self.witness(evidence).word
-        require(not self.witness(evidence).constants, "a comparison has no constant with a range")
-        require(set(word) <= set(sides[0].alphabet), "the witness has a foreign letter")
-        letters = [sides[0].letter_index[letter] for letter in word]
-        a, b = (quickest_to_run(side, self.limits).accepts_numbers(letters) for side in sides)
-        require(differing(both_ways)(a, b), "the witness does not break the claim")
-
-    def broken(self, statement: Statement, evidence: file.Evidence) -> None:
-        question, run = statement.question, witness_run(statement, self.witness(evidence))
-        ranges = {v.name: v.start for v in question.program.variables if isinstance(v.start, Range)}
-        require(run.constants.keys() == ranges.keys(), "the witness has other constants")
-        is_inside = all(ranges[n].low <= x <= ranges[n].high for n, x in run.constants.items())
-        require(is_inside, "a constant is outside its range")
-        require(run.letters and question.is_broken_by(run), "the witness does not break the claim")
-
-    def witness(self, evidence: file.Evidence) -> file.Witness:
-        if not isinstance(evidence, file.Witness):
-            raise InvalidProofError(_MISFIT)
-        self.budget.spend(len(evidence.word), len(evidence.word) // _LETTERS_A_BIT)
-        return evidence
-
     def kept(self, statement: Statement, evidence: file.Evidence) -> None:
         question = statement.question
         if isinstance(evidence, file.Boxes):
@@ -171,7 +149,11 @@ class _Checker:
         a, b = self.forms(sides, evidence)
         match evidence:
             case file.Cells() if b.dfa:
-                check_cells(self.same(a.automaton, evidence), b.dfa, evidence.cells, self.budget)
+                automaton = a.automaton
+                if automaton and evidence.exact_values:
+                    values = read_exact_values(evidence.exact_values)
+                    automaton = pruned(without_point_guards(automaton, values, limits))
+                check_cells(self.same(automaton, evidence), b.dfa, evidence.cells, self.budget)
             case file.SafeCells(ratio=text):
                 ratio = None if text is None else number(text)
                 self.accepts_nothing(product_automaton(a, b, both_ways, ratio, limits), evidence)
@@ -225,34 +207,22 @@ class _Checker:
     def closed(self, a: Language, b: Language, both_ways: bool, evidence: file.StatePairs) -> None:
         """The words reach pairs of states from which no letter leads anywhere else."""
 
-        def moved(pair: Sequence[State], letter: str) -> tuple[State, ...]:
-            self.budget.spend(len(pair), len(evidence.words))
-            both = zip((a, b), pair, strict=True)
+        def moved(word: int, letter: str) -> tuple[State, ...]:
+            self.budget.spend(2 + lengths[word] // _LETTERS_A_STEP)
+            both = zip((a, b), pairs[word], strict=True)
             return tuple(None if q is None else side.next_state(q, letter) for side, q in both)
 
         pairs: list[tuple[State, ...]] = [(a.initial_state(), b.initial_state())]
+        lengths = [0]
         for earlier, letter in evidence.words:
             require(earlier < len(pairs) and letter < len(a.alphabet), "there is no such word")
-            pairs.append(moved(pairs[earlier], a.alphabet[letter]))
+            pairs.append(moved(earlier, a.alphabet[letter]))
+            lengths.append(lengths[earlier] + 1)
         known = set(pairs)
-        for p, q in known:
+        for word, (p, q) in enumerate(pairs):
             answers = p is not None and a.is_accepting(p), q is not None and b.is_accepting(q)
             require(not differing(both_ways)(*answers), "one of the words breaks the claim")
-            require(all(moved((p, q), x) in known for x in a.alphabet), "a pair is missing")
-
-
-def witness_run(statement: Statement, witness: file.Witness) -> Run:
-    with located("witness"):
-        constants = {name: number(value) for name, value in witness.constants.items()}
-        return Run(statement.system.letters(witness.word), constants)
-
-
-def quickest_to_run(language: Language, limits: Limits) -> Language:
-    """A pattern's derivatives can be quadratic on a long word, so a small DFA answers for it."""
-    if is_plainly_regular(language) and not isinstance(language, Dfa):
-        with suppress(LimitError):
-            return evaluate(language, limits.within(_SMALL_DFA))
-    return language
+            require(all(moved(word, x) in known for x in a.alphabet), "a pair is missing")
 
 
 def is_regular_by_construction(language: Language) -> bool:

@@ -54,8 +54,9 @@ _OPERATORS: dict[type, tuple[str, Callable[[list[Language], _Operation], Languag
 def written_source(language: Language) -> Document:
     """The order of the letters is left to the claim, unless the alphabet was widened."""
     core = unwrapped(language)
+    is_widened = core is not language and len(core.alphabet) < len(language.alphabet)
     with suppress(InputError):
-        document = document_of(language if core.can_widen else core)
+        document = document_of(language if is_widened else core)
         return {key: _plain(value) for key, value in document.items()}
     return _without_a_file(language)
 

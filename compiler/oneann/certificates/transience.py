@@ -17,7 +17,8 @@ from oneann.certificates.premises import (
     require_interval,
     require_states,
 )
-from oneann.machines.register import Piece, RegisterAutomaton
+from oneann.machines.pieces import Piece
+from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import UNIT, Interval, overlapping, point, union
 from oneann.numbers.real import ZERO, Real
 from oneann.support.errors import counted

@@ -4,11 +4,10 @@ Names are ours, never the user's. A bit is a Bool, a level is an Int, and all el
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
-from oneann.machines.bits import bit_signals
+from oneann.machines.bits import bit_nodes
 from oneann.machines.program import (
     Before,
     Choice,
@@ -53,9 +52,9 @@ class SmtStep:
 
     def __init__(self, program: Program, suffix: str = "", spelt: Spelling = rational_term) -> None:
         self._program, self._spelt = program, spelt
-        bits = bit_signals(replace(program, signals={str(i): i for i in range(len(program.nodes))}))
+        bits = bit_nodes(program)
         self.nodes = [
-            Symbol(f"n{i}{suffix}", "Bool" if str(i) in bits else "Real")
+            Symbol(f"n{i}{suffix}", "Bool" if bits[i] else "Real")
             for i in range(len(program.nodes))
         ]
         self.inputs = [

@@ -1,7 +1,7 @@
 """Theorem 4's representation as a LaTeX fragment. It needs only amsmath."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from textwrap import wrap
 
 from oneann.analysis.conditions import Conditions
@@ -19,11 +19,11 @@ _DIGITS_A_LINE = 8
 _PRODUCT = r"(?:[\w^*]|\([^()]*\))+"
 
 
-class _Numbers:
+class Numbers:
     """Typesets numbers. One too long for a formula gets a name, and is spelt out at the end."""
 
-    def __init__(self, representation: Representation) -> None:
-        self.constants = with_named_roots(representation.numbers, representation.constants)
+    def __init__(self, numbers: Iterable[Real], constants: Constants) -> None:
+        self.constants = with_named_roots(numbers, constants)
         self.long: dict[str, str] = {}
 
     def __call__(self, number: Real, constants: Constants | None = None) -> str:
@@ -70,11 +70,13 @@ def _times_power_of_ten(match: re.Match[str]) -> str:
 
 
 def explanation_latex(representation: Representation, met: Conditions | None) -> str:
-    return "\n".join(_lines(representation, met, _Numbers(representation)))
+    return "\n".join(
+        _lines(representation, met, Numbers(representation.numbers, representation.constants))
+    )
 
 
 def _lines(
-    representation: Representation, met: Conditions | None, number: _Numbers
+    representation: Representation, met: Conditions | None, number: Numbers
 ) -> Iterator[str]:
     count = len(representation.intervals)
     digits = list(map(number, representation.digits))

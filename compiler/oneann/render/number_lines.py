@@ -15,7 +15,7 @@ from oneann.render.tex import formula
 _WIDTH, _LANE = 11.0, 0.45
 """In centimetres. With the titles, the width fits the text block of LaTeX's `article`."""
 _LEAST_LABELLED = 0.35
-"""A narrower bar has no room for its label."""
+"""A narrower bar, or a dot nearer to an earlier one, has no room for its label."""
 _SHADES = "blue!18", "orange!30", "green!22", "red!18", "violet!20", "yellow!40"
 
 _Places = Sequence[tuple[int, Real]]
@@ -96,5 +96,11 @@ def _drawn(line: Line, lanes: list[int]) -> Iterator[str]:
         )
     for x in sorted({round(place(y), 2) for y in line.ticks if low <= y <= high}):
         yield rf"\draw[black!60] ({x:.2f},-0.07) -- +(0,0.14);"
+    labelled: list[float] = []
     for value, label in line.dots:
-        yield rf"\fill[red!75!black] ({place(value):.3f},0) circle (1.6pt) node[below] {{{label}}};"
+        is_clear = all(abs(place(value) - other) > _LEAST_LABELLED for other in labelled)
+        labelled += [place(value)] * is_clear
+        yield (
+            rf"\fill[red!75!black] ({place(value):.3f},0) circle (1.6pt) "
+            f"node[below] {{{label * is_clear}}};"
+        )

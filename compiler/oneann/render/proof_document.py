@@ -13,7 +13,8 @@ from oneann.certificates.proofs import Proof
 from oneann.certificates.statement import Statement
 from oneann.frontend.documents import Document
 from oneann.languages.words import Alphabet
-from oneann.machines.register import Affine, Piece, RegisterAutomaton
+from oneann.machines.pieces import Affine, Piece
+from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BELOW, TOP, Cut, Interval
 from oneann.numbers.real import ZERO, Real
 from oneann.numbers.syntax import number, split_numbers
@@ -28,6 +29,7 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage{amsmath,amssymb,longtable,tikz}
 \parindent=0pt \parskip=1ex \emergencystretch=5em
 \renewcommand{\arraystretch}{1.3}
+\setcounter{LTchunksize}{200} % so that one run aligns the columns
 \begin{document}"""
 _WIDEST_TABLE = 12
 """Letters of a DFA that fit side by side."""
@@ -74,6 +76,8 @@ def proof_document(
         )
     if prefixes:
         write_prefixes(page, statement.sources[0], prefixes)
+    if any("the paper" in part for part in page.parts):
+        page.add(_PAPER)
     named = [f"${symbol(n)} = {page.number(x, {})}$" for n, x in page.number.constants.items()]
     if spelt_out := [*named, "\n".join(page.number.spelt_out())][
         : len(named) + bool(page.number.long)
@@ -82,6 +86,7 @@ def proof_document(
     return "\n\n".join([_PREAMBLE, *page.parts, "\\end{document}\n"])
 
 
+_PAPER = r"The paper is J.~\v{S}\'ima, Subrecursive Neural Networks, \emph{Neural Networks} (2019)."
 _REGULAR_BY_CONSTRUCTION = (
     "Finite automata, networks of binary neurons and the DFAs of any lemmas above accept regular "
     r"languages. So does a network whose weights lie in $\mathbb{Q}(\beta)$, if its self-loop has "
@@ -144,6 +149,7 @@ def _evidence(page: Page, evidence: file.Evidence, alphabet: Alphabet) -> None:
         case file.Boxes(invariant=invariant):
             _boxes(page, invariant)
         case file.Cells():
+            page.add(*[_EXACT_VALUES] * bool(evidence.exact_values))
             automaton = _automaton(page, evidence, alphabet, "the language")
             page.step("The invariant", _CELLS)
             _cells(page, automaton, evidence.cells, "state of the DFA")
@@ -172,6 +178,10 @@ _CELLS = (
     "moves as that of the cell. This holds at the start. From each cell, each piece gives the "
     "DFA's output, and sends all its values into cells of the DFA's next state. So both accept the "
     "same words, the empty one being checked by itself."
+)
+_EXACT_VALUES = (
+    "Some guards are single points. All but finitely many of the values that could lead to them "
+    "escape, and so never occur. The control state remembers the others, in place of those guards."
 )
 _SAFE_CELLS = (
     "The cells below hold the start. No piece that meets one of them gives the output 1, or sends "

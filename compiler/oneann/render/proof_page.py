@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from textwrap import wrap
 
 from oneann.languages.words import Alphabet, show_word
-from oneann.numbers.printing import Constants, with_named_roots
 from oneann.numbers.real import Real
-from oneann.render.latex import _Numbers
+from oneann.render.latex import Numbers
 from oneann.render.number_lines import Line, number_lines
 from oneann.render.tex import text
 from oneann.support.errors import InputError
@@ -16,11 +15,6 @@ MAX_PROOF_ROWS = 5_000
 _MOST_LINES, _MOST_BARS = 8, 40
 """A picture with so many number lines, and bars on each, still fits a page."""
 _CHARACTERS_A_ROW = 80
-
-
-class Numbers(_Numbers):
-    def __init__(self, numbers: Iterable[Real], constants: Constants) -> None:
-        self.constants, self.long = with_named_roots(numbers, constants), {}
 
 
 class Page:
@@ -67,7 +61,7 @@ class Page:
         self, heading: Sequence[str], rows: Iterable[Sequence[object]], columns: str = ""
     ) -> None:
         lines = [rf"\begin{{longtable}}{{{columns or 'l' * len(heading)}}}"]
-        lines.append(" & ".join(heading) + r" \\ \hline \endhead")
+        lines.append(" & ".join(heading) + r" \\ \hline")
         for row in rows:
             self.count(1)
             lines.append(" & ".join(map(str, row)) + r" \\")

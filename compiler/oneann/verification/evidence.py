@@ -11,21 +11,28 @@ from itertools import chain
 from typing import Any
 
 from oneann.analysis.finiteness import regularity_proof
+from oneann.analysis.point_guards import find_exact_values, has_point_guards
 from oneann.analysis.regularity import minimal_dfa
+from oneann.analysis.solving import QUICK
 from oneann.automata.antichains import Antichain
 from oneann.automata.evaluate import evaluate, is_plainly_regular
 from oneann.automata.thompson import has_thompson_rule
+from oneann.backend.solution import Solution
 from oneann.boxes.reaching import Reached
 from oneann.certificates import certificate as file
+from oneann.certificates.exact_values import ExactValues, without_point_guards
+from oneann.certificates.finiteness import RegularityProof
 from oneann.certificates.forms import Form
-from oneann.certificates.proofs import NotRegularError
+from oneann.certificates.proofs import NotRegularError, Proof
 from oneann.certificates.recheck import is_regular_by_construction
 from oneann.certificates.sources import written_source
 from oneann.certificates.statement import Statement
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, Reversal, unwrapped
+from oneann.machines.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.rules import lower_with
+from oneann.middle.simplify import pruned
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
 from oneann.verification import signal_claims
@@ -177,12 +184,13 @@ class _Prover:
         """Of a language that has one register, or a step program."""
         limits, ranges = self.limits, RangeSearch()
         if automaton := lower_with(language, limits, ranges):
-            solution = solved_with_cells(automaton, limits)
+            automaton, solution, values = _solved(automaton, limits)
             return solution.dfa, file.Cells(
                 as_registers=[0],
                 ranges=written_ranges(ranges.found),
                 automaton=written_automaton(automaton),
                 cells=solution_cells(automaton, solution),
+                exact_values=values.as_json() if values else None,
             )
         if not isinstance(unwrapped(language), System):
             return None
@@ -195,7 +203,24 @@ class _Prover:
         return dfa, self.written(proof_by(attempts, comparison.known, limits))
 
 
-def _argument(automaton: Any, ranges: RangeSearch, proof: Any) -> file.Argument:
+def _solved(
+    automaton: RegisterAutomaton, limits: Limits
+) -> tuple[RegisterAutomaton, Solution, ExactValues | None]:
+    """The pull-backs of a guard that is a point may never end, so that is left to the control."""
+    for effort in (limits.within(QUICK), limits) if has_point_guards(automaton) else ():
+        with suppress(LimitError):
+            values = find_exact_values(automaton, effort)
+            simpler = pruned(without_point_guards(automaton, values, effort))
+            return simpler, solved_with_cells(simpler, effort), values
+        with suppress(LimitError):
+            return automaton, solved_with_cells(automaton, limits.within(QUICK)), None
+    return automaton, solved_with_cells(automaton, limits), None
+
+
+def _argument(
+    automaton: RegisterAutomaton | None, ranges: RangeSearch, proof: Proof | RegularityProof
+) -> file.Argument:
+    assert automaton, "the proof is about it"
     return file.Argument(
         as_registers=[0],
         ranges=written_ranges(ranges.found),

@@ -89,11 +89,11 @@ def written_automaton(automaton: RegisterAutomaton) -> list[list[list[WrittenPie
 
 
 def solved_with_cells(automaton: RegisterAutomaton, limits: Limits) -> Solution:
-    """As `regularity.solve` does, by only those searches whose cells are an invariant."""
+    """As `solving.solve` does, by only those searches whose cells are an invariant."""
     if not automaton.thresholds:
         return without_register(automaton)
-    searches = [] if automaton.contracts else [forward(automaton, limits)]
-    searches += [refine(automaton, limits, keep_sides=True)] if automaton.slope else []
+    searches = [refine(automaton, limits, keep_sides=True)] if automaton.slope else []
+    searches += [] if automaton.contracts else [forward(automaton, limits)]
     return first_answer(searches)
 
 

@@ -22,8 +22,8 @@ from oneann.certificates.forms import Form, differing, lowered_question, watched
 from oneann.certificates.obligations import Inductive, Obligation, Replay, breaking_steps
 from oneann.certificates.premises import InvalidProofError
 from oneann.certificates.proofs import NotRegularError
-from oneann.certificates.recheck import witness_run
 from oneann.certificates.statement import Statement
+from oneann.certificates.witness_check import witness_run
 from oneann.claims.question import Question, Run
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, unwrapped

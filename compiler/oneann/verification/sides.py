@@ -3,7 +3,8 @@
 from contextlib import suppress
 from functools import cached_property
 
-from oneann.analysis.regularity import minimal_dfa, solve
+from oneann.analysis.regularity import minimal_dfa
+from oneann.analysis.solving import solve
 from oneann.automata.evaluate import is_plainly_regular
 from oneann.certificates.finiteness import has_pisot_base
 from oneann.certificates.forms import Form
