@@ -146,6 +146,12 @@ def test_dfas_with_non_pisot_bases_agree_with_simulation(seed, engine):
         solution = next(refine(automaton, LIMITS))
     for word in (random.choices(automaton.alphabet, k=random.randint(0, 25)) for _ in range(15)):
         assert solution.dfa.accepts(word) == reference.accepts(spec, word), word
+    # A DFA from too few cuts is wrong only near a threshold, so try many prefixes.
+    configuration, state = automaton.initial_state(), solution.dfa.start
+    for letter in random.choices(automaton.alphabet, k=600):
+        configuration = automaton.next_state(configuration, letter)
+        state = solution.dfa.next_state(state, letter)
+        assert solution.dfa.is_accepting(state) == configuration.accepted
 
 
 def test_compiling_through_a_reversal():

@@ -26,6 +26,7 @@ _WORK_AN_ENTRY = 4
 
 _ACCEPTS, _READS = 1, 2
 _UNMARKED = -2
+"""No entry has this number: the start is entry −1."""
 
 
 class _Graph(NamedTuple):

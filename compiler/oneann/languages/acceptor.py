@@ -18,7 +18,9 @@ _STRIDE = 32
 _LIGHT = 16
 """A state with no more numbers than this is not worth a second run."""
 _BITS_A_NUMBER, _LETTERS_A_NUMBER = 512, 4
+"""What weighs as much as one short number. The bits are those of a step in `Budget.spend`."""
 _REMEMBERED_STEPS = 4096
+"""Enough for every move of a pattern with a small DFA, and a bound on the memory otherwise."""
 
 State: TypeAlias = Any
 """Anything hashable. None is the state from which nothing is accepted."""

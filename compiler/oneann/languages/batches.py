@@ -15,6 +15,7 @@ _FEWEST_SIDE_BY_SIDE = 64
 _BLOCK = 1 << 13
 """Words that run side by side. A few arrays of this length stay in the processor's cache."""
 _NO_LETTER = -1
+"""In place of a position, for text that is not in the alphabet."""
 
 
 class Batch(NamedTuple):

@@ -43,6 +43,7 @@ _SHOWN_BITS = 64
 _DRIFT = _UNITS >> 16
 """A variable that is this far off will soon spoil a comparison, so the exact run catches up."""
 _NODES_A_REPORT = 20_000
+"""A node takes about a microsecond, so reports come many times a second."""
 
 
 def needed_nodes(program: Program, wanted: Iterable[int]) -> list[int]:

@@ -30,9 +30,8 @@ _BATCH_BITS = 1 << 22
 """A batch takes about this many bytes before its rows split."""
 _ROW_OVERHEAD = 256
 """The bytes of Python objects that go with a row, roughly."""
-_FREE_PIECES = 64
-"""Each case may split this far. Beyond that, a batch shares a part of `max_control_states`."""
-_SHARE_OF_LIMIT = 16
+_FREE_PIECES, _SHARE_OF_LIMIT = 64, 16
+"""Each case may split this far. Beyond that, a batch shares this part of `max_control_states`."""
 
 _Edges = tuple[tuple[str, Real], ...]
 """The targets of one source, with their weights."""

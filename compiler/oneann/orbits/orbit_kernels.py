@@ -39,6 +39,7 @@ BEFORE, INSIDE, AFTER, _UNSURE = range(4)
 """Where a cut lies from an edge's domain. A cut at one of the domain's ends is not inside."""
 
 _MERSENNE = (1 << 61) - 1
+"""A prime within HASH_MASK, so that every bit of a long number affects its remainder."""
 
 
 class Edges(NamedTuple):

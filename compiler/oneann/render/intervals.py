@@ -21,9 +21,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_BARS = 32
+"""One for each control state. More cannot be read on one page."""
 _DIGIT_WIDTH = 0.007
 """The part of the axis that one digit of a state's number covers."""
 _LARGEST_FLOAT = 10**300
+"""Matplotlib needs floats, with room for an axis's margins."""
 
 _Control = tuple[str, ...]
 

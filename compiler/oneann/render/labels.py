@@ -3,8 +3,8 @@
 from oneann.numbers.printing import NO_CONSTANTS, Constants, decimal, show
 from oneann.numbers.real import Real
 
-_LONGEST_NAME = 40
-_LONGEST_NUMBER = 24
+_LONGEST_NAME, _LONGEST_NUMBER = 40, 24
+"""Characters. A longer label would crowd out the picture."""
 
 
 def short_name(text: str) -> str:

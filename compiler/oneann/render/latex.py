@@ -16,6 +16,7 @@ from oneann.render.tex import formula, symbol, text
 _LONGEST_INLINE = 60
 """Characters of a number within a formula. A line holds about as many, and TeX cannot break one."""
 _DIGITS_A_LINE = 8
+"""TeX cannot break a displayed set, and this many fractions fit a line."""
 _PRODUCT = r"(?:[\w^*]|\([^()]*\))+"
 
 

@@ -19,8 +19,11 @@ from oneann.support.errors import InputError
 from oneann.support.limits import MAX_LAYOUT_SECONDS
 
 FONT_POINTS = 14
+"""Graphviz's default."""
 _SLIDE_POINTS = 960, 540
+"""A slide of 16:9."""
 _LARGEST_PNG_INCHES = 40
+"""It bounds the pixels, and so the memory, of a large graph."""
 _BEST_EFFORT_EDGES = 320
 """With more edges, Graphviz is told to hurry, or it may not end within the time limit."""
 _MOST_EDGES_ON_A_SLIDE = 200

@@ -28,6 +28,7 @@ _COLOURS = {
     "error": "#000000",
 }
 _MOST_TICKS = 11
+"""Ten steps and both ends, as from 0 to 1 in tenths."""
 
 
 def check_mappable(names: Sequence[str]) -> None:

@@ -25,6 +25,7 @@ _MOST_PANELS = 6
 _MOST_TICKS = 90
 """Letters that fit side by side under the plot."""
 _LARGEST_FLOAT = Decimal("1e300")
+"""Matplotlib needs floats, with room for an axis's margins."""
 _PANEL_INCHES, _LANE_INCHES = 1.5, 0.16
 _ACCEPTED, _REJECTED = "#1b7837", "#b2182b"
 

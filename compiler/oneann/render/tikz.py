@@ -9,6 +9,7 @@ from oneann.render.layout import FONT_POINTS, laid_out
 from oneann.render.tex import formula, text
 
 _TEX_FONT_POINTS = 10
+"""That of LaTeX's `article`."""
 _PAGE_POINTS = 340, 500
 """A picture is shrunk to this, which fits the text block of LaTeX's `article`."""
 _STYLES = r"""  band/.style={fill=black!4, rounded corners},

@@ -9,6 +9,7 @@ import numpy as np
 from oneann.support.kernels import Array, Buffer, helper, kernel
 
 NUMBER_MASK = (1 << 31) - 1
+"""The low bits of a slot, which hold its row's number plus one."""
 
 _CHEAP_SLOTS = 1 << 18
 """Each growth moves every entry, so a table grows eightfold while it is under these 2 MB."""

@@ -26,6 +26,7 @@ _LARGEST_BATCH = 256
 _ASSUMED_JOBS = 64
 """An executor does not say how many tasks it runs at once."""
 _WAKE_SECONDS = 0.2
+"""While it waits for tasks, the sweep wakes this often, so that progress is shown."""
 
 
 class Pool(NamedTuple):

@@ -20,6 +20,7 @@ _PHASES = [f"rho{i}" for i in range(5)]
 rho1, the contextual letter that opens a block; rho2, linear inside one; rho3, the saturated letter
 that closes one; rho4, linear between blocks, after which nothing may follow."""
 _STEPS = 4
+"""The length of the schedule, d, in the construction of the theorem."""
 
 
 def fits_theorem_5(regular: Circuit) -> bool:
