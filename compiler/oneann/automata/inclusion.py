@@ -35,6 +35,8 @@ from oneann.support.searches import Search, first_answer
 
 _FIRST_STEPS, _GROWTH = 4096, 8
 """The steps of the first turn, and their factor from turn to turn: failed turns waste a seventh."""
+_MEMBERS_A_STEP = 4
+"""A pair costs a step, and more with a large set, whose members are moved one by one."""
 _STATES_A_STEP = 16
 """A DFA's turn allows this many states a step, so that DFAs that can be built get most time."""
 
@@ -162,9 +164,9 @@ class _Inclusion:
                 yield _NoneSoShort()
             earlier, layer = layer, {}
             for pair, path in earlier.items():
-                steps, known.comparisons = 1 + len(pair[1]) // 4, 0
+                steps, known.comparisons = _steps_for(pair), 0
                 for letter, after in successors(left, right, pair):
-                    steps += 1 + len(after[1]) // 4
+                    steps += _steps_for(after)
                     if not known.covers(after):
                         for covered in known.remove_above(after):
                             layer.pop(covered, None)
@@ -193,6 +195,11 @@ class _Inclusion:
                         word = [*word[:at], letter, *rest]
                         break
         return word
+
+
+def _steps_for(pair: Pair) -> int:
+    _, others = pair
+    return 1 + len(others) // _MEMBERS_A_STEP
 
 
 def _last_first(path: _Path) -> list[int]:
