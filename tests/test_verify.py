@@ -241,7 +241,15 @@ def test_bounds(cli):
     }
     counter = oneann.verify(model("v += x", v=0))
     assert counter.proved["v"] == (0, None)
+    assert str(oneann.verify(model("v = 1/7001", v=0))).endswith("about 0.000142837")
     assert pickle.loads(pickle.dumps(counter)) == counter
+
+
+def test_bounds_with_no_budget_are_still_true():
+    found = oneann.verify(THERMOSTAT, oneann.Limits(max_steps=200))
+    assert found.proved == {"outside": (-5, 15), "t": (None, None), "heater": (0, 1)}
+    assert found.reached["outside"] == (-5, 15)
+    assert 18.52 <= found.reached["t"].low <= found.reached["t"].high <= 21.48
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,6 +1,6 @@
 """For each signal, bounds that are proved and values that are reached."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Inexact
 from fractions import Fraction
@@ -20,9 +20,10 @@ from oneann.boxes.simulating import Simulator, trial_words
 from oneann.boxes.system import system_of
 from oneann.boxes.tuning import pushed
 from oneann.claims.question import Run
+from oneann.machines.bits import bit_nodes
 from oneann.machines.execution import exact_steps
-from oneann.machines.program import Program
-from oneann.numbers.real import Real, rational
+from oneann.machines.program import Letter, Lookup, Program, Range, Reading
+from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.display import Displayable
 from oneann.support.errors import counted
 from oneann.support.kernels import Array
@@ -76,18 +77,24 @@ def bounds(program: Program, limits: Limits) -> Bounds:
     budget = Budget(limits, "bounding the signals")
     refinement = Refinement(system, budget)
     nodes = [system.encoding.position[node] for node in program.signals.values()]
-    proved: list[list[Any]] = [[-inf, inf] for _ in nodes]
+    proved = _evident(program)
     with budget.share(limits.max_steps // _SHARE) as share:
         for hulls in _hulls(refinement, share):
             for ends, (low, high) in zip(proved, hulls[nodes].tolist(), strict=True):
                 ends[:] = max(ends[0], _exact(low)), min(ends[1], _exact(high))
     reached: list[list[Any]] = [[inf, -inf] for _ in nodes]
+
+    def record(values: list[Real]) -> None:
+        for ends, node in zip(reached, program.signals.values(), strict=True):
+            ends[:] = min(ends[0], End(values[node])), max(ends[1], End(values[node]))
+
+    for letter in _outer_letters(program):  # whatever the budget, so that something is reached
+        record(program.step(Run([letter]).start(program), letter))
     with budget.share(limits.max_steps // _SHARE) as share:
         for run in _extreme_runs(refinement, nodes, share):
             share.spend(system.replay_steps(len(run.letters)))
             for values in exact_steps(program, run.start(program), run.letters):
-                for ends, node in zip(reached, program.signals.values(), strict=True):
-                    ends[:] = min(ends[0], End(values[node])), max(ends[1], End(values[node]))
+                record(values)
 
     def spans(found: list[list[Any]], roundings: tuple[str, str]) -> Mapping[str, Span]:
         rounded = (Span(*map(_rounded, ends, roundings)) for ends in found)
@@ -96,6 +103,28 @@ def bounds(program: Program, limits: Limits) -> Bounds:
     return Bounds(
         spans(proved, (ROUND_FLOOR, ROUND_CEILING)), spans(reached, (ROUND_CEILING, ROUND_FLOOR))
     )
+
+
+def _evident(program: Program) -> list[list[Any]]:
+    """For each signal, the bounds that need no search: those of bits and of inputs."""
+    is_bit, found = bit_nodes(program), []
+    for position in program.signals.values():
+        node = program.nodes[position]
+        values: Sequence[Real] = (ZERO, ONE) if is_bit[position] else ()
+        if isinstance(node, Reading | Lookup):
+            domain = program.inputs[node.input].domain
+            if isinstance(domain, Range):
+                values = domain
+            elif isinstance(node, Lookup):
+                values = [node.table.get(level, ZERO) for level in range(len(domain))]
+        found.append([End(min(values)), End(max(values))] if values else [-inf, inf])
+    return found
+
+
+def _outer_letters(program: Program) -> tuple[Letter, Letter]:
+    """With every input at its first value, and at its last."""
+    ends = [d if isinstance(d, Range) else (0, len(d) - 1) for _, d in program.inputs]
+    return tuple(first for first, _ in ends), tuple(last for _, last in ends)
 
 
 def _hulls(refinement: Refinement, budget: Budget) -> Iterator[Array]:
@@ -174,4 +203,6 @@ def _spelt(value: Real) -> str:
 
 def _text(span: Span) -> str:
     low, high = span
+    if low is not None and high is not None and low > high:  # both rounded inwards, past each other
+        return f"about {_spelt(low)}"
     return f"{'-∞' if low is None else _spelt(low)} to {'∞' if high is None else _spelt(high)}"

@@ -41,6 +41,8 @@ class Verdict(Displayable):
         claim = _COMPARISONS.get(self.claim, self.claim)
         if self.holds:
             return f"holds: {claim} ({self.reason})"
+        if self.witness is None and not self.agree_up_to:
+            return f"undecided: no counterexample was found; {self.reason}"
         if self.witness is None:
             refutes = f"refutes that {claim}" if self.claim in _COMPARISONS else "breaks the claim"
             return (
