@@ -47,14 +47,15 @@ class _Group(click.Group):
 def oneann() -> None:
     """An exact compiler between neural networks with one analog neuron and finite automata.
 
-    A SOURCE is a network, DFA, expression or representation (.toml, .json), a JFLAP or Graphviz
-    automaton (.jff, .dot), or re:PATTERN.
+    A SOURCE is a network, model, DFA, expression or representation (.toml, .json), a spiking
+    network (.nir), a JFLAP or Graphviz automaton (.jff, .dot), or re:PATTERN.
 
     Exit codes: 0 done, 1 a proven no, 2 bad input, 3 undecided, 4 an internal error.
 
     \b
-    Example:
+    Examples:
       oneann compile fixtures/figure3.toml -o dfa.json
+      oneann verify fixtures/models/alarm.toml --always 'average <= 1'
     """
 
 
