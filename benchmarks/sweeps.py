@@ -18,7 +18,7 @@ def _plane():
 
 
 def table(random):
-    yield "Job", "Time", "Compared with", "Ratio", "Target"
+    yield "Job", "Time", "Compared with", "Ratio"
     source, rows = _plane(), FOLDER / "rows.csv"
     weights = [Fraction(i, 100) for i in range(10, 90, 2)]
     thresholds = [Fraction(i, 1000) for i in random.sample(range(1, 1000), 40)]
@@ -42,12 +42,10 @@ def table(random):
         duration(one / count),
         f"`load` and `classify` in a loop: {duration(library / count)}",
         f"takes {one / library:.2f}× its time",
-        "at most 1.2×",
     )
     yield (
         "That sweep in two processes",
         duration(two),
         f"in one: {duration(one)}",
         f"{ratio(one / two)} as fast",
-        "1.7×",
     )
