@@ -246,7 +246,7 @@ def _rows(random):
         ("`build` a DFA", "states", 1000, partial(_build, random)),
         *(
             (f"Read a DFA, .{format_}", "states", size, partial(_read, random, format_))
-            for format_, size in [("json", 10**5), ("toml", 5000), ("jff", 5000), ("dot", 5000)]
+            for format_, size in [("json", 10**5), ("toml", 5000), ("jff", 3000), ("dot", 3000)]
         ),
     ]
 
