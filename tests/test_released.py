@@ -2,6 +2,7 @@
 
 import shutil
 from fractions import Fraction
+from itertools import product
 
 import pytest
 
@@ -9,6 +10,7 @@ import oneann
 from generators import DATA, fixture
 
 FORMAT_1, FORMAT_2 = DATA / "format1", DATA / "format2"
+WORDS = ["".join(word) for length in range(9) for word in product("01", repeat=length)]
 
 
 @pytest.mark.parametrize("path", sorted(FORMAT_1.iterdir()), ids=lambda path: path.name)
@@ -45,6 +47,15 @@ def test_a_constant_with_a_range():
     assert (slow.holds, slow.constants) == (False, {"leak": Fraction(17, 20)})
     assert oneann.verify(source, never="^[pulse and not spike]{6}")
     assert oneann.verify(source, never="^.{0,3} [spike]")
+
+
+def test_a_cut_language_with_equal():
+    def value(word):
+        return sum(int(digit) * Fraction(2, 3) ** k for k, digit in enumerate(word, 1))
+
+    expected = [value(word) == Fraction(26, 27) for word in WORDS]
+    assert oneann.run(FORMAT_2 / "equal.toml", WORDS) == expected
+    assert any(expected)
 
 
 def test_a_sweep_goes_on_from_its_csv(tmp_path):
