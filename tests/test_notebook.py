@@ -75,6 +75,7 @@ def examples():
         (oneann.classify(network), "Corollary 1"),
         (oneann.classify(alarm).proof, "infinitely many residual languages"),
         (oneann.classify(fixture("figure5")).proof, "Theorem 2"),
+        (oneann.subset("re:11", network), "counterexample"),
         (oneann.verify(alarm, oneann.Limits(max_steps=20_000)), "always within"),
         (oneann.growth("re:(0|10)*"), "1.618"),
         (oneann.construct(dfa), "by the method"),
@@ -104,8 +105,8 @@ def test_a_value_in_a_list_takes_one_line():
 def test_every_public_class_displays_itself():
     classes = [x for name in oneann.__all__ if isinstance(x := getattr(oneann, name), type)]
     plain = [x for x in classes if not hasattr(x, "_repr_mimebundle_")]
-    # These show as the call that makes them.
-    assert {x for x in plain if not issubclass(x, Exception)} <= {oneann.Checked, oneann.Limits}
+    # Limits shows as the call that makes it.
+    assert [x for x in plain if not issubclass(x, Exception)] == [oneann.Limits]
 
 
 def test_a_sweep_over_two_constants_is_a_map():

@@ -14,7 +14,7 @@ from oneann.support.errors import UndecidedError, counted
 _COMPARISONS = {"equiv": "A and B are equivalent", "subset": "A is a subset of B"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Verdict(Displayable):
     claim: str
     """`equiv`, `subset`, or a claim about signals, such as `always v < 1`."""
@@ -36,6 +36,10 @@ class Verdict(Displayable):
         if self.holds is None:
             raise UndecidedError(str(self))
         return self.holds
+
+    def __repr__(self) -> str:
+        outcome = "undecided" if self.holds is None else "holds" if self.holds else "fails"
+        return f"<Verdict: {self.claim} {outcome}>"
 
     def __str__(self) -> str:
         claim = _COMPARISONS.get(self.claim, self.claim)
