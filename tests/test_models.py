@@ -158,6 +158,7 @@ def test_faults_in_a_step(step, message):
         ({"constants": {"v": 1}}, r"both \[state\] and \[constants\]"),
         ({"constants": {"k": "1+-1"}, "state": {"v": "k"}}, 'state.v: .* "k" has a range'),
         ({"output": "v >"}, "output: column 4"),
+        ({"inputs": {"x": ["1 1/2"]}}, 'unexpected "1"'),
     ],
 )
 def test_faults_in_the_other_keys(keys, message):

@@ -17,13 +17,10 @@ from oneann.backend.cells import minimized, reached_cells
 from oneann.backend.cuts import Cuts, sorted_cuts, tabulate
 from oneann.backend.schedule import Check, Schedule
 from oneann.backend.solution import Solution, deferred
-from oneann.certificates.finiteness import has_pisot_base as has_finite_cuts
 from oneann.machines.register import RegisterAutomaton
 from oneann.middle.simplify import without_idle_sides
 from oneann.support.limits import Limits
 from oneann.support.searches import first_answer
-
-__all__ = ["has_finite_cuts", "refine"]
 
 
 def refine(

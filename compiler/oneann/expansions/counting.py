@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from oneann.expansions.cycles import Components, components
+from oneann.automata.components import Components, components
 from oneann.expansions.quasi_periodic import hull, remainder_orbit
 from oneann.numbers.intervals import Interval, closed
 from oneann.numbers.real import ONE, ZERO, Real

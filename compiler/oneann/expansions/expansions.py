@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from oneann.automata.components import Components, components
 from oneann.expansions.clock import Clock
 from oneann.expansions.counting import Infinite, count_paths, digits_overlap, proves_continuum
-from oneann.expansions.cycles import Components, components, first_returns
+from oneann.expansions.cycles import first_returns
 from oneann.expansions.divergence import Divergence
 from oneann.expansions.greedy import Expansion, GreedyMap
 from oneann.expansions.omega import MAX_NODES, omega_expression

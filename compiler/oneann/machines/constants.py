@@ -4,7 +4,6 @@ import re
 from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Mapping
 from decimal import Decimal
-from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple, TypeAlias
 
 from frozendict import frozendict
@@ -13,7 +12,7 @@ from oneann.machines.program import Range
 from oneann.numbers.formula import names_used
 from oneann.numbers.printing import NO_CONSTANTS, Constants, show
 from oneann.numbers.real import Real
-from oneann.numbers.syntax import number, resolve_constants
+from oneann.numbers.syntax import in_order_of_use, number, resolve_constants
 from oneann.support.errors import InputError, located, quoted
 
 Definition: TypeAlias = str | Mapping[str, str]
@@ -105,14 +104,10 @@ def resolve(definitions: Mapping[str, Definition]) -> Resolved:
         return Resolved(resolve_constants(definitions), {}, {})
     resolve_constants(dict.fromkeys(definitions, 0))  # checks the names
     uses = {name: names_in([value], definitions) for name, value in definitions.items()}
-    try:
-        order = list(TopologicalSorter(uses).static_order())
-    except CycleError as error:
-        raise InputError(f"constants: {error.args[1][0]} is defined by itself") from None
     fixed: dict[str, Real] = {}
     ranges: dict[str, Range] = {}
     formulas: dict[str, str] = {}
-    for name in order:
+    for name in in_order_of_use(uses):
         with located(f"constants.{name}"):
             written = definitions[name]
             if isinstance(written, str) and not uses[name] <= fixed.keys():

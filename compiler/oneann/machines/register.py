@@ -12,23 +12,12 @@ from typing import NamedTuple
 
 from oneann.languages.language import Language
 from oneann.languages.words import Alphabet
-from oneann.machines.pieces import Affine, Piece, Step, coalesced, piece_at
+from oneann.machines.pieces import Piece, Step, piece_at
 from oneann.machines.running import Runner
 from oneann.numbers.intervals import AT, BOTTOM, TOP, UNIT, Cut
 from oneann.numbers.real import ZERO, Real
 from oneann.support.errors import InputError, counted, listed
 from oneann.support.numbering import Numbering
-
-__all__ = [
-    "Affine",
-    "Configuration",
-    "Piece",
-    "RegisterAutomaton",
-    "RegisterMachine",
-    "Step",
-    "coalesced",
-    "piece_at",
-]
 
 
 class Configuration(NamedTuple):

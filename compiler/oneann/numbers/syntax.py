@@ -52,6 +52,15 @@ def split_numbers(text: str) -> list[str]:
     return [text[start + 1 : end] for start, end in pairwise([-1, *commas, len(text)])]
 
 
+def in_order_of_use(uses: Mapping[str, set[str]]) -> list[str]:
+    """Each constant after those that it uses."""
+    try:
+        return list(TopologicalSorter(uses).static_order())
+    except CycleError as error:
+        _, cycle = error.args
+        raise InputError(f"constants: {cycle[0]} is defined by itself") from None
+
+
 def resolve_constants(definitions: Mapping[str, NumberLike]) -> dict[str, Real]:
     """Constants may use each other, in any order."""
     uses = {}
@@ -62,12 +71,8 @@ def resolve_constants(definitions: Mapping[str, NumberLike]) -> dict[str, Real]:
         with located(f"constants.{name}"):
             check_exponents(text, definitions)
         uses[name] = names_used(text, definitions)
-    try:
-        order = list(TopologicalSorter(uses).static_order())
-    except CycleError as error:
-        raise InputError(f"constants: {error.args[1][0]} is defined by itself") from None
     values: dict[str, Real] = {}
-    for name in order:
+    for name in in_order_of_use(uses):
         with located(f"constants.{name}"):
             values[name] = number(definitions[name], values)
     return {name: values[name] for name in definitions}

@@ -94,4 +94,5 @@ def conjunction(
 
 def inside(lower: tuple[str, Cut], upper: tuple[str, Cut]) -> dict[str, bool]:
     """What the half-line neurons of an interval's two cuts do when y is inside it."""
-    return {lower[0]: lower[1].side == BELOW, upper[0]: upper[1].side != BELOW}
+    (lower_name, lower_cut), (upper_name, upper_cut) = lower, upper
+    return {lower_name: lower_cut.side == BELOW, upper_name: upper_cut.side != BELOW}
