@@ -15,7 +15,7 @@ from oneann.support.progress import time_limit
 _ELSEWHERE = {".smt2": "run it with z3 or cvc5", ".tex": "it is for reading"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Checked(Displayable):
     """It is true if the certificate is valid. An invalid one says nothing about its claim."""
 
@@ -32,6 +32,9 @@ class Checked(Displayable):
         if self.valid:
             return f"valid: {self.claim}"
         return f"invalid: {self.reason}\nIt does not prove that {self.claim}"
+
+    def __repr__(self) -> str:
+        return f"<Checked: {'valid' if self.valid else 'invalid'}>"
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)

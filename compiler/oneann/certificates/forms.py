@@ -3,7 +3,6 @@
 The searches build these, and the checker builds them again from the sources.
 """
 
-from itertools import product
 from math import prod
 from operator import gt, lt, ne
 from typing import NamedTuple
@@ -16,8 +15,8 @@ from oneann.claims.question import Question, against_dfa, as_acceptor, covering_
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, Relettered, unwrapped
 from oneann.languages.nfa import Nfa
-from oneann.machines.alphabets import over_alphabet
-from oneann.machines.program import Letter, Program, Range
+from oneann.machines.alphabets import every_letter, over_alphabet
+from oneann.machines.program import Program, Range
 from oneann.machines.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.combine import with_dfa
@@ -113,7 +112,3 @@ def lowered_question(question: Question, limits: Limits, ranges: RangeFinder) ->
         return lower_program(acceptor, alphabet, limits, ranges)
     except NotLowerableError:
         return None
-
-
-def every_letter(program: Program) -> list[Letter]:
-    return list(product(*(range(len(each.domain)) for each in program.inputs)))

@@ -7,12 +7,12 @@ from typing import Any
 
 from oneann.analysis.prefixes import Inequivalent
 from oneann.certificates import certificate as file
-from oneann.certificates.forms import every_letter
 from oneann.certificates.proof_json import read_interval, read_proof
 from oneann.certificates.proofs import Proof
 from oneann.certificates.statement import Statement
 from oneann.frontend.documents import Document
 from oneann.languages.words import Alphabet
+from oneann.machines.alphabets import every_letter
 from oneann.machines.pieces import Affine, Piece
 from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BELOW, TOP, Cut, Interval

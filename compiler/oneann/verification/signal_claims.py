@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from frozendict import frozendict
 
-from oneann.certificates.forms import every_letter, lowered_question
+from oneann.certificates.forms import lowered_question
 from oneann.claims.question import Question, Run
+from oneann.machines.alphabets import every_letter
 from oneann.machines.program import Program, Range
 from oneann.support.limits import Budget, Limits
 from oneann.verification.attempts import Attempt, first_finding
