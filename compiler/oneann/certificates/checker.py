@@ -3,10 +3,11 @@
 It searches for nothing and trusts nothing in the proof, which may come from a stranger's file.
 """
 
+from oneann.certificates.cover_check import check_cover_proof
 from oneann.certificates.finiteness import RegularityProof, check_regularity
 from oneann.certificates.jump_check import check_jump_proof
 from oneann.certificates.premises import require
-from oneann.certificates.proofs import CutProof, JumpProof, Proof, SeparationProof
+from oneann.certificates.proofs import CoverProof, CutProof, JumpProof, Proof, SeparationProof
 from oneann.certificates.quotient_check import check_cut_proof
 from oneann.certificates.separation_check import check_separation_proof
 from oneann.machines.register import RegisterAutomaton
@@ -21,11 +22,13 @@ def check(
     For a proof that is `of_reversal`, pass the automaton of the reversed language.
     """
     budget = Budget(limits, "checking the proof")
-    if isinstance(proof, JumpProof | SeparationProof):
+    if isinstance(proof, JumpProof | CoverProof | SeparationProof):
         require(proof.alphabet == automaton.alphabet, "the proof is over another alphabet")
     match proof:
         case JumpProof():
             check_jump_proof(automaton, proof, budget)
+        case CoverProof():
+            check_cover_proof(automaton, proof, budget)
         case SeparationProof():
             check_separation_proof(automaton, proof, budget)
         case CutProof():

@@ -15,6 +15,7 @@ from oneann.certificates.premises import (
     spelt,
 )
 from oneann.certificates.proofs import JumpProof, Sample, Window, by_state
+from oneann.languages.words import Word
 from oneann.machines.pieces import Piece, piece_at
 from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, AT, BELOW, Cut, Interval, closed, point, union
@@ -27,7 +28,10 @@ def check_jump_proof(automaton: RegisterAutomaton, proof: JumpProof, budget: Bud
     _check_windows(automaton, proof.windows)
     wanted = targets(automaton.slope, proof.windows, budget)
     check_samples(automaton, proof.samples, wanted, budget)
-    _check_jump(automaton, proof, budget)
+    value = proof.escape.remainder
+    windows = by_state(proof.windows)[proof.state]
+    require(any(w.low < value < w.high for w in windows), "the point is in no window")
+    check_jump(automaton, proof.state, value, proof.word, budget)
     check_escape(1 / automaton.slope, escape_digits(automaton, proof.windows), proof.escape)
 
 
@@ -102,14 +106,13 @@ def escape_digits(automaton: RegisterAutomaton, windows: Sequence[Window]) -> li
     return [offset / automaton.slope for offset in offsets]
 
 
-def _check_jump(automaton: RegisterAutomaton, proof: JumpProof, budget: Budget) -> None:
-    value = proof.escape.remainder
-    windows = by_state(proof.windows)[proof.state]
-    require(any(w.low < value < w.high for w in windows), "the point is in no window")
+def check_jump(
+    automaton: RegisterAutomaton, start: int, value: Real, word: Word, budget: Budget
+) -> None:
     outputs = set()
     for side in BELOW, ABOVE:
-        state, near, output = proof.state, beside(value, side), None
-        for letter in spelt(automaton, proof.word):
+        state, near, output = start, beside(value, side), None
+        for letter in spelt(automaton, word):
             budget.spend(2, near.point.bits)
             piece = piece_at(automaton.step(state, letter), near)
             state, near, output = piece.target, moved(piece, near), piece.output

@@ -12,6 +12,7 @@ import msgspec
 from oneann.certificates.exact_values import ExactValues, Place
 from oneann.certificates.finiteness import FiniteCuts, FiniteValues, PisotBase, RegularityProof
 from oneann.certificates.proofs import (
+    CoverProof,
     CutProof,
     ForwardWindow,
     JumpProof,
@@ -85,6 +86,24 @@ class _Jump(_Shape, tag_field="kind", tag="escaping jump"):
         escape = self.escape.read(self.point)
         return JumpProof(
             alphabet, samples, windows, self.state, escape, self.word, of_reversal=self.reversed
+        )
+
+
+class _Cover(_Shape, tag_field="kind", tag="fine cover"):
+    cover: tuple[tuple[int, ...], ...]
+    samples: list[list[Any]]
+    state: int
+    point: str
+    escape: _Escape
+    word: Word
+    reversed: bool
+
+    def read(self, alphabet: Alphabet) -> CoverProof:
+        letters = _Letters(alphabet)
+        samples = tuple(_sample(entry, letters) for entry in self.samples)
+        escape = self.escape.read(self.point)
+        return CoverProof(
+            alphabet, samples, self.cover, self.state, escape, self.word, of_reversal=self.reversed
         )
 
 
@@ -206,7 +225,9 @@ class _Transience(_Shape, tag_field="kind", tag="transient values"):
         )
 
 
-_AnyProof = _Jump | _Separation | _Cut | _FiniteValues | _PisotBase | _FiniteCuts | _Transience
+_AnyProof = (
+    _Jump | _Cover | _Separation | _Cut | _FiniteValues | _PisotBase | _FiniteCuts | _Transience
+)
 
 
 def read_proof(data: Any, alphabet: Alphabet) -> Proof | RegularityProof:

@@ -1,4 +1,4 @@
-"""The three proofs that a language is not regular, as values. docs/no-dfa.md argues each.
+"""The proofs that a language is not regular, as values. docs/no-dfa.md argues each.
 
 Control states are those of the language's register automaton. An `int` letter is a position in
 the alphabet. Nothing here is trusted until `checker.check` has passed it.
@@ -18,6 +18,8 @@ from oneann.numbers.real import Real
 from oneann.support.display import Displayable
 from oneann.support.errors import OneannError, counted
 
+COVER_BITS = 32
+"""The ends of a fine cover are multiples of 2⁻³². Part of the saved format."""
 _SHOWN = 12
 """Windows or test words in a reason: about what fits in a paragraph. The JSON has them all."""
 
@@ -92,11 +94,8 @@ class JumpProof(_Refutation):
     def _argument(self) -> str:
         return (
             f"The reachable analog values are dense in {counted(len(self.windows), 'window')}, "
-            f"which pull back into each other: {_listed_windows(self.windows)}. In control state "
-            f"{self.state}, at y = {self.escape.remainder}, the word "
-            f"{show_word(self.word, self.alphabet)} is accepted from one side and rejected from "
-            f"the other. The same holds at each pull-back of that point, and these never repeat: "
-            f"{self.escape.reason}. So there are infinitely many residual languages."
+            f"which pull back into each other: {_listed_windows(self.windows)}. "
+            + _jump_argument(self)
         )
 
     def _data(self) -> dict[str, Any]:
@@ -107,17 +106,56 @@ class JumpProof(_Refutation):
                 | {key: str(getattr(window, key)) for key in ("low", "high", "offset")}
                 for window in self.windows
             ],
-            "samples": list(map(self._sample_data, self.samples)),
-            "state": self.state,
-            "point": str(self.escape.remainder),
-            "escape": self.escape.as_json(),
-            "word": list(self.word),
-        }
+        } | _jump_data(self)
 
-    def _sample_data(self, sample: Sample) -> list[Any]:
-        word = [self.alphabet[letter] for letter in sample.letters]
-        is_one_step = len(word) == sample.times == 1
-        return [sample.parent, *word] if is_one_step else [sample.parent, word, sample.times]
+
+def _sample_data(sample: Sample, alphabet: Alphabet) -> list[Any]:
+    word = [alphabet[letter] for letter in sample.letters]
+    is_one_step = len(word) == sample.times == 1
+    return [sample.parent, *word] if is_one_step else [sample.parent, word, sample.times]
+
+
+@dataclass(frozen=True, repr=False)
+class CoverProof(_Refutation):
+    """The claim of a JumpProof, where the values are dense only in very many short intervals."""
+
+    alphabet: Alphabet
+    samples: tuple[Sample, ...]
+    """Reachable values. A piece is used only between two of them."""
+    cover: tuple[tuple[int, ...], ...]
+    """By control state, the ends of closed intervals in ascending order, times 2^COVER_BITS."""
+    state: int
+    escape: Escape
+    word: Word
+
+    def _argument(self) -> str:
+        intervals = counted(sum(map(len, self.cover)) // 2, "interval")
+        return (
+            f"The reachable analog values are dense in {intervals}, which pull back into each "
+            f"other; the JSON proof lists them. {_jump_argument(self)}"
+        )
+
+    def _data(self) -> dict[str, Any]:
+        return {"kind": "fine cover", "cover": list(map(list, self.cover))} | _jump_data(self)
+
+
+def _jump_argument(proof: JumpProof | CoverProof) -> str:
+    return (
+        f"In control state {proof.state}, at y = {proof.escape.remainder}, the word "
+        f"{show_word(proof.word, proof.alphabet)} is accepted from one side and rejected from "
+        f"the other. The same holds at each pull-back of that point, and these never repeat: "
+        f"{proof.escape.reason}. So there are infinitely many residual languages."
+    )
+
+
+def _jump_data(proof: JumpProof | CoverProof) -> dict[str, Any]:
+    return {
+        "samples": [_sample_data(sample, proof.alphabet) for sample in proof.samples],
+        "state": proof.state,
+        "point": str(proof.escape.remainder),
+        "escape": proof.escape.as_json(),
+        "word": list(proof.word),
+    }
 
 
 class ForwardWindow(NamedTuple):
@@ -226,7 +264,7 @@ class CutProof(_Refutation):
         }
 
 
-Proof = JumpProof | SeparationProof | CutProof
+Proof = JumpProof | CoverProof | SeparationProof | CutProof
 
 
 class NotRegularError(OneannError):

@@ -2,22 +2,21 @@
 
 Find windows that their own images cover. Pull a jump of the residual language back into them,
 until it escapes. Then reach the places where windows meet, which makes the values dense. Each
-round allows shorter windows.
+round allows shorter windows, and the last one looks for a fine cover instead.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
-from math import floor
-from typing import NamedTuple
 
-from oneann.certificates.jump_check import beside, check_samples, escape_digits, moved, targets
+from oneann.certificates.jump_check import check_samples, escape_digits, targets
 from oneann.certificates.premises import InvalidProofError
-from oneann.certificates.proofs import JumpProof, Sample, Window, by_state
+from oneann.certificates.proofs import CoverProof, JumpProof, Sample, Window, by_state
 from oneann.expansions.escape import Numeration
-from oneann.machines.pieces import piece_at
 from oneann.machines.register import RegisterAutomaton
-from oneann.numbers.intervals import ABOVE, BELOW, UNIT, Cut, closed
-from oneann.numbers.real import ONE, ZERO, Real, rational
+from oneann.numbers.intervals import UNIT, closed
+from oneann.numbers.real import rational
+from oneann.refutation.fine_covers import find_cover_proof
+from oneann.refutation.roots import Jump, breaks, earlier_jumps, jump_at
 from oneann.refutation.rough_covers import eroded, reachable_cover
 from oneann.refutation.samples import Samples
 from oneann.refutation.windows import Cover, covering_windows
@@ -26,6 +25,9 @@ from oneann.support.limits import Budget, Limits
 
 _RESOLUTIONS = (64, 256, 4096, 65536)
 """Windows may be as short as the inverse. Coarse ones give proofs that are short enough to read."""
+_FINE_COVER = 1 << 24
+"""The same for a cover that is too large for windows. A coarser one is found less often and no
+sooner, and a finer one takes more than the default steps."""
 _FINEST_GRID = 256
 """Of the reachable values, in exact arithmetic. Finer rounds start from it, in floats."""
 _WIDEST_RADIUS = rational(1, 8)
@@ -34,28 +36,21 @@ _FINEST_SAMPLES = 1024
 """A target that is narrower than these buckets is reached by pulling it back."""
 _FINEST_BOXES = 512
 """The search for a separating word is in two dimensions, so its boxes stop shrinking here."""
-_PAIRS_A_BOX = 8
-"""It gives up after this many pairs for each box along one side."""
 _FOLLOWED = 256
 """Pull-backs of one jump, side by side or in a row. An escape grows exponentially along a row."""
 _ENTRIES = 4
 """Jumps in the windows that are followed so far. More help only if all these are periodic."""
 
 
-class Jump(NamedTuple):
-    state: int
-    point: Real
-    word: tuple[int, ...]
-    """It tells the two sides of the point apart."""
-
-
-def find_jump_proof(automaton: RegisterAutomaton, limits: Limits) -> Iterator[JumpProof | None]:
+def find_jump_proof(
+    automaton: RegisterAutomaton, limits: Limits
+) -> Iterator[JumpProof | CoverProof | None]:
     budget = Budget(limits, "the search for a proof that there is no DFA")
-    points = _breaks(automaton)
-    jump_at = cache(partial(_jump_at, automaton, budget))
+    points = breaks(automaton)
+    known = cache(partial(jump_at, automaton, budget))
 
     def roots(fineness: int) -> Iterator[Jump]:  # lazily, for the first usually serves
-        return filter(None, (jump_at(state, value, fineness) for state, value in points))
+        return filter(None, (known(state, value, fineness) for state, value in points))
 
     for resolution in _RESOLUTIONS:
         if resolution <= _FINEST_GRID:
@@ -69,9 +64,8 @@ def find_jump_proof(automaton: RegisterAutomaton, limits: Limits) -> Iterator[Ju
             if windows
         )
         yield next(filter(None, proofs), None)
-    raise LimitError(
-        f"no escaping jump was found in dense windows as short as 1/{_RESOLUTIONS[-1]}"
-    )
+    yield find_cover_proof(automaton, reachable, roots(_FINEST_BOXES), _FINE_COVER, budget)
+    raise LimitError(f"no escaping jump was found in dense intervals as short as 1/{_FINE_COVER:,}")
 
 
 def _candidates(
@@ -131,49 +125,6 @@ def _density(
     return found
 
 
-def _breaks(automaton: RegisterAutomaton) -> list[tuple[int, Real]]:
-    """Every jump is pulled back from the end of a guard, or from where saturation starts."""
-    points: dict[tuple[int, Real], None] = {}
-    for state, _, piece in automaton.pieces():
-        saturating = [(end - piece.offset) / automaton.slope for end in (ZERO, ONE)]
-        for value in [piece.guard.lower.point, *filter(piece.guard.holds, saturating)]:
-            if 0 < value < 1:
-                points[state, value] = None
-    return list(points)
-
-
-def _jump_at(
-    automaton: RegisterAutomaton, budget: Budget, state: int, value: Real, fineness: int
-) -> Jump | None:
-    sides = beside(value, BELOW), beside(value, ABOVE)
-    word = separating_word(automaton, state, sides, fineness, budget)
-    return Jump(state, value, word) if word else None
-
-
-def separating_word(
-    automaton: RegisterAutomaton, state: int, pair: tuple[Cut, Cut], fineness: int, budget: Budget
-) -> tuple[int, ...] | None:
-    """It is accepted from one of the two values only. Breadth-first on both at once,
-    going on from one pair in each small box."""
-    start = [(state, y) for y in pair]
-    queue: list[tuple[list[tuple[int, Cut]], tuple[int, ...]]] = [(start, ())]
-    seen = set()
-    for sides, word in queue:
-        if len(queue) > _PAIRS_A_BOX * fineness:
-            break
-        for letter in range(len(automaton.alphabet)):
-            budget.spend(4, max(y.point.bits for _, y in sides))
-            pieces = [piece_at(automaton.step(q, letter), y) for q, y in sides]
-            if pieces[0].output != pieces[1].output:
-                return (*word, letter)
-            after = [(p.target, moved(p, y)) for p, (_, y) in zip(pieces, sides, strict=True)]
-            box = tuple((q, floor(y.point * fineness)) for q, y in after)
-            if after[0] != after[1] and box not in seen:
-                seen.add(box)
-                queue.append((after, (*word, letter)))
-    return None
-
-
 def _pulled_into_windows(
     automaton: RegisterAutomaton, windows: dict[int, list[Window]], root: Jump, budget: Budget
 ) -> Iterator[Jump]:
@@ -182,26 +133,22 @@ def _pulled_into_windows(
     def window_at(jump: Jump) -> Window | None:
         return next((w for w in windows[jump.state] if w.low < jump.point < w.high), None)
 
-    def pulled(jump: Jump, source: int, letter: int, offset: Real) -> Jump:
-        budget.spend(2, jump.point.bits)
-        return Jump(source, (jump.point - offset) / automaton.slope, (letter, *jump.word))
-
     def followed(jump: Jump) -> Iterator[Jump]:
         for depth in range(1, _FOLLOWED + 1):
             if (window := window_at(jump)) is None:
                 return
             if depth.bit_count() == 1:  # a test for an escape costs far more than a step
                 yield jump
-            jump = pulled(jump, window.source, window.letter, window.offset)
+            budget.spend(2, jump.point.bits)
+            earlier = (jump.point - window.offset) / automaton.slope
+            jump = Jump(window.source, earlier, (window.letter, *jump.word))
 
     queue, seen, entries = [root], {(root.state, root.point)}, 0
     for jump in queue:
         if window_at(jump):
             entries += 1
             yield from followed(jump) if entries <= _ENTRIES else [jump]
-        for source, letter, piece in automaton.incoming[jump.state] * (len(queue) < _FOLLOWED):
-            earlier = pulled(jump, source, letter, piece.offset)
-            is_inside = piece.guard.lower.point < earlier.point < piece.guard.upper.point
-            if is_inside and (source, earlier.point) not in seen:
-                seen.add((source, earlier.point))
+        for earlier in earlier_jumps(automaton, jump, budget) if len(queue) < _FOLLOWED else ():
+            if (earlier.state, earlier.point) not in seen:
+                seen.add((earlier.state, earlier.point))
                 queue.append(earlier)

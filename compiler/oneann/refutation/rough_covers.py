@@ -4,17 +4,16 @@ from fractions import Fraction
 
 import numpy as np
 
+from oneann.certificates.cover_check import INTERVALS_A_STEP, joined, motions
 from oneann.machines.register import RegisterAutomaton
 from oneann.middle.grid import Grid
 from oneann.numbers.real import Real, rational
-from oneann.refutation.windows import ROUNDS, Cover, motions
+from oneann.refutation.windows import ROUNDS, Cover
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 
 _SLACK = 2.0**-40
 """Far more than the rounding errors, so that ends which touch exactly stay joined."""
-_INTERVALS_A_STEP = 64
-"""NumPy moves intervals far faster than exact numbers do, so this many count as one step."""
 
 
 def reachable_cover(automaton: RegisterAutomaton, resolution: int, budget: Budget) -> Cover:
@@ -39,7 +38,7 @@ def eroded(automaton: RegisterAutomaton, cover: Cover, shortest: float, budget: 
     for _ in range(ROUNDS):
         images = [[np.empty((0, 2))] for _ in rows]
         for source, target, (first, last), offset in pieces:
-            budget.spend(2 + len(rows[source]) // _INTERVALS_A_STEP)
+            budget.spend(2 + len(rows[source]) // INTERVALS_A_STEP)
             image = np.clip(slope * np.clip(rows[source], first, last) + offset, 0, 1)
             images[target].append(image if slope > 0 else image[:, ::-1])
         before, rows = rows, [_joined(np.concatenate(each), shortest) for each in images]
@@ -52,14 +51,8 @@ def eroded(automaton: RegisterAutomaton, cover: Cover, shortest: float, budget: 
 
 def _joined(intervals: Array, shortest: float) -> Array:
     """Their union, less its parts that are too short. Each row is a lower and an upper end."""
-    intervals = intervals[intervals[:, 0] < intervals[:, 1]]
-    if not len(intervals):
-        return intervals
-    lows, highs = intervals[np.argsort(intervals[:, 0])].T
-    reach = np.maximum.accumulate(highs)
-    is_gap = lows[1:] > reach[:-1] + _SLACK
-    joined = np.column_stack([lows[np.append(True, is_gap)], reach[np.append(is_gap, True)]])
-    return np.asarray(joined[joined[:, 1] - joined[:, 0] >= shortest])
+    union = joined(intervals.T, _SLACK).T
+    return np.asarray(union[union[:, 1] - union[:, 0] >= shortest])
 
 
 def _exact(value: float) -> Real:

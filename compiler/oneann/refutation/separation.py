@@ -13,6 +13,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from oneann.certificates.acceptance import Acceptance
+from oneann.certificates.cover_check import motions
 from oneann.certificates.jump_check import beside
 from oneann.certificates.proofs import ForwardWindow, SeparationProof
 from oneann.certificates.separation_check import Cells, cells_of
@@ -22,8 +23,7 @@ from oneann.machines.pieces import Piece
 from oneann.machines.register import Configuration, RegisterAutomaton
 from oneann.numbers.intervals import AT, BOTTOM, UNIT, Cut, Interval, overlapping, point
 from oneann.numbers.real import Real, rational
-from oneann.refutation.jumps import separating_word
-from oneann.refutation.windows import motions
+from oneann.refutation.roots import separating_word
 from oneann.refutation.words import probing_words, reaching_words
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits

@@ -4,11 +4,11 @@ Start from a guess. Replace it by its image, less any interval that is too short
 still: a greatest fixed point. Ends that only converge are sent straight to their limits.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
+from oneann.certificates.cover_check import motions
 from oneann.certificates.proofs import Window
-from oneann.machines.pieces import Piece, coalesced
+from oneann.machines.pieces import Piece
 from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import ONE, ZERO, Real
@@ -64,14 +64,6 @@ def covering_windows(
                 return windows
         cover = following
     return []
-
-
-def motions(automaton: RegisterAutomaton) -> Iterator[tuple[int, int, Piece]]:
-    """Neighbouring pieces that differ only in their output move y alike, and count as one."""
-    for source, row in enumerate(automaton.steps):
-        for letter, step in enumerate(row):
-            for piece in coalesced(piece._replace(output=False) for piece in step):
-                yield source, letter, piece
 
 
 def _images(

@@ -8,7 +8,7 @@ from oneann.certificates.acceptance import Acceptance
 from oneann.certificates.enclosures import enclosures
 from oneann.certificates.jump_check import escape_digits, seams, targets
 from oneann.certificates.premises import after, is_within, only_move, spelt
-from oneann.certificates.proofs import CutProof, JumpProof, Proof, SeparationProof
+from oneann.certificates.proofs import CoverProof, CutProof, JumpProof, Proof, SeparationProof
 from oneann.expansions.escape_proof import Escape
 from oneann.languages.language import Language
 from oneann.machines.register import RegisterAutomaton
@@ -18,6 +18,7 @@ from oneann.numbers.real import Real
 from oneann.render.number_lines import Bar, Line, by_control_state
 from oneann.render.proof_page import Page
 from oneann.render.tex import formula, text
+from oneann.support.errors import InputError
 from oneann.support.limits import DEFAULT_LIMITS, Budget
 
 _DRAWN_POINTS = 6
@@ -29,6 +30,8 @@ def write_refutation(page: Page, automaton: RegisterAutomaton, proof: Proof) -> 
     match proof:
         case JumpProof():
             _jump(page, automaton, proof)
+        case CoverProof():
+            raise InputError("the proof has too many intervals to print; ask for .json")
         case SeparationProof():
             _separation(page, automaton, proof)
         case CutProof():
