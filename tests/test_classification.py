@@ -21,7 +21,7 @@ from generators import (
     network_of,
     random_cut,
 )
-from hard_networks import accumulator, alarm, expanding_spec, leaky_spec
+from hard_networks import accumulator, alarm, coarse_cover_proof, expanding_spec, leaky_spec
 from oneann import CutLanguage, Limits
 from oneann.analysis.finiteness import by_finite_cuts, regularity_proof
 from oneann.analysis.prefixes import inequivalent_prefixes
@@ -101,7 +101,7 @@ def test_no_network_is_shown_both_regular_and_not(kind):
         automaton = oneann.lower(network_of(KINDS[kind](seed)))
         if automaton.thresholds:
             regular = answer_of(refine, automaton) or answer_of(regularity_proof, automaton)
-            searches = [find_cut_proof, find_jump_proof] * automaton.contracts
+            searches = [find_cut_proof, find_jump_proof, coarse_cover_proof] * automaton.contracts
             proofs = [answer_of(each, automaton) for each in searches or [find_separation_proof]]
             for proof in filter(None, proofs):
                 check(automaton, proof)
@@ -172,6 +172,14 @@ def test_theorem_6_has_evidence_in_the_automaton():
     assert oneann.classify(network).reason.startswith("By Theorem 6")
     points = by_finite_cuts(oneann.lower(network), Limits()).points
     assert set(points) == {Fraction(2, 7), Fraction(5, 7)}
+
+
+def test_values_that_are_dense_only_in_a_fine_cover(tmp_path):
+    network = network_of(interesting_spec(357, IRRATIONAL_NON_PISOT))
+    found = oneann.classify(network, certificate=tmp_path / "proof.json")
+    assert (found.regular, found.proof.as_json()["kind"]) == (False, "fine cover")
+    assert sum(map(len, found.proof.cover)) > 20_000
+    assert oneann.check(tmp_path / "proof.json").valid
 
 
 def test_no_method_applies_to_an_irrational_rotation():
@@ -248,6 +256,20 @@ def test_a_model_with_two_variables_compiles_alone_and_as_a_part():
     assert oneann.compile(model) == oneann.compile("re:[01]*1")
     assert oneann.compile(model + model) == oneann.compile("re:[01]*1[01]*1")
     assert oneann.classify(model).states == 2
+
+
+def test_boxes_take_over_at_a_limit_of_the_lowering():
+    """The output ignores the bits b, c and d in effect, but the lowering lists their values."""
+    model = oneann.Model(
+        step="d = c\nc = b\nb = x > 0\ny = y/4 + x/2",
+        inputs={"x": [0, 1]},
+        state={"y": 0, "b": False, "c": False, "d": False},
+        output="y > 0.4 or (c and d and y > 0.3)",
+    )
+    few = Limits(max_control_states=2)
+    with pytest.raises(oneann.LimitError, match="max-control-states"):
+        oneann.lower(model, few)
+    assert oneann.compile(model, few) == oneann.compile(model) == oneann.compile("re:[01]*1")
 
 
 def test_a_model_with_no_dfa_says_why_it_has_no_register():

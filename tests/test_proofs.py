@@ -10,16 +10,18 @@ from itertools import product
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 
 import oneann
 from generators import fixture
-from hard_networks import accumulator, alarm
+from hard_networks import accumulator, alarm, coarse_cover_proof
 from oneann import CutLanguage, InputError, LimitError, Limits, number
 from oneann.analysis.finiteness import regularity_proof
 from oneann.analysis.point_guards import find_exact_values
 from oneann.certificates import checker
 from oneann.certificates.checker import check
+from oneann.certificates.cover_check import UNITS, branch, images
 from oneann.certificates.exact_values import ExactValues, guard_points, without_point_guards
 from oneann.certificates.finiteness import FiniteCuts, FiniteValues, PisotBase
 from oneann.certificates.premises import InvalidProofError
@@ -28,12 +30,15 @@ from oneann.certificates.proofs import CutProof, Remainders, Sample
 from oneann.expansions.divergence import Divergence
 from oneann.expansions.escape_proof import Escape
 from oneann.refutation.jumps import find_jump_proof
+from oneann.support.limits import Budget
 
 REFUTED = {
     "jump": lambda: fixture("ema_alarm"),
     "slow jump": lambda: alarm("0.99999"),
     "negative jump": lambda: accumulator("-3/4", "3/4", 1, "1/2"),
     "conjugate jump": lambda: alarm("1/sqrt(2)"),
+    "cover": lambda: fixture("ema_alarm"),
+    "negative cover": lambda: accumulator("-1/sqrt(2)", "3/4", 1, "1/2"),
     "cut": lambda: fixture("figure5"),
     "closed cut": lambda: CutLanguage("3/2", [0, 1], at_most="26/27"),
     "conjugate cut": lambda: CutLanguage("sqrt(2)", [0, 1], below="sqrt(3)/2"),
@@ -54,6 +59,9 @@ def proved(name):
     if name.endswith(" jump"):  # Theorem 2 might come first
         automaton = oneann.lower(REFUTED[name]())
         return automaton, next(filter(None, find_jump_proof(automaton, Limits())))
+    if name.endswith("cover"):
+        automaton = oneann.lower(REFUTED[name]())
+        return automaton, coarse_cover_proof(automaton, Limits())
     if name in REFUTED:
         proof = oneann.classify(language := REFUTED[name]()).proof
         return oneann.lower(language.reverse() if proof.of_reversal else language), proof
@@ -73,7 +81,7 @@ def test_a_proof_is_read_back_from_its_json_and_checks(name):
 
 def test_every_kind_of_proof_is_among_the_examples():
     kinds = {name: proved(name)[1].as_json()["kind"] for name in (*REFUTED, *REGULAR)}
-    assert len(set(kinds.values())) == 7
+    assert len(set(kinds.values())) == 8
     assert all(proved(name)[1].as_json()["kind"] == kinds[name.split()[-1]] for name in kinds)
 
 
@@ -140,6 +148,10 @@ def fields(**values):
     return lambda p: replace(p, **values)
 
 
+def first_row(change):
+    return lambda p: replace(p, cover=(change(p.cover[0]), *p.cover[1:]))
+
+
 def borrowed(name):
     return lambda _: proved(name)[1]
 
@@ -178,6 +190,33 @@ FORGERIES = [
     ("jump", escape(prime=3), "no escape at the prime"),
     ("jump", escape(prime=None, conjugate=0), "no escape in the embedding"),
     *(("conjugate jump", escape(conjugate=n), "there is no such conjugate") for n in (-1, 2)),
+    ("cover", fields(alphabet=("1", "0")), "the proof is over another alphabet"),
+    ("separation", borrowed("cover"), "the register does not contract"),
+    ("cover", lambda p: replace(p, cover=p.cover[:1]), "the cover has other control states"),
+    *(
+        ("cover", first_row(change), "the cover's ends are not pairs, in order")
+        for change in (
+            lambda ends: ends[1:],
+            lambda ends: ends[::-1],
+            lambda ends: (0, *ends[1:]),
+            lambda ends: (*ends[:-1], 2**70),
+        )
+    ),
+    *(
+        (name, forge, "the images leave a part of the cover bare")
+        for name in ("cover", "negative cover")
+        for forge in (
+            fields(samples=()),
+            first_row(lambda ends: (ends[0] - 1, *ends[1:])),
+            first_row(lambda ends: (*ends[:-1], ends[-1] + 1000)),
+        )
+    ),
+    ("cover", with_samples((-1, (0,))), "a sample's parent is no earlier sample"),
+    *(("cover", fields(state=n), "the point is not in the cover") for n in (-1, 2)),
+    ("cover", fields(cover=((), ())), "the point is not in the cover"),
+    ("cover", escape(remainder=number(10**30)), "the point is not in the cover"),
+    ("cover", fields(word=()), "the word does not tell the two sides apart"),
+    ("cover", escape(prime=3), "no escape at the prime"),
     ("cut", cut(equal=1), "Theorem 2 does not cover this comparison"),
     ("cut", cut(digits=[0, 1, 2]), "the cut language has other letters"),
     ("cut", cut(digits=[0]), "the cut language has other letters"),
@@ -258,11 +297,32 @@ def test_the_checker_rejects_a_forgery(name, forge, failure):
     assert str(raised.value) == failure
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_rounded_images_lie_strictly_inside_the_exact_ones(seed):
+    random = Random(seed)
+    slope = number(f"{random.choice([-1, 1])}/sqrt({random.randint(2, 7)})")
+    offset = number(f"{random.randint(1, 5)}/7") + (1 if slope < 0 else 0) / number(4)
+    guard = number("1/7"), number("6/7")
+    piece = next(oneann.lower(fixture("ema_alarm")).pieces())[2]
+    piece = piece._replace(target=0, update=piece.update._replace(slope=slope, offset=offset))
+    row = np.array(sorted(random.sample(range(UNITS), 40))).reshape(-1, 2).T
+    [found] = images(slope, [branch(0, 0, piece, *guard)], [row], Budget(Limits(), "covering"))
+    exact = []
+    for low, high in row.T.tolist():
+        low, high = max(number(low) / UNITS, guard[0]), min(number(high) / UNITS, guard[1])
+        ends = sorted(piece.apply(y) * UNITS for y in (low, high))
+        exact += [ends] if low < high and ends[0] < ends[1] else []
+    assert exact
+    for (low, high), (start, end) in zip(sorted(exact), found.T.tolist(), strict=True):
+        assert low < start < low + 5
+        assert high - 5 < end < high
+
+
 def test_each_condition_of_the_checker_has_a_forgery():
     folder = Path(checker.__file__).parent
     modules = "checker premises enclosures finiteness transience"
     paths = [*(folder / f"{name}.py" for name in modules.split())]
-    paths += [folder / f"{name}_check.py" for name in ("jump", "quotient", "separation")]
+    paths += [folder / f"{name}_check.py" for name in ("jump", "cover", "quotient", "separation")]
     calls = (n for path in paths for n in ast.walk(ast.parse(path.read_text())))
     conditions = {
         call.args[1].value
@@ -331,7 +391,7 @@ def mutated(data, random):
     return data
 
 
-@pytest.mark.parametrize("name", ["jump", "closed cut", "separation", *REGULAR])
+@pytest.mark.parametrize("name", ["jump", "cover", "closed cut", "separation", *REGULAR])
 def test_no_mutant_proves_the_opposite_or_crashes(name):
     """Each is also checked against automata for which its claim is false."""
     random, (own, proof) = Random(name), proved(name)

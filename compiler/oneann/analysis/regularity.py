@@ -16,8 +16,6 @@ from oneann.middle.network_lowering import is_1ann
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
 
-__all__ = ["minimal_dfa", "solve"]
-
 
 def minimal_dfa(
     language: Language,
