@@ -83,6 +83,7 @@ class Samples:
         # A step moves y by about 1 − |w|. At the first resolution, 64, this is a quarter of that.
         self._narrowest = 1 + min(16 * (_ONE - abs(self._slope)), _ONE // 2) // resolution
         self._leading_bits = resolution.bit_length() - 3
+        self._fixed_windows: dict[int, list[tuple[int, int, Window]]] = {}
         self.nodes = [_Node(0, 0, Sample(0, ()))]
         for _ in self._explore():
             self._ordered = sorted((n.state, n.value, i) for i, n in enumerate(self.nodes))
@@ -183,11 +184,10 @@ class Samples:
         self, state: int, target: Interval, windows: Mapping[int, Sequence[Window]]
     ) -> int | None:
         """A node in the target. Pull that back through the windows, which widens it, until it
-        holds a node, and then go forwards."""
+        holds a node, and then go forwards. The windows are the same in every call."""
         low, high = (_fixed(end.point) for end in target)
         letters: list[int] = []
-        fixed: dict[int, list[tuple[int, int, Window]]] = {}
-        seen = set()
+        fixed, seen = self._fixed_windows, set()
         while (node := self._within(state, low, high)) is None:
             if len(letters) == _LONGEST_PATH or (state, low, high) in seen:
                 return None
