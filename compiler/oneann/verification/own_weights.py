@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from oneann.analysis.regularity import minimal_dfa
+from oneann.analysis.solving import QUICK
 from oneann.automata.evaluate import is_plainly_regular
 from oneann.automata.product import Connective
 from oneann.automata.reachable import trimmed
@@ -47,6 +48,8 @@ from oneann.verification.ranges import RangeSearch
 _FIRST_SHARE = 16
 """As in `signal_claims`, boxes get this fraction of the budget before the exact searches."""
 _RESOLUTION = 64
+_CELLS_A_STATE = 16
+"""This lowering is not simplified, so its cuts may never run out although the DFA is small."""
 
 _Located = Iterable[tuple[int, int, Interval]]
 """A state of the monitor, a control state of a lowering, and values of its register."""
@@ -186,7 +189,8 @@ def _as_boxes(
 
 def _dfa_cells(program: Program, dfa: Dfa, limits: Limits) -> tuple[Lowered, _Located] | None:
     lowered = with_one_slope(lower_program(program, dfa.alphabet, limits, RangeSearch()), limits)
-    solution = solved_with_cells(lowered.automaton, limits)
+    effort = Limits(max_states=_CELLS_A_STATE * len(dfa) + QUICK.max_states)
+    solution = solved_with_cells(lowered.automaton, limits.within(effort))
     cells = zip(solution.cells(), solution.states().tolist(), strict=True)
     return lowered, [(state, *cell) for cell, states in cells for state in set(states) - {-1}]
 
