@@ -11,18 +11,18 @@ from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from math import prod
-from typing import NamedTuple
 
 import numpy as np
 from flint import fmpz_mat, fmpz_poly
 
+from oneann.automata.components import components
 from oneann.languages.dfa import Dfa
 from oneann.numbers.printing import show_with_decimal
 from oneann.numbers.real import Real, rational
 from oneann.numbers.roots import nearest_root
 from oneann.support.display import Displayable
 from oneann.support.errors import InputError
-from oneann.support.kernels import Array, Buffer, kernel
+from oneann.support.kernels import Array
 from oneann.support.limits import MAX_FIELD_DEGREE
 from oneann.support.progress import report
 
@@ -63,14 +63,14 @@ class Growth(Displayable):
 
 def growth_rate(dfa: Dfa) -> Growth:
     """For a minimal DFA."""
-    components = _components(dfa)
-    inside = (components[dfa.transitions] == components[:, None]) & ~dfa.dead_ends()[:, None]
+    parts = components(dfa.transitions.copy()).numbers  # writable, as the kernel is compiled for
+    inside = (parts[dfa.transitions] == parts[:, None]) & ~dfa.dead_ends()[:, None]
     degrees = inside.sum(axis=1)
     states = np.flatnonzero(degrees)  # those on a cycle, to be listed component by component
-    states = states[np.argsort(components[states], kind="stable")]
+    states = states[np.argsort(parts[states], kind="stable")]
     if not len(states):
         return _exactly(rational(0))
-    starts = np.flatnonzero(np.diff(components[states], prepend=-1))
+    starts = np.flatnonzero(np.diff(parts[states], prepend=-1))
     if np.minimum.reduceat(degrees[states], starts).max() == degrees.max():  # v = 1 is tight
         return _exactly(rational(int(degrees.max())))
     numbers = np.zeros(len(dfa), np.int32)
@@ -119,47 +119,3 @@ def _bounds(table: Array, starts: Array) -> tuple[Fraction, Fraction]:
     # A ratio of k letters took k roundings of positive numbers, each by at most 2⁻⁵³ of its value.
     error = Fraction(len(columns), 2**52)
     return max(Fraction(1), Fraction(low) * (1 - error)), Fraction(high) * (1 + error)
-
-
-class _Search(NamedTuple):
-    orders: Buffer
-    """When each state was found, from 1."""
-    lows: Buffer
-    """The earliest state without a component that it is known to reach."""
-    letters: Buffer
-    """How many of its letters have been followed."""
-    path: Buffer
-    open: Buffer
-    """The states that have no component yet, in the order in which they were found."""
-
-
-def _components(dfa: Dfa) -> Array:
-    components = np.zeros(len(dfa), np.int32)
-    search = _Search(*np.zeros((len(_Search._fields), len(dfa)), np.int32))
-    _tarjan(dfa.transitions.flatten(), len(dfa.alphabet), search, components)
-    return components
-
-
-@kernel(cost=lambda table, *_: len(table))
-def _tarjan(table: Buffer, width: int, search: _Search, components: Buffer) -> None:
-    """Give each strongly connected component a number, in O(k n) (Tarjan 1972). 0 reaches all."""
-    orders, lows, letters, path, open_ = search
-    orders[0] = lows[0] = found = depth = waiting = 1
-    while depth > 0:
-        state = path[depth - 1]
-        if letters[state] < width:
-            target = table[state * width + letters[state]]
-            if orders[target] == 0:  # this letter is looked at again on the way back
-                found += 1
-                orders[target] = lows[target] = found
-                path[depth] = open_[waiting] = target
-                depth, waiting = depth + 1, waiting + 1
-                continue
-            if components[target] == 0:
-                lows[state] = min(lows[state], lows[target])
-            letters[state] += 1
-            continue
-        depth -= 1
-        while lows[state] == orders[state] and components[state] == 0:
-            waiting -= 1
-            components[open_[waiting]] = orders[state]
