@@ -1,5 +1,6 @@
 """Claims with known answers, and claims about fresh random models, beside Z3."""
 
+import gc
 from concurrent.futures import ProcessPoolExecutor
 from operator import gt, ne
 from statistics import geometric_mean, median
@@ -59,6 +60,7 @@ def table(random):
     """An undecided claim counts as Z3's time-out. Z3 runs afterwards, two claims at a time."""
     jobs = list(_jobs(random))
     answers = [job.settle().holds for job in jobs]
+    gc.freeze()  # else each timing first walks all the jobs
     ours = [
         z3_peer.TIME_OUT if holds is None else warm(job.settle, seconds=0.1)
         for job, holds in zip(jobs, answers, strict=True)

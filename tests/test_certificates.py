@@ -41,6 +41,9 @@ CHAIN = Model(
     state={"a": 0, "b": 0},
     output="a + b > 0.45",
 )
+TWINS = Model(
+    step="a = 0.9*a + 0.1*x\nb = 0.901*b + 0.099*x", inputs={"x": [0, 1]}, state={"a": 0, "b": 0}
+)
 BINARY, TERNARY = (CutLanguage(base, [0, 1], below="1/3") for base in (2, 3))
 NOT_CONTEXT_FREE = CutLanguage("3/2", [0, 1], below=1)
 FEW = pattern(".{0,3}", "01")
@@ -92,6 +95,7 @@ QUESTIONS = {
     "always": asking(oneann.verify, MODELS / "thermostat.toml", always="18.4 <= t <= 21.5"),
     "range": asking(oneann.verify, HALVING, always="v < top", constants={"top": "1.5+-0.5"}),
     "broken range": asking(oneann.verify, HALVING, always="v < top", constants={"top": "1+-0.5"}),
+    "difference": asking(oneann.verify, TWINS, always="abs(a - b) < 0.01"),
     "bounds": asking(oneann.verify, COUNTER),
 }
 

@@ -8,6 +8,10 @@ import pytest
 
 import oneann
 from generators import FIXTURES, cases
+from oneann.boxes.monitor import ALWAYS
+from oneann.claims.differences import with_differences
+from oneann.claims.signals import Claim
+from oneann.machines.execution import Execution
 from random_claims import claim_text, ends_in_a_match, random_claim, shortest_by_z3
 from random_models import model_of, random_spec, random_word, run
 
@@ -111,6 +115,29 @@ def test_a_tolerance_on_a_gain_that_multiplies_a_difference():
 def test_a_named_difference_does_not_widen_its_variable():
     follower = model("error = x - v\nv += error/10", {"from": -5, "to": 5}, v=0)
     assert oneann.verify(follower, always="abs(v) < 5.001")
+
+
+def test_two_averages_stay_close():
+    twins = model("a = 0.99*a + 0.01*x\nb = 0.9901*b + 0.0099*x", a=0, b=0)
+    assert oneann.verify(twins, always="abs(a - b) < 0.01").holds
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_differences_change_no_condition(seed):
+    random = Random(seed)
+    v, w, p, q, r, a = (Fraction(random.choice([-7, -3, 1, 2, 5, 8]), 9) for _ in range(6))
+    step = f"a = {v}*a + {p}*x\nb = {w}*b + {q}*x + 1/7\nc = c/2 + max(a + {r}*b, 0)"
+    claim = Claim("[abs(a + b) > 0.3] [c > 0.4 or a < b]", None)
+    plain = claim.question(model(step, a=a, b=1, c=0).program, {}, oneann.Limits())
+    word = [(random.randrange(2),) for _ in range(60)]
+
+    def conditions(question):
+        read = [node for node in question.monitor.conditions.tolist() if node != ALWAYS]
+        return list(Execution(question.program).run(word, read))
+
+    changed = with_differences(plain)
+    assert len(changed.program.variables) > len(plain.program.variables)
+    assert conditions(changed) == conditions(plain)
 
 
 def test_an_oscillator_is_driven_at_its_resonance():

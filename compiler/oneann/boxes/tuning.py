@@ -40,6 +40,7 @@ def pushed_break(
     return simulator.first_break(start, pushed(simulator, start, word, letters, node, sign)[None])
 
 
+@np.errstate(all="ignore")  # a run may overflow, and these values only choose a word
 def pushed(
     simulator: Simulator, start: Array, word: Array, letters: int, node: int, sign: int
 ) -> Array:
@@ -65,6 +66,7 @@ def pushed(
         words = np.stack([singles[gains.argmax()], combined])
 
 
+@np.errstate(all="ignore")
 def tuned_break(
     system: System, simulator: Simulator, start: Array, letters: int, random: np.random.Generator
 ) -> Array | None:

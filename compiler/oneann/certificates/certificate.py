@@ -78,6 +78,8 @@ class OnForms(_Tagged, kw_only=True):
 
 class Boxes(OnForms, tag="boxes"):
     invariant: Invariant
+    differences: bool = False
+    """For `verify`: its variables are those of `with_differences`."""
 
 
 class Antichains(OnForms, tag="antichains"):

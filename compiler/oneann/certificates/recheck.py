@@ -34,6 +34,7 @@ from oneann.certificates.proofs import CutProof, Proof
 from oneann.certificates.sources import read_source
 from oneann.certificates.statement import Statement
 from oneann.certificates.witness_check import check_break, check_difference
+from oneann.claims.differences import with_differences
 from oneann.languages.acceptor import State
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, unwrapped
@@ -124,6 +125,8 @@ class _Checker:
     def kept(self, statement: Statement, evidence: file.Evidence) -> None:
         question = statement.question
         if isinstance(evidence, file.Boxes):
+            if evidence.differences:
+                question = with_differences(question) or question
             check_boxes(question.program, question.monitor, evidence.invariant, self.budget)
         elif isinstance(evidence, file.SafeCells):
             ranges = _CarriedRanges(evidence.ranges, self.budget)

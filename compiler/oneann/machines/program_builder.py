@@ -4,7 +4,7 @@ That matters to boxes too: `a += (x - a)/8` becomes one sum that reads `a` once,
 repeats one of the model's comparisons gets the very same bit.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -16,6 +16,7 @@ from oneann.machines.program import (
     Greatest,
     Input,
     Inverse,
+    Leaf,
     Least,
     Lookup,
     Node,
@@ -177,16 +178,19 @@ class ProgramBuilder:
             return left if gap.constant >= 0 else right
         return self._add(Greatest(self._pair(left, right)))
 
+    def copy(self, node: Node, numbers: Sequence[int] | Mapping[int, int]) -> int:
+        """Add a node, with its operands renumbered."""
+        if not isinstance(node, Leaf):
+            node = replace(node, operands=tuple(numbers[i] for i in node.operands))  # type: ignore[arg-type]
+        return self._nodes(node)
+
     def include(self, program: Program) -> Linear:
         """Run another program beside this one, on the same inputs. Returns its output."""
         first = len(self._variables)
         numbers: list[int] = []
         for node in program.nodes:
-            if isinstance(node, Before):
-                node = Before(first + node.variable)
-            elif not isinstance(node, Reading | Lookup):
-                node = replace(node, operands=tuple(numbers[i] for i in node.operands))  # type: ignore[arg-type]
-            numbers.append(self._nodes(node))
+            shifted = Before(first + node.variable) if isinstance(node, Before) else node
+            numbers.append(self.copy(shifted, numbers))
         self._variables += (each._replace(after=numbers[each.after]) for each in program.variables)
         return FALSE if program.output is None else value_of(numbers[program.output])
 
@@ -215,7 +219,7 @@ class ProgramBuilder:
         """
         if not any(isinstance(self._nodes.keys[node], Sum) for node in value.weights):
             return value
-        terms = [self._written_out(node).scaled(weight) for node, weight in value.weights.items()]
+        terms = [self.written_out(node).scaled(weight) for node, weight in value.weights.items()]
         signs = {
             (node, weight.sign())
             for term in terms
@@ -225,7 +229,7 @@ class ProgramBuilder:
         cancels = any((node, -sign) in signs for node, sign in signs)
         return total([constant(value.constant), *terms]) if cancels else value
 
-    def _written_out(self, node: int) -> Linear:
+    def written_out(self, node: int) -> Linear:
         """Over nodes that are no sums. It goes no further once it is long, to bound the work."""
         value, pending = value_of(node), [node]
         for _ in range(_WRITTEN_OUT):
@@ -242,7 +246,7 @@ class ProgramBuilder:
         for node, weight in value.weights.items():
             if isinstance(found := self._nodes.keys[node], Product):
                 for factor, other in found.operands, found.operands[::-1]:
-                    inner = self._written_out(other)
+                    inner = self.written_out(other)
                     shared = [each for each in inner.weights if each in value.weights]
                     if shared and self._is_ranged_constant(factor):
                         gain, kept = self.read(factor).scaled(weight), value_of(shared[0])

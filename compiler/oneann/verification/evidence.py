@@ -7,7 +7,6 @@ very automata that the checker will build, and an answer that needs no certifica
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from oneann.analysis.finiteness import regularity_proof
@@ -67,10 +66,9 @@ def certificate_of(
             found = prover.is_not_regular(*sources)
         case file.SignalClaim(always=condition):
             known, question = Known(), statement.question
-            as_bounds: list[Attempt] = [partial(finely_rounded, question, limits)]
-            attempts = chain(
-                as_bounds if condition else [], signal_claims.attempts(question, known, limits)
-            )
+            attempts = list(signal_claims.attempts(question, known, limits))
+            if condition:  # it may be the tight bounds that `verify` found with no claim
+                attempts.insert(-1, partial(finely_rounded, question, limits))
             found = prover.written(proof_by(attempts, known, limits))
         case _:
             comparison = Comparison(sources[0], sources[1], statement.both_ways, limits)
@@ -95,7 +93,7 @@ class _Prover:
         self.lemmas: list[file.Lemma] = []
 
     def written(self, finding: Finding) -> file.Evidence:
-        _, _, evidence, forms, ranges, ratio = finding
+        _, _, evidence, forms, ranges, ratio, has_differences = finding
         if evidence and not isinstance(evidence, Reached | Safe | list):
             return self._antichains(evidence, forms)
         tables = [i for i, form in enumerate(forms) if form.dfa]
@@ -110,7 +108,8 @@ class _Prover:
             case Reached():
                 if all(isinstance(unwrapped(f.language), System) for f in forms if f.automaton):
                     about = {"as_dfas": tables}  # a system has a program of its own
-                return file.Boxes(invariant=written_boxes(evidence), **about)
+                boxes = written_boxes(evidence)
+                return file.Boxes(invariant=boxes, differences=has_differences, **about)
             case Safe(automaton=automaton):
                 text, cells = ratio and str(ratio), safe_cells(evidence)
                 return file.SafeCells(

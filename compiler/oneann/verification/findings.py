@@ -35,6 +35,7 @@ class Finding(NamedTuple):
     forms: Sequence[Form] = ()
     ranges: Sequence[list[Reached]] = ()
     ratio: Real | None = None
+    has_differences: bool = False
 
 
 @dataclass

@@ -6,6 +6,7 @@ from dataclasses import replace
 from frozendict import frozendict
 
 from oneann.certificates.forms import lowered_question
+from oneann.claims.differences import with_differences
 from oneann.claims.question import Question, Run
 from oneann.machines.alphabets import every_letter
 from oneann.machines.program import Program, Range
@@ -18,7 +19,7 @@ from oneann.verification.ranges import RangeSearch
 from oneann.verification.verdict import Verdict
 
 _FIRST_SHARE = 16
-"""Boxes get this fraction of the budget before a pull-back is tried, and the pull-back as much."""
+"""Boxes get this fraction of the budget before the other methods are tried, and each as much."""
 _RESOLUTION = 64
 
 
@@ -46,8 +47,17 @@ def attempts(question: Question, known: Known, limits: Limits) -> Iterator[Attem
     boxes, first = BoxSearch(question, known, limits), 1 + limits.max_steps // _FIRST_SHARE
     yield lambda: boxes.search(first)
     if not known.best:
+        yield lambda: _by_differences(question, known, replace(limits, max_steps=first))
+    if not known.best:
         yield lambda: _by_pulling_back(question, known, replace(limits, max_steps=first))
     yield lambda: boxes.search(limits.max_steps)
+
+
+def _by_differences(question: Question, known: Known, limits: Limits) -> Finding | None:
+    if not (changed := with_differences(question)):
+        return None
+    finding = BoxSearch(changed, known, limits).search(limits.max_steps)
+    return finding and finding._replace(has_differences=True)
 
 
 def _by_pulling_back(question: Question, known: Known, limits: Limits) -> Finding | None:
