@@ -97,6 +97,12 @@ def test_numbers_that_no_float_holds_prove_nothing_false(step, always):
     assert oneann.verify(model(step, v=0), always=always).holds is not True
 
 
+def test_a_short_witness_among_numbers_that_no_float_holds():
+    tiny = model("u = u/2 + 1e-200*v\nv = v/3 + 1e-200*x", u=0, v=0)
+    verdict = oneann.verify(tiny, oneann.Limits(max_steps=30_000), always="u < 1.5e-400")
+    assert (verdict.witness, verdict.shortest) == (("1", "1", "0"), True)
+
+
 def test_a_tolerance_on_the_leak():
     claim = "[alarm and x == 0]{10}"
     assert oneann.verify(ALARM, never=claim, constants={"leak": "0.87+-0.005"})

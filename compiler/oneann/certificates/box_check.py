@@ -31,8 +31,8 @@ from oneann.certificates.certificate import Invariant
 from oneann.certificates.premises import require
 from oneann.machines.program import Program, Range
 from oneann.numbers.real import ZERO
-from oneann.numbers.syntax import number, split_numbers
-from oneann.support.errors import InputError, LimitError, quoted
+from oneann.numbers.syntax import number, split_interval
+from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Budget
 
 Box = list[Any]
@@ -83,9 +83,7 @@ def read_boxes(invariant: Invariant, budget: Budget) -> list[tuple[int, Box]]:
     @cache
     def ends(text: str) -> Box:
         budget.spend(1 + len(text) // _OPERATIONS_A_STEP)
-        parts = [part.strip() for part in split_numbers(text[1:-1])]
-        if len(parts) != 2 or text[0] not in "[(" or text[-1] not in ")]":
-            raise InputError(f"{quoted(text)} is no interval such as [0, 2/3) or (-inf, 1]")
+        parts = split_interval(text)
         low = -inf if parts[0] == "-inf" else End(number(parts[0]), text[0] == "(")
         high = inf if parts[1] == "inf" else End(number(parts[1]), -(text[-1] == ")"))
         require(low <= high, "an interval is empty")

@@ -1,15 +1,12 @@
 """Facts about a source's own step program, for a solver that trusts nothing else of ours."""
 
-from dataclasses import replace
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from oneann.boxes.monitor import ALWAYS, BROKEN, Monitor
 from oneann.certificates.box_check import Box
-from oneann.claims.question import Question, Run
-from oneann.machines.execution import Execution
+from oneann.claims.question import Question, Run, conditions_holding
 from oneann.machines.program import Program
 
 
@@ -37,10 +34,7 @@ Obligation = Inductive | Replay
 def breaking_steps(question: Question, run: Run) -> list[tuple[int, int, bool]]:
     """The conditions on one path of the monitor that the run takes to a break."""
     program, watching, _ = question
-    read = list(set(watching.conditions.tolist()) - {ALWAYS})
-    starts = zip(program.variables, run.start(program), strict=True)
-    pinned = replace(program, variables=tuple(each._replace(start=x) for each, x in starts))
-    steps = [[ALWAYS, *compress(read, bits)] for bits in Execution(pinned).run(run.letters, read)]
+    steps = conditions_holding(program, watching, run)
     sources = np.repeat(np.arange(watching.states), np.diff(watching.first_edges))
     ahead, edges = np.array([BROKEN]), []
     for holding in reversed(steps):  # the edges at each step from which the break can be reached

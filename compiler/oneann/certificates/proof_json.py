@@ -27,11 +27,8 @@ from oneann.expansions.divergence import Divergence
 from oneann.expansions.escape_proof import Escape
 from oneann.languages.cut_language import CutLanguage
 from oneann.languages.words import Alphabet, Word
-from oneann.numbers.intervals import ABOVE, BELOW, Cut, Interval
-from oneann.numbers.syntax import number, split_numbers
+from oneann.numbers.syntax import number, read_interval
 from oneann.support.errors import InputError, located, printable, quoted
-
-_SIDES = {"[": BELOW, "(": ABOVE, ")": BELOW, "]": ABOVE}
 
 
 class _Shape(msgspec.Struct, forbid_unknown_fields=True):
@@ -260,15 +257,6 @@ def _reading() -> Iterator[None]:
             yield
         except msgspec.ValidationError as error:
             raise InputError(printable(str(error))) from None
-
-
-def read_interval(text: str) -> Interval:
-    """The inverse of `str`: `[0, 2/3)`."""
-    ends = split_numbers(text[1:-1])
-    if len(ends) != 2 or text[0] not in "[(" or text[-1] not in ")]":
-        raise InputError(f"{quoted(text)} is no interval such as [0, 2/3)")
-    low, high = map(number, ends)
-    return Interval(Cut(low, _SIDES[text[0]]), Cut(high, _SIDES[text[-1]]))
 
 
 class _Letters(dict[str, int]):

@@ -29,7 +29,7 @@ from oneann.certificates.forms import (
     watched_program,
 )
 from oneann.certificates.premises import InvalidProofError, require
-from oneann.certificates.proof_json import read_exact_values, read_interval, read_proof
+from oneann.certificates.proof_json import read_exact_values, read_proof
 from oneann.certificates.proofs import CutProof, Proof
 from oneann.certificates.sources import read_source
 from oneann.certificates.statement import Statement
@@ -44,7 +44,7 @@ from oneann.machines.register import RegisterAutomaton
 from oneann.middle.rules import lower_with
 from oneann.middle.simplify import pruned
 from oneann.numbers.conjugates import base_kind, generates
-from oneann.numbers.syntax import number
+from oneann.numbers.syntax import number, read_interval
 from oneann.support.errors import InputError, located
 from oneann.support.limits import Budget, Limits
 

@@ -64,19 +64,24 @@ def replayed(program: Program, watching: Monitor) -> Question:
     return Question(program, watching, partial(_replay, program, watching))
 
 
-def _replay(program: Program, watching: Monitor, run: Run) -> bool:
-    conditions, targets = watching.conditions.tolist(), watching.targets.tolist()
-    read = list(set(conditions) - {ALWAYS})
+def conditions_holding(program: Program, watching: Monitor, run: Run) -> list[list[int]]:
+    """At each step of the run, exactly."""
+    read = list(set(watching.conditions.tolist()) - {ALWAYS})
     starts = zip(program.variables, run.start(program), strict=True)
     pinned = replace(program, variables=tuple(each._replace(start=x) for each, x in starts))
-    steps = [{ALWAYS, *compress(read, bits)} for bits in Execution(pinned).run(run.letters, read)]
+    return [[ALWAYS, *compress(read, bits)] for bits in Execution(pinned).run(run.letters, read)]
+
+
+def _replay(program: Program, watching: Monitor, run: Run) -> bool:
+    conditions, targets = watching.conditions.tolist(), watching.targets.tolist()
+    steps = conditions_holding(program, watching, run)
     # Backwards, because few states lead to the break, while a long run may start many stretches.
     sources = np.repeat(np.arange(watching.states), np.diff(watching.first_edges)).tolist()
     incoming: dict[int, list[tuple[int, int]]] = {}
     for source, condition, target in zip(sources, conditions, targets, strict=True):
         incoming.setdefault(target, []).append((source, condition))
     states = {BROKEN}
-    for holding in reversed(steps):
+    for holding in map(set, reversed(steps)):
         states = {s for t in states for s, condition in incoming.get(t, ()) if condition in holding}
     return 0 in states
 

@@ -13,10 +13,10 @@ from oneann.languages.language import Language, unwrapped
 from oneann.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.languages.representation import Letter, Representation, partition
 from oneann.languages.words import EMPTY_WORD, Alphabet, make_alphabet
-from oneann.numbers.intervals import ABOVE, BELOW, UNIT, Cut, Interval
+from oneann.numbers.intervals import UNIT, Interval
 from oneann.numbers.printing import Constants, with_named_roots
-from oneann.numbers.syntax import number, resolve_constants, split_numbers
-from oneann.support.errors import InputError, located, quoted
+from oneann.numbers.syntax import number, read_interval, resolve_constants
+from oneann.support.errors import InputError, located
 from oneann.support.limits import DEFAULT_LIMITS
 
 _States = str | int | list[str | int]
@@ -72,7 +72,7 @@ def _read_letter(name: str, letter: _Letter, last: int, constants: Constants) ->
 
 
 def _read_partition(texts: list[str], constants: Constants) -> tuple[Interval, ...]:
-    intervals = tuple(_read_interval(text.strip(), constants) for text in texts)
+    intervals = tuple(read_interval(text.strip(), constants) for text in texts)
     expected = partition(cut for interval in intervals for cut in interval if UNIT.holds(cut))
     if intervals != expected:
         example = ", ".join(f'"{interval.show(constants)}"' for interval in expected)
@@ -80,17 +80,6 @@ def _read_partition(texts: list[str], constants: Constants) -> tuple[Interval, .
             f"they must partition [0, 1] in order, with 0 and 1 apart, as in {example}"
         )
     return intervals
-
-
-def _read_interval(text: str, constants: Constants) -> Interval:
-    ends = split_numbers(text[1:-1])
-    if len(ends) != 2 or text[0] not in "[(" or text[-1] not in ")]":
-        raise InputError(f'{quoted(text)} is not an interval such as "[1/2, 1)"')
-    with located(quoted(text)):
-        low, high = (number(end, constants) for end in ends)
-    return Interval(
-        Cut(low, BELOW if text[0] == "[" else ABOVE), Cut(high, ABOVE if text[-1] == "]" else BELOW)
-    )
 
 
 def _read_regular(value: str | dict[str, Any], gamma: Alphabet) -> Language:

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from oneann.numbers.bounded import FloatError, checked, from_decimal
 from oneann.numbers.formula import FUNCTIONS, NAME, check_exponents, evaluate, names_used
+from oneann.numbers.intervals import ABOVE, BELOW, Cut, Interval
 from oneann.numbers.printing import NO_CONSTANTS, Constants
 from oneann.numbers.real import Real, rational
 from oneann.support.errors import InputError, located, quoted
@@ -50,6 +51,24 @@ def split_numbers(text: str) -> list[str]:
     depths = accumulate((c == "(") - (c == ")") for c in text)
     commas = [i for i, depth in enumerate(depths) if text[i] == "," and not depth]
     return [text[start + 1 : end] for start, end in pairwise([-1, *commas, len(text)])]
+
+
+def split_interval(text: str) -> list[str]:
+    """The text of its two ends."""
+    ends = [end.strip() for end in split_numbers(text[1:-1])]
+    if len(ends) != 2 or text[0] not in "[(" or text[-1] not in ")]":
+        raise InputError(f'{quoted(text)} is not an interval such as "[1/2, 1)"')
+    return ends
+
+
+def read_interval(text: str, constants: Constants = NO_CONSTANTS) -> Interval:
+    """The inverse of `Interval.show`."""
+    ends = split_interval(text)
+    with located(quoted(text)):
+        low, high = (number(end, constants) for end in ends)
+    return Interval(
+        Cut(low, BELOW if text[0] == "[" else ABOVE), Cut(high, ABOVE if text[-1] == "]" else BELOW)
+    )
 
 
 def in_order_of_use(uses: Mapping[str, set[str]]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from oneann.analysis.prefixes import Inequivalent
 from oneann.certificates import certificate as file
-from oneann.certificates.proof_json import read_interval, read_proof
+from oneann.certificates.proof_json import read_proof
 from oneann.certificates.proofs import Proof
 from oneann.certificates.statement import Statement
 from oneann.frontend.documents import Document
@@ -17,7 +17,7 @@ from oneann.machines.pieces import Affine, Piece
 from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BELOW, TOP, Cut, Interval
 from oneann.numbers.real import ZERO, Real
-from oneann.numbers.syntax import number, split_numbers
+from oneann.numbers.syntax import number, read_interval, split_numbers
 from oneann.render.no_dfa_proofs import write_prefixes, write_refutation
 from oneann.render.number_lines import Bar, Line
 from oneann.render.proof_page import Page

@@ -44,10 +44,8 @@ from oneann.verification.emptiness import first_accepted
 from oneann.verification.findings import ACTIVITY, Known, Safe
 from oneann.verification.invariants import finely_rounded, solved_with_cells, written_boxes
 from oneann.verification.ranges import RangeSearch
+from oneann.verification.signal_claims import FIRST_SHARE, RESOLUTION
 
-_FIRST_SHARE = 16
-"""As in `signal_claims`, boxes get this fraction of the budget before the exact searches."""
-_RESOLUTION = 64
 _CELLS_A_STATE = 16
 """This lowering is not simplified, so its cuts may never run out although the DFA is small."""
 
@@ -109,7 +107,7 @@ def _compared(
         a, b = (each if each.program else _with_dfa(each, limits) for each in (a, b))
         return [_watched(title, a, b, both_ways, limits)]
     with suppress(InputError):
-        quick = replace(limits, max_steps=1 + limits.max_steps // _FIRST_SHARE)
+        quick = replace(limits, max_steps=1 + limits.max_steps // FIRST_SHARE)
         return [_watched(title, a, b, both_ways, quick)]
     for name, side in ("B", b), ("A", a):
         if dfa := _with_dfa(side, limits).dfa:
@@ -156,7 +154,7 @@ def _inductive(title: str, question: Question, exact: list[_Exact], limits: Limi
         return found and _as_boxes(program, monitor, *found)
 
     attempts = [
-        partial(searched, partial(boxes.search, 1 + limits.max_steps // _FIRST_SHARE)),
+        partial(searched, partial(boxes.search, 1 + limits.max_steps // FIRST_SHARE)),
         *(partial(mapped_back, search) for search in exact),
         partial(searched, partial(finely_rounded, question, limits)),
         partial(searched, partial(boxes.search, limits.max_steps)),
@@ -226,6 +224,6 @@ def _pulled_back_claim(question: Question, limits: Limits) -> tuple[Lowered, _Lo
 
 
 def _safe_values(automaton: RegisterAutomaton, limits: Limits) -> list[list[Interval]]:
-    found = first_accepted(automaton, _RESOLUTION, Budget(limits, ACTIVITY), Known()).evidence
+    found = first_accepted(automaton, RESOLUTION, Budget(limits, ACTIVITY), Known()).evidence
     assert isinstance(found, Safe), "the claim is known to hold"
     return found.intervals

@@ -1,7 +1,8 @@
 """Proving or refuting a claim about the signals of a model or a network."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, count, islice, product
 
 from frozendict import frozendict
 
@@ -10,6 +11,7 @@ from oneann.claims.differences import with_differences
 from oneann.claims.question import Question, Run
 from oneann.machines.alphabets import every_letter
 from oneann.machines.program import Program, Range
+from oneann.numbers.real import Real
 from oneann.support.limits import Budget, Limits
 from oneann.verification.attempts import Attempt, first_finding
 from oneann.verification.box_search import BoxSearch
@@ -18,14 +20,18 @@ from oneann.verification.findings import ACTIVITY, Finding, Known
 from oneann.verification.ranges import RangeSearch
 from oneann.verification.verdict import Verdict
 
-_FIRST_SHARE = 16
+FIRST_SHARE = 16
 """Boxes get this fraction of the budget before the other methods are tried, and each as much."""
-_RESOLUTION = 64
+RESOLUTION = 64
+"""Cells of the grid that prunes a pull-back. It affects only the speed."""
+_MOST_LETTERS = 256
+"""With more, the budget would not cover the words of two letters."""
 
 
 def settle(claim: str, question: Question, limits: Limits) -> Verdict:
     known, program = Known(), question.program
-    finding, is_final, obstacle = first_finding(attempts(question, known, limits), known, limits)
+    tried = chain(attempts(question, known, limits), [lambda: _by_words(question, known, limits)])
+    finding, is_final, obstacle = first_finding(tried, known, limits)
     if finding is None:
         return Verdict(claim, None, obstacle, agree_up_to=known.cleared)
     if finding.run is None:
@@ -44,7 +50,7 @@ def settle(claim: str, question: Question, limits: Limits) -> Verdict:
 
 
 def attempts(question: Question, known: Known, limits: Limits) -> Iterator[Attempt]:
-    boxes, first = BoxSearch(question, known, limits), 1 + limits.max_steps // _FIRST_SHARE
+    boxes, first = BoxSearch(question, known, limits), 1 + limits.max_steps // FIRST_SHARE
     yield lambda: boxes.search(first)
     if not known.best:
         yield lambda: _by_differences(question, known, replace(limits, max_steps=first))
@@ -65,7 +71,7 @@ def _by_pulling_back(question: Question, known: Known, limits: Limits) -> Findin
     ranges = RangeSearch()
     if not (lowered := lowered_question(question, limits, ranges)):
         return None
-    finding = first_accepted(lowered.automaton, _RESOLUTION, Budget(limits, ACTIVITY), known)
+    finding = first_accepted(lowered.automaton, RESOLUTION, Budget(limits, ACTIVITY), known)
     if finding.run is None:
         return finding._replace(ranges=ranges.found)
     letters = every_letter(question.program)
@@ -73,6 +79,29 @@ def _by_pulling_back(question: Question, known: Known, limits: Limits) -> Findin
     if not question.is_broken_by(run):
         raise AssertionError(f"a false counterexample was found {finding.method}")
     return finding._replace(run=run)
+
+
+def _by_words(question: Question, known: Known, limits: Limits) -> None:
+    """Run the shortest words exactly. That needs no float, so it copes with numbers of any size."""
+    if known.best:
+        return
+    program = question.program
+    choices: list[Sequence[int | Real]] = [
+        domain if isinstance(domain, Range) else range(len(domain)) for _, domain in program.inputs
+    ]
+    letters = list(islice(product(*choices), _MOST_LETTERS + 1))
+    is_complete = len(letters) <= _MOST_LETTERS and not any(
+        isinstance(each, Range) for _, each, *_ in (*program.inputs, *program.variables)
+    )
+    with Budget(limits, ACTIVITY).share(limits.max_steps // FIRST_SHARE) as budget:
+        for length in count(known.cleared + 1):
+            for run in map(Run, product(letters, repeat=length)):
+                budget.spend((length + 2) * len(program.nodes) + len(question.monitor.targets))
+                if question.is_broken_by(run):
+                    known.offer(Finding(run, "by running short words"))
+                    return
+            if is_complete:
+                known.clear(length)
 
 
 def _spelt(program: Program, run: Run) -> tuple[str, ...]:
