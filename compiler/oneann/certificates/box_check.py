@@ -41,8 +41,10 @@ Box = list[Any]
 _OPERATIONS_A_STEP = 32
 """So the default budget allows an eighth of the operations that a search does in floats."""
 _FLOATS_AN_OPERATION = 256
+"""NumPy compares about so many ends in the time of one exact operation."""
 _JUST_ABOVE = End(ZERO, 1)
 _HUGE, _SLACK = 1e300, 1e-12
+"""Estimates are clipped, and widened by far more than their rounding, so no box is overlooked."""
 
 
 def check_boxes(

@@ -28,6 +28,7 @@ from oneann.support.limits import MAX_FIELD_DEGREE, Budget
 from oneann.support.numbering import Numbering
 
 _MOVES_A_STEP = 32
+"""Moves are checked in arrays, and the default budget must cover millions of them."""
 _LEAST_BATCH = 1 << 16
 """A batch of moves is sorted with all marks, so it is as large as they are, and at least this."""
 

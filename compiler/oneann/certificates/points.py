@@ -19,7 +19,9 @@ from oneann.support.limits import Budget
 MAX_POINT_BITS = 2**33
 """The numbers in one array times the bits of the longest: 1 GB."""
 _PRODUCTS_A_STEP = 512
+"""Products in arrays are cheap, and the default budget must cover millions of cells."""
 _FIRST_BITS = 64
+"""Of the first approximation of the points. It is raised until they are told apart."""
 
 
 class Points(NamedTuple):

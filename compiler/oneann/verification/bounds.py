@@ -29,7 +29,7 @@ from oneann.support.errors import counted
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget, Limits
 
-_DIGITS = 6
+BOUND_DIGITS = 6
 """Significant decimals of a bound that is not exact."""
 _SHARE = 16
 """Bounds are never final, so the grids and the runs each get only this fraction of the budget."""
@@ -132,7 +132,9 @@ def _hulls(refinement: Refinement, budget: Budget) -> Iterator[Array]:
     system, earlier, idle = refinement.system, None, 0
     exact = system_of(system.encoding.program, no_claim(), system.encoding.position, exact=True)
     precisions = refinement.precisions()
-    for precision in chain([next(precisions)], (p._replace(digits=_DIGITS) for p in precisions)):
+    for precision in chain(
+        [next(precisions)], (p._replace(digits=BOUND_DIGITS) for p in precisions)
+    ):
         reached = refinement.reached(precision, budget, Goal(edges_if_safe=True))
         yield (hull := _hull(reached))
         is_same = earlier is not None and np.allclose(hull, earlier, 1e-6, 0)
@@ -182,10 +184,10 @@ def _rounded(end: Any, rounding: str) -> Real | None:
     """A short number is kept as it is."""
     if not isinstance(end, End):
         return None
-    if end.point.is_rational and end.point.bits <= 2 * _DIGITS:
+    if end.point.is_rational and end.point.bits <= 2 * BOUND_DIGITS:
         return end.point
-    numerator, denominator = end.point.approximation(8 * _DIGITS)
-    context = Context(prec=_DIGITS, rounding=rounding)
+    numerator, denominator = end.point.approximation(8 * BOUND_DIGITS)
+    context = Context(prec=BOUND_DIGITS, rounding=rounding)
     decimal = context.divide(numerator, denominator)
     if not end.point.is_rational:  # the approximation may lie across a last digit
         decimal = (context.next_minus if rounding == ROUND_FLOOR else context.next_plus)(decimal)
@@ -194,11 +196,11 @@ def _rounded(end: Any, rounding: str) -> Real | None:
 
 def _spelt(value: Real) -> str:
     """As a decimal, if that is exact."""
-    context = Context(prec=4 * _DIGITS)
+    context = Context(prec=4 * BOUND_DIGITS)
     decimal = context.divide(*value.approximation(0)).normalize(context)
     if context.flags[Inexact]:
         return str(value)
-    return f"{decimal:f}" if abs(decimal.adjusted()) < 2 * _DIGITS else f"{decimal:e}"
+    return f"{decimal:f}" if abs(decimal.adjusted()) < 2 * BOUND_DIGITS else f"{decimal:e}"
 
 
 def _text(span: Span) -> str:

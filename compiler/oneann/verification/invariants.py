@@ -23,11 +23,12 @@ from oneann.numbers.real import common_field
 from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits
 from oneann.support.progress import report
 from oneann.support.searches import first_answer
+from oneann.verification.bounds import BOUND_DIGITS
 from oneann.verification.findings import ACTIVITY, NEVER_REACHED, Finding, Safe
 
 _CELLS_A_REPORT = 4096
-_BOUND_DIGITS, _BOUND_SHARE = 6, 4
-"""The digits that `bounds` rounds to, and four times its share of the budget."""
+_BOUND_SHARE = 4
+"""Four times the share of the budget that `bounds` has."""
 
 
 def written_boxes(reached: Reached) -> Invariant:
@@ -62,7 +63,7 @@ def finely_rounded(question: Question, limits: Limits) -> Finding | None:
     exact = system_of(program, monitor, exact=True)
     refinement = Refinement(system_of(program, monitor), budget)
     for precision in refinement.precisions():
-        fine = precision._replace(digits=_BOUND_DIGITS) if precision.fineness > 1 else precision
+        fine = precision._replace(digits=BOUND_DIGITS) if precision.fineness > 1 else precision
         for system in refinement.system, exact:
             with budget.share(budget.left // 2) as share:
                 reached = refinement.reached(fine, share, Goal(edges_if_safe=True), system)
