@@ -105,6 +105,7 @@ class Comparison:
         yield self.by_tables
         yield partial(self.by_boxes, limits.max_steps)
         if self.known.best and self._boxes:
+            yield partial(self.by_words, quick)  # for a short witness that boxes cannot single out
             return
 
         exact = replace(limits, max_steps=1 + limits.max_steps // _EXACT_SHARE)

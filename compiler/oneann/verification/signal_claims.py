@@ -83,8 +83,6 @@ def _by_pulling_back(question: Question, known: Known, limits: Limits) -> Findin
 
 def _by_words(question: Question, known: Known, limits: Limits) -> None:
     """Run the shortest words exactly. That needs no float, so it copes with numbers of any size."""
-    if known.best:
-        return
     program = question.program
     choices: list[Sequence[int | Real]] = [
         domain if isinstance(domain, Range) else range(len(domain)) for _, domain in program.inputs
@@ -95,6 +93,8 @@ def _by_words(question: Question, known: Known, limits: Limits) -> None:
     )
     with Budget(limits, ACTIVITY).share(limits.max_steps // FIRST_SHARE) as budget:
         for length in count(known.cleared + 1):
+            if known.best_length <= length or (known.best and not is_complete):
+                return
             for run in map(Run, product(letters, repeat=length)):
                 budget.spend((length + 2) * len(program.nodes) + len(question.monitor.targets))
                 if question.is_broken_by(run):
