@@ -1,7 +1,6 @@
 """The commands by purpose. Each is imported when it is needed, with what only it uses."""
 
 from importlib import import_module
-from importlib.util import find_spec
 
 import click
 
@@ -18,16 +17,12 @@ _MODULES = {"equiv": "compare", "subset": "compare"}
 
 class _Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [
-            name for names in PURPOSES.values() for name in names if self.get_command(ctx, name)
-        ]
+        return [name for names in PURPOSES.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if not any(cmd_name in names for names in PURPOSES.values()):
+        if cmd_name not in self.list_commands(ctx):
             return None
         module = f"oneann.cli.commands.{_MODULES.get(cmd_name, cmd_name)}"
-        if not find_spec(module):
-            return None
         command: click.Command = getattr(import_module(module), cmd_name)
         return command
 

@@ -17,7 +17,7 @@ from oneann.machines.pieces import Affine, Piece
 from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BELOW, TOP, Cut, Interval
 from oneann.numbers.real import ZERO, Real
-from oneann.numbers.syntax import number, read_interval, split_numbers
+from oneann.numbers.syntax import number, read_interval, split_interval
 from oneann.render.no_dfa_proofs import write_prefixes, write_refutation
 from oneann.render.number_lines import Bar, Line
 from oneann.render.proof_page import Page
@@ -79,10 +79,10 @@ def proof_document(
     if any("the paper" in part for part in page.parts):
         page.add(_PAPER)
     named = [f"${symbol(n)} = {page.number(x, {})}$" for n, x in page.number.constants.items()]
-    if spelt_out := [*named, "\n".join(page.number.spelt_out())][
-        : len(named) + bool(page.number.long)
-    ]:
-        page.section("Numbers", *spelt_out)
+    if page.number.long:
+        named.append("\n".join(page.number.spelt_out()))
+    if named:
+        page.section("Numbers", *named)
     return "\n\n".join([_PREAMBLE, *page.parts, "\\end{document}\n"])
 
 
@@ -214,7 +214,7 @@ def _boxes(page: Page, invariant: file.Invariant) -> None:
 
     def bounded(name: str, interval: str) -> str:
         ends = {"-inf": r"-\infty", "inf": r"\infty"}
-        parts = (part.strip() for part in split_numbers(interval[1:-1]))
+        parts = split_interval(interval)
         low, high = (ends.get(part) or page.number(number(part)) for part in parts)
         values = (
             f"= {low}"

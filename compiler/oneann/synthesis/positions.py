@@ -56,9 +56,8 @@ def _summary(nfa: Nfa, letters: tuple[int, ...]) -> str:
 
 def _circuit(nfa: Nfa, arrivals: _Arrivals, names: Iterable[str]) -> Circuit:
     neurons = dict(zip(names, arrivals, strict=True))
-    meaning: dict[int, list[str]] = defaultdict(
-        list
-    )  # by state, the neurons that put the NFA in it
+    # By state, the neurons that put the NFA in it.
+    meaning: dict[int, list[str]] = defaultdict(list)
     total = 0
     targets = ((name, (target,)) for name, (target, _) in neurons.items())
     for name, states in [(_START, nfa.starts), *targets]:
