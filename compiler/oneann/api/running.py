@@ -17,7 +17,6 @@ from oneann.languages.words import WordLike
 from oneann.machines.network import Network
 from oneann.machines.register import RegisterAutomaton
 from oneann.machines.side_by_side import OPEN, run_dfa, run_register
-from oneann.middle import lowering
 from oneann.support.errors import InputError, LimitError, quoted
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 
@@ -95,5 +94,7 @@ def _faster_form(language: Language, letters: int) -> Language:
         with suppress(LimitError):
             if is_plainly_regular(language):
                 return evaluate(language, limits)
-            return lowering.lower(language, limits) or language
+            from oneann.middle.lowering import lower  # a few words need none of it
+
+            return lower(language, limits) or language
     return language

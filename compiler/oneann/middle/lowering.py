@@ -3,9 +3,11 @@
 The rules take those ranges from their caller, so that a certificate's checker needs no search.
 """
 
-from oneann.boxes.ranges import variable_ranges
+from fractions import Fraction
+
 from oneann.languages.language import Language, unwrapped
 from oneann.languages.representation import Representation
+from oneann.machines.program import Program
 from oneann.machines.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.model_lowering import lower_model, no_register
@@ -19,7 +21,7 @@ from oneann.support.limits import Limits
 
 def lower(language: Language, limits: Limits) -> RegisterAutomaton | None:
     """None if the language is plainly regular, or has no evident form with one register."""
-    return lower_with(language, limits, variable_ranges)
+    return lower_with(language, limits, _ranges)
 
 
 def why_not_lowered(language: Language, limits: Limits) -> str | None:
@@ -27,7 +29,7 @@ def why_not_lowered(language: Language, limits: Limits) -> str | None:
     core = unwrapped(language)
     if isinstance(core, System) and not is_1ann(core):
         try:
-            lower_model(core, limits, variable_ranges)
+            lower_model(core, limits, _ranges)
         except NotLowerableError as error:
             return str(error)
     parts = () if isinstance(core, Representation) else core.operands
@@ -37,9 +39,15 @@ def why_not_lowered(language: Language, limits: Limits) -> str | None:
 def lower_analog_model(model: System, limits: Limits) -> Lowered:
     """For a question about the register itself: an InputError says why there is none."""
     try:
-        lowered = lower_model(model, limits, variable_ranges)
+        lowered = lower_model(model, limits, _ranges)
     except NotLowerableError as reason:
         raise no_register(model, str(reason)) from None
     if lowered.register is None:
         raise InputError(f"no real variable of {model.description} affects its output")
     return lowered
+
+
+def _ranges(program: Program, limits: Limits) -> list[tuple[Fraction | None, Fraction | None]]:
+    from oneann.boxes.ranges import variable_ranges  # a network needs none of the boxes
+
+    return variable_ranges(program, limits)
