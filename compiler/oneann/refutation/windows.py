@@ -4,6 +4,9 @@ Start from a guess. Replace it by its image, less any interval that is too short
 still: a greatest fixed point. Ends that only converge are sent straight to their limits.
 """
 
+from bisect import bisect_left, bisect_right
+from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 from oneann.certificates.cover_check import motions
@@ -130,13 +133,16 @@ def _windows(cover: Cover, images: list[list[_Image]]) -> list[Window] | None:
     """Images that cover each interval, each reaching as far as any; None if they do not."""
     windows = []
     for state, intervals in enumerate(cover):
+        lows = [image.low.value for image in images[state]]
+        farthest = list(accumulate(images[state], partial(max, key=lambda i: i.high.value)))
         for low, high in intervals:
             reach = low
             while reach < high:
-                onward = [i for i in images[state] if i.low.value <= reach < i.high.value]
-                if not onward:
+                # One that overlaps what is covered is better than one that only touches it.
+                counts = bisect_left(lows, reach), bisect_right(lows, reach)
+                onward = (farthest[count - 1] for count in counts if count)
+                if not (best := next((i for i in onward if i.high.value > reach), None)):
                     return None
-                best = max(onward, key=lambda i: (i.low.value < reach, i.high.value))
                 reach = min(best.high.value, high)
                 start = max(best.low.value, low)
                 windows.append(
