@@ -28,6 +28,8 @@ _RESOLUTIONS = (64, 256, 4096, 65536)
 _FINE_COVER = 1 << 24
 """The same for a cover that is too large for windows. A coarser one is found less often and no
 sooner, and a finer one takes more than the default steps."""
+_MANY_INTERVALS = 2000
+"""Exact windows in so many would use up the default steps, so a fine cover is tried first."""
 _FINEST_GRID = 256
 """Of the reachable values, in exact arithmetic. Finer rounds start from it, in floats."""
 _WIDEST_RADIUS = rational(1, 8)
@@ -52,11 +54,17 @@ def find_jump_proof(
     def roots(fineness: int) -> Iterator[Jump]:  # lazily, for the first usually serves
         return filter(None, (known(state, value, fineness) for state, value in points))
 
+    @cache
+    def by_fine_cover() -> CoverProof | None:
+        return find_cover_proof(automaton, reachable, roots(_FINEST_BOXES), _FINE_COVER, budget)
+
     for resolution in _RESOLUTIONS:
         if resolution <= _FINEST_GRID:
             cover = reachable = reachable_cover(automaton, resolution, budget)
         else:
             cover = eroded(automaton, reachable, 1 / resolution, budget)
+            if sum(map(len, cover)) > _MANY_INTERVALS:
+                yield by_fine_cover()
         jumps = partial(roots, min(resolution, _FINEST_BOXES))
         proofs = (
             _proof(automaton, windows, jumps(), resolution, budget)
@@ -64,7 +72,7 @@ def find_jump_proof(
             if windows
         )
         yield next(filter(None, proofs), None)
-    yield find_cover_proof(automaton, reachable, roots(_FINEST_BOXES), _FINE_COVER, budget)
+    yield by_fine_cover()
     raise LimitError(f"no escaping jump was found in dense intervals as short as 1/{_FINE_COVER:,}")
 
 
