@@ -20,8 +20,8 @@ def _plane():
 def table(random):
     yield "Job", "Time", "Compared with", "Ratio"
     source, rows = _plane(), FOLDER / "rows.csv"
-    weights = [Fraction(i, 100) for i in range(10, 90, 2)]
-    thresholds = [Fraction(i, 1000) for i in random.sample(range(1, 1000), 40)]
+    weights = [Fraction(i, 100) for i in range(10, 90)]
+    thresholds = [Fraction(i, 1000) for i in random.sample(range(1, 1000), 60)]
     count = len(weights) * len(thresholds)
 
     def bare():
@@ -34,7 +34,7 @@ def table(random):
         vary = {"w": weights, "c": thresholds}
         oneann.sweep("classify", source, vary=vary, limits=_LIMITS, csv=rows, jobs=jobs)
 
-    swept(2, thresholds[:8])  # so that no kernel is compiled on the clock
+    swept(2, thresholds[:4])  # so that no kernel is compiled on the clock
     # The sweeps' times include starting their processes, and writing the CSV.
     library, one, two = (best(job, runs=1) for job in (bare, lambda: swept(1), lambda: swept(2)))
     yield (

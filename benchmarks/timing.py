@@ -64,6 +64,8 @@ def duration(seconds):
 
 
 def ratio(value):
+    if value < 0.05:
+        return "under 0.05×"
     return f"{value:,.0f}×" if value >= 20 else f"{value:.1f}×"
 
 
