@@ -122,6 +122,14 @@ def test_each_answer_has_a_valid_certificate(name, checked):
     assert result.valid, result.reason
 
 
+def test_boxes_pass_with_the_variables_in_another_order(checked):
+    data = json.loads(written("always"))
+    [source] = data["sources"]
+    source["state"] = dict(reversed(source["state"].items()))
+    assert len(data["evidence"]["invariant"]["variables"]) == 2
+    assert checked(data).valid
+
+
 def test_the_questions_cover_each_kind_of_evidence():
     found = [json.loads(written(name))["evidence"] for name in QUESTIONS]
     assert {each.get("proof", each)["kind"] for each in found} >= {

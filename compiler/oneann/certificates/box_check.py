@@ -57,8 +57,11 @@ def check_boxes(
     """It speaks of the variables that the monitor and the nodes in `also` depend on."""
     system = system_of(program, monitor, also, exact=True)
     names = [variable.name for variable in system.encoding.variables]
-    require(invariant.variables == names, "the boxes are over other variables")
+    require(sorted(invariant.variables) == sorted(names), "the boxes are over other variables")
     boxes, meter = read_boxes(invariant, budget), _Meter(budget)
+    if invariant.variables != names:  # a tool has reordered the keys of the source
+        column = {name: 2 * i for i, name in enumerate(invariant.variables)}
+        boxes = [(q, [box[column[n] + end] for n in names for end in (0, 1)]) for q, box in boxes]
     require(all(state < monitor.states for state, _ in boxes), "the claim has no such state")
     machine, letters = _as_lists(system.machine), _as_lists(_groups(system, invariant, meter))
     union = _Union(machine.code, boxes, meter)
