@@ -6,7 +6,7 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
+from contextlib import suppress
 
 import pytest
 
@@ -18,14 +18,6 @@ from oneann.cli.options import Command, Result
 FIGURE_1, FIGURE_3, FIGURE_5 = (f"fixtures/figure{n}.toml" for n in (1, 3, 5))
 ALARM, THERMOSTAT = (f"fixtures/models/{name}.toml" for name in ("alarm", "thermostat"))
 COMMAND = [sys.executable, "-m", "oneann"]
-ROTATION = """
-    output = "out"
-    analog = "y"
-    inputs = { a = "x" }
-    weights.out = { y = 1, bias = "sqrt(2) - 2" }
-    weights.y = { y = 1, bias = "sqrt(2) - 1", out = -1 }
-    schedule = [["out"], ["y"]]
-"""
 
 
 @pytest.mark.parametrize(
@@ -234,27 +226,28 @@ def test_two_processes_at_once(tmp_path):
 
 
 def test_progress_on_a_terminal_and_ctrl_c(tmp_path):
-    (source := tmp_path / "rotation.toml").write_text(ROTATION)
+    # Theorem 6's construction is exponential in the cuts, so this job outlasts any test.
+    endless = "compile", "fixtures/large-2m.toml", "--method=proof", "--max-steps=1e15"
     ours, theirs = pty.openpty()
-    environment = {**os.environ, "TERM": "xterm"}
     with process(
-        "compile",
-        source,
-        "-o",
-        tmp_path / "dfa.json",
-        "--max-states",
-        10**8,
+        *endless,
+        "--max-states=1e9",
+        f"--output={tmp_path / 'dfa.json'}",
         stderr=theirs,
-        env=environment,
+        env={**os.environ, "TERM": "xterm"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as running:
         os.close(theirs)
-        shown, deadline = b"", time.monotonic() + 120
-        while b"the" not in shown and time.monotonic() < deadline:
+        shown = b""
+        while not re.search(rb"construction: [0-9]", shown):
             shown += os.read(ours, 1000)
         running.send_signal(signal.SIGINT)
-        assert (running.wait(), b"Traceback" in os.read(ours, 10_000)) == (130, False)
+        with suppress(OSError):  # Linux ends a terminal's output with EIO
+            while more := os.read(ours, 1000):
+                shown += more
     os.close(ours)
-    assert os.listdir(tmp_path) == ["rotation.toml"]
+    assert (b"interrupted" in shown, b"Traceback" in shown) == (True, False)
+    assert (running.returncode, os.listdir(tmp_path)) == (130, [])
 
 
 @pytest.mark.parametrize(
