@@ -1,3 +1,3 @@
-from oneann.cli.main import main
+from oneann.cli.main import as_process
 
-raise SystemExit(main())
+raise SystemExit(as_process())

@@ -1,6 +1,7 @@
 """The entry point: every outcome becomes an exit code, and at most one message."""
 
 import errno
+import gc
 import json
 import os
 import signal
@@ -25,12 +26,24 @@ from oneann.cli.exit_codes import (
 from oneann.cli.group import dispatch, oneann
 from oneann.support.errors import NO_ROOM_ON_DISK, InputError, LimitError
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""More than the imports make. With Python's 700, searching them for cycles takes a twentieth of a
+small job."""
+
 
 class _Terminated(BaseException):
     """SIGTERM or SIGHUP, raised like Ctrl-C so that drafts and child processes are cleaned up."""
 
     def __init__(self, number: int) -> None:
         self.number = number
+
+
+def as_process() -> int:
+    """`main`, for a process that runs one command and ends."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    code = main()
+    gc.freeze()  # or Python takes every module apart at exit, which is a seventh of a small job
+    return code
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -19,7 +19,6 @@ from oneann.cli.options import (
     with_limits,
     with_reading,
 )
-from oneann.frontend.dfa_pattern import dfa_pattern
 from oneann.frontend.files import FORMATS
 from oneann.languages.dfa import Dfa
 from oneann.render.tables import SHOWN_STATES, dfa_table
@@ -76,6 +75,8 @@ def _dfa_result(dfa: Dfa, output: str | None, pattern: bool) -> Result:
         save(dfa, output)
     data: dict[str, Any] = {"states": len(dfa), "alphabet": dfa.alphabet}
     if pattern:
+        from oneann.frontend.dfa_pattern import dfa_pattern  # few compiles need its rewriting
+
         text = dfa_pattern(dfa)
         return Result(lambda: text, lambda: data | {"pattern": text})
     summary = f"minimal DFA: {counted(len(dfa), 'state')}, {dfa.is_final.sum():,} accepting"
