@@ -17,9 +17,9 @@ from automata.fa.nfa import NFA
 import oneann
 from generators import fixture, random_dfa
 from oneann import InputError
+from oneann.frontend import templates
 from oneann.frontend.documents import parse_toml
 from oneann.frontend.dot_syntax import parse_dot
-from oneann.frontend.templates import filled, texts
 from oneann.support.errors import InputWarning
 
 
@@ -249,15 +249,19 @@ def test_jflap_can_run_every_label_that_we_write():
         oneann.loads(jflap((3, "ab", 7), (3, "[a-c]", 7), (3, "", 7)), "jff")
 
 
-def test_templates_agree_with_format_strings():
+@pytest.mark.parametrize("by_kernel", [False, True])
+def test_templates_agree_with_format_strings(by_kernel, engine, monkeypatch):
+    monkeypatch.setattr(templates, "is_worth_compiling", lambda _: by_kernel)
+    monkeypatch.setattr(templates, "_SLICE_BYTES", 1000)
     random = np.random.default_rng(1)
-    numbers = random.integers(0, 10 ** random.integers(1, 13, (40_000, 2)))
-    numbers[:3] = [0, 9_999], [10_000, 10**8], [100_000_001, 1]
-    names = ["é", "long"]
-    assert b"".join(filled("<", numbers[:, :1], " ", numbers, texts(names))).decode() == "".join(
-        f"<{row[0]} {x}{name}"
-        for row in numbers.tolist()
-        for x, name in zip(row, names, strict=True)
+    table = random.integers(0, 10 ** random.integers(1, 10, (1000, 2)))
+    table[:3] = [0, 9], [10, 999_999_999], [10**9, 2**31 - 1]
+    odd, long = "é{0}}", "x" * 64
+    shapes = ["<{0} {2}{1}", "{1}" + templates.literal(odd), long + "{2}" + long + "y", ""]
+    choices = random.integers(0, 4, len(table))
+    assert b"".join(templates.filled(shapes, table, choices)).decode() == "".join(
+        [f"<{i} {b}{a}", f"{a}{odd}", f"{long}{b}{long}y", ""][choices[i]]
+        for i, (a, b) in enumerate(table.tolist())
     )
 
 

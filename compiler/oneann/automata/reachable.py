@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.languages.dfa import Dfa
+from oneann.support.intrinsics import prefetch
 from oneann.support.kernels import SLICE, Array, Buffer, kernel
-from oneann.support.prefetch import prefetch
 from oneann.support.progress import report
 
 _LOOKAHEAD = 12

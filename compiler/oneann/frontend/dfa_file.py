@@ -1,6 +1,5 @@
 """The DFA file."""
 
-import numpy as np
 from msgspec import Struct
 
 from oneann.frontend.documents import Document, shaped
@@ -23,6 +22,6 @@ def write(dfa: Dfa) -> Document:
     return {
         "alphabet": list(dfa.alphabet),
         "start": dfa.start,
-        "accepting": np.flatnonzero(dfa.is_final),
+        "accepting": dfa.is_final.nonzero()[0],
         "transitions": dfa.transitions,
     }

@@ -3,14 +3,14 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 import tomli_w
 
-from oneann.frontend.templates import filled, texts
+from oneann.frontend.templates import filled
 from oneann.languages.words import check_distinct
 from oneann.numbers.bounded import read_decimal
 from oneann.numbers.printing import Constants, show
@@ -73,38 +73,43 @@ def parse_json(text: str) -> Document:
     return document
 
 
-def write_toml(document: Document) -> bytes:
+def toml_slices(document: Document) -> Iterator[bytes]:
     """A NumPy array is written as a list. A document that has one has no tables."""
     arrays = {key: value for key, value in document.items() if isinstance(value, np.ndarray)}
     rest = {key: value for key, value in document.items() if key not in arrays}
-    parts: list[bytes | bytearray] = [tomli_w.dumps(rest, multiline_strings=True).encode()]
+    yield tomli_w.dumps(rest, multiline_strings=True).encode()
     for key, array in arrays.items():
-        parts += f"{key} = [\n    ".encode(), *_items(array, ", ", ",\n    "), b"\n]\n"
-    return b"".join(parts)
+        yield f"{key} = [\n    ".encode()
+        yield from _items(array, ", ", ",\n    ")
+        yield b"\n]\n"
+
+
+def json_slices(document: Document) -> Iterator[bytes]:
+    """One line a key."""
+    for i, (key, value) in enumerate(document.items()):
+        yield b"%b\n  %b: " % (b"," if i else b"{", msgspec.json.encode(key))
+        if isinstance(value, np.ndarray):
+            yield b"["
+            yield from _items(value, ",", ",")
+            yield b"]"
+        else:
+            yield msgspec.json.encode(value)
+    yield b"\n}\n"
 
 
 def write_json(document: Document) -> bytes:
-    """One line a key."""
-    parts: list[bytes | bytearray] = [b"{"]
-    for key, value in document.items():
-        parts += b"\n  ", msgspec.json.encode(key), b": "
-        if isinstance(value, np.ndarray):
-            parts += b"[", *_items(value, ",", ","), b"]", b","
-        else:
-            parts += msgspec.json.encode(value), b","
-    return b"".join([*parts[:-1], b"\n}\n"])
+    return b"".join(json_slices(document))
 
 
-def _items(array: Array, within_rows: str, between: str) -> list[bytes | bytearray]:
+def _items(array: Array, within_rows: str, between: str) -> Iterator[bytes]:
     """The numbers of a vector, or the rows of a matrix, without the brackets around them all."""
-    if not array.size:
-        return [between.join(["[]"] * len(array)).encode()]
     if array.ndim == 1:
-        opening, parts = "", list(filled(array, between))
+        item, array = "{1}", array[:, None]
     else:
-        after = texts([*[within_rows] * (array.shape[1] - 1), f"]{between}["])
-        opening, parts = "[", list(filled(array, after))
-    return [opening.encode(), *parts[:-1], parts[-1].removesuffix((between + opening).encode())]
+        item = "[" + within_rows.join([f"{{{i + 1}}}" for i in range(array.shape[1])]) + "]"
+    is_last = np.zeros(len(array), np.bool_)
+    is_last[-1:] = True
+    return filled([item + between, item], array, is_last)
 
 
 def _typed_plainly(text: str) -> str:

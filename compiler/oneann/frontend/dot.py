@@ -8,13 +8,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from oneann.frontend.dot_labels import IF_A_LETTER, escaped, label_letters, mona_letters, unescaped
 from oneann.frontend.dot_syntax import MAX_EDGES, Attributes, Edge, Graph, parse_dot
 from oneann.frontend.labels import Move, automaton, declared_letters
 from oneann.frontend.storage import Slices, decoded
-from oneann.frontend.templates import filled, in_a_row, texts
+from oneann.frontend.templates import filled, in_a_row, literal
 from oneann.languages.dfa import Dfa
 from oneann.languages.nfa import Nfa
 from oneann.languages.words import Alphabet
@@ -161,13 +159,15 @@ def _refuse_unknown_marks(states: Iterable[Attributes]) -> None:
 
 
 def write(dfa: Dfa) -> Slices:
-    states = np.arange(len(dfa), dtype=np.int32)
-    shapes = texts(["circle", "doublecircle"]).take(dfa.is_final)
-    labels = texts(map(dot_string, dfa.alphabet))
+    states = ['s{0} [label="s{0}", shape=' + shape + "];\n" for shape in ("circle", "doublecircle")]
+    moves = "".join(
+        f"s{{0}} -> s{{{column}}} [label={literal(dot_string(letter))}];\n"
+        for column, letter in enumerate(dfa.alphabet, 1)
+    )
     alphabet = dot_string(",".join(dfa.alphabet))
     return in_a_row(
         f"digraph dfa {{\nalphabet={alphabet};\nrankdir=LR;\n",
-        filled("s", states, ' [label="s', states, '", shape=', shapes, "];\n"),
-        filled("s", states[:, None], " -> s", dfa.transitions, " [label=", labels, "];\n"),
+        filled(states, dfa.transitions[:, :0], dfa.is_final),
+        filled([moves], dfa.transitions),
         f'__start0 [label="", shape=none];\n__start0 -> s{dfa.start} [label=""];\n}}\n',
     )

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from oneann.frontend.documents import parse_json, parse_toml, write_json, write_toml
+from oneann.frontend.documents import json_slices, parse_json, parse_toml, toml_slices
 from oneann.frontend.kinds import Draft, document_of, draft_of, kind_of
 from oneann.frontend.storage import PathLike, Slices, check_size, decoded, read_bytes, write_bytes
 from oneann.languages.dfa import Dfa
@@ -73,8 +73,8 @@ def _fitting_dfa(value: Language, suffix: str, a_state: int, a_move: int) -> Dfa
 
 
 _FORMATS = {
-    "toml": Format(_read_toml, lambda value: [write_toml(document_of(value))]),
-    "json": Format(_read_json, lambda value: [write_json(document_of(value))]),
+    "toml": Format(_read_toml, lambda value: toml_slices(document_of(value))),
+    "json": Format(_read_json, lambda value: json_slices(document_of(value))),
     "jff": Format(_read_jflap, _write_jflap),
     "dot": Format(_read_dot, _write_dot),
     "gv": Format(_read_dot, _write_dot),
@@ -87,7 +87,7 @@ DOCUMENT_FORMATS = ("toml", "json")
 
 
 def format_of(path: PathLike, known: tuple[str, ...] = FORMATS) -> str:
-    suffix = Path(path).suffix[1:].lower()
+    suffix = os.path.splitext(path)[1][1:].lower()
     if suffix not in known:
         raise InputError("the file's name must end in one of " + ", ".join(f".{s}" for s in known))
     return suffix

@@ -26,7 +26,7 @@ from oneann.frontend.labels import (
 )
 from oneann.frontend.letter_sets import NAME
 from oneann.frontend.storage import Slices
-from oneann.frontend.templates import filled, in_a_row, texts
+from oneann.frontend.templates import filled, in_a_row, literal
 from oneann.languages.dfa import Dfa
 from oneann.languages.nfa import Nfa
 from oneann.languages.words import Alphabet, check_distinct, make_alphabet
@@ -45,6 +45,11 @@ _OTHER_TYPES = {
 _MARGIN, _COLUMN, _ROW = 80, 160, 110
 """In pixels. JFLAP draws a state 40 wide, and labels need room between states."""
 _ODD_ROW_SHIFT, _COLUMN_SHIFT = 30, 35
+_STATES = [
+    '<state id="{0}" name="q{0}"><x>{1}.0</x><y>{2}.0</y>' + marks + "</state>\n"
+    for marks in ("", "<final/>", "<initial/>", "<initial/><final/>")
+]
+_MOVE = "<transition><from>{0}</from><to>{%d}</to><read>%s</read></transition>\n"
 
 
 def read(data: bytes, alphabet: Alphabet | None) -> Nfa:
@@ -153,37 +158,29 @@ def _label(letter: str) -> str:
 
 def write(dfa: Dfa) -> Slices:
     check_distinct(labels := list(map(_label, dfa.alphabet)), "JFLAP label")
-    states = np.arange(len(dfa), dtype=np.int32)
-    x, y = _layout(dfa.transitions)
-    endings = texts(["</state>", "<final/></state>"]).take(dfa.is_final)
-
-    def state_lines(part: slice, mark: str = "") -> Iterator[bytearray]:
-        name = states[part]
-        opening = '<state id="', name, '" name="q', name, '">'
-        place = "<x>", x[part], ".0</x><y>", y[part], ".0</y>"
-        return filled(*opening, *place, mark, endings[part], "\n")
-
-    ends = "<from>", states[:, None], "</from><to>", dfa.transitions, "</to>"
-    reading = "<read>", texts(map(escape, labels)), "</read>"
+    marks = dfa.is_final.astype(np.uint8)
+    marks[dfa.start] += 2
+    moves = "".join(_MOVE % (i, literal(escape(label))) for i, label in enumerate(labels, 1))
     return in_a_row(
         '<?xml version="1.0" encoding="UTF-8" standalone="no"?>\n',
         f"<structure alphabet={quoteattr(','.join(dfa.alphabet))}>\n",
         "<type>fa</type>\n<automaton>\n",
-        state_lines(slice(dfa.start)),
-        state_lines(slice(dfa.start, dfa.start + 1), "<initial/>"),
-        state_lines(slice(dfa.start + 1, None)),
-        filled("<transition>", *ends, *reading, "</transition>\n"),
+        filled(_STATES, _layout(dfa.transitions), marks),
+        filled([moves], dfa.transitions),
         "</automaton>\n</structure>\n",
     )
 
 
-def _layout(transitions: Array) -> tuple[Array, Array]:
+def _layout(transitions: Array) -> Array:
     """Each state's x and y, in columns that are staggered so that long edges miss the states.
 
     In a compiled DFA, a column holds the states at one distance from the start.
     """
-    firsts = layer_starts(transitions)
-    sizes, columns = np.diff(firsts), np.arange(len(firsts) - 1)
-    rows = np.arange(len(transitions)) - np.repeat(firsts[:-1], sizes)
-    lefts, tops = _MARGIN + _COLUMN * columns, _MARGIN + _COLUMN_SHIFT * (columns**2 % 5)
-    return lefts.repeat(sizes) + _ODD_ROW_SHIFT * (rows & 1), tops.repeat(sizes) + _ROW * rows
+    firsts = np.array(layer_starts(transitions), np.int32)
+    sizes, columns = firsts[1:] - firsts[:-1], np.arange(len(firsts) - 1, dtype=np.int32)
+    rows = np.arange(len(transitions), dtype=np.int32) - firsts[:-1].repeat(sizes)
+    lefts, tops = _MARGIN + _COLUMN * columns, _MARGIN + _COLUMN_SHIFT * ((columns % 5) ** 2 % 5)
+    places = np.empty((len(transitions), 2), np.int32)
+    places[:, 0] = lefts.repeat(sizes) + _ODD_ROW_SHIFT * (rows & 1)
+    places[:, 1] = tops.repeat(sizes) + _ROW * rows
+    return places

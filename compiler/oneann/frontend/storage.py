@@ -2,15 +2,16 @@
 
 import errno
 import os
+import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from io import BytesIO, TextIOWrapper
-from pathlib import Path
 
 from oneann.support.errors import NO_ROOM_ON_DISK, InputError, LimitError, too_large
 from oneann.support.limits import MAX_FILE_BYTES
 
 PathLike = str | os.PathLike[str]
-Slices = Iterable[bytes | bytearray]
+Slices = Iterable[bytes]
 """A file's bytes, made as they are written: fresh memory for them all would cost more time."""
 
 
@@ -39,28 +40,35 @@ def decoded(data: bytes) -> str:
 
 def write_bytes(path: PathLike, data: bytes | Slices) -> None:
     try:
-        _replace(Path(os.path.realpath(path)), [data] if isinstance(data, bytes) else data)
+        _replace(os.fspath(path), [data] if isinstance(data, bytes) else data)
     except OSError as error:
         if error.errno in NO_ROOM_ON_DISK:
             raise LimitError(f"{path}: cannot be written: {error.strerror}") from None
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
 
-def _replace(target: Path, slices: Slices) -> None:
+def _replace(path: str, slices: Slices) -> None:
     """Write a draft beside the target, and rename it. A device or a pipe is written directly."""
-    if target.exists() and not target.is_file():
-        target.write_bytes(b"".join(slices))
+    target, mode = os.path.realpath(path) if os.path.islink(path) else path, None
+    with suppress(FileNotFoundError):
+        mode = os.stat(target).st_mode
+    if mode and not stat.S_ISREG(mode):
+        data = b"".join(slices)
+        with open(target, "wb") as file:
+            file.write(data)
         return
-    if target.exists() and not os.access(target, os.W_OK):
+    if mode and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-    draft = target.with_name(f".oneann-{os.urandom(8).hex()}.tmp")
+    draft = os.path.join(os.path.dirname(target), f".oneann-{os.urandom(8).hex()}.tmp")
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
+        with open(draft, "xb") as file:
+            if mode:
+                os.chmod(draft, mode)
             file.writelines(slices)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+        os.replace(draft, target)
+    except BaseException:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+        raise

@@ -1,95 +1,131 @@
-"""Large tables as text, with no Python work for each row.
+"""Large tables as text: each row fills a template of `str.format`.
 
-The rows of a slice are laid out at one width, with NUL bytes where a text is shorter than its
-place. NumPy fills each place for the whole slice at once, and one pass then drops the NULs.
+A small table is left to `str.format` itself. For a large one, a template is cut into pieces, each a
+short text and then perhaps a number, and a kernel writes those.
 """
 
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from math import prod
+from itertools import accumulate, count
+from string import Formatter
+from typing import NamedTuple
 
 import numpy as np
 
-from oneann.support.kernels import Array
+from oneann.support.intrinsics import copy
+from oneann.support.kernels import Array, Buffer, helper, is_worth_compiling, kernel, natural
 
-_SLICE_BYTES = 1 << 20
-"""It stays in cache. Saving a million states as JFLAP took 0.30 s, against 0.36 s at 2^18."""
+_SLICE_BYTES = 1 << 18
+"""A slice stays in cache until it is written."""
+_PIECE = 32
+"""The bytes of text in a piece. All are copied, which is quicker than copying just enough."""
 _GROUP = 10_000
-"""Digits are looked up four at a time, as one 32-bit word."""
+"""Digits are looked up four at a time, which is three times as quick as one by one."""
+_MOST_DIGITS = 10
+_FIELDS_A_MICROSECOND = 8
+"""The speed of `str.format`. A row costs as much as two fields."""
+_NO_FIELD = -1
 
 
-def texts(strings: Iterable[str]) -> Array:
-    """Texts for `filled`. None may hold a NUL."""
-    return np.array([string.encode() for string in strings], np.bytes_)
+class _Pieces(NamedTuple):
+    first: Array
+    """By template, its first piece."""
+    texts: Array
+    lengths: Array
+    fields: Array
+    groups: Array
 
 
-def filled(*parts: str | Array) -> Iterator[bytearray]:
-    """The parts joined, once for each element of the shape to which the arrays broadcast.
+def literal(text: str) -> str:
+    """The part of a template that gives this text."""
+    return text.replace("{", "{{").replace("}", "}}")
 
-    A part is fixed text, an array of `texts`, or an array of natural numbers.
+
+def filled(templates: Sequence[str], table: Array, choices: Array | None = None) -> Iterator[bytes]:
+    """`templates[choices[i]].format(i, *table[i])` for each row i, in slices.
+
+    The numbers are natural and below 2³¹, and each field is a plain `{n}`. The choices are 0 unless
+    they are given.
     """
-    arrays = [part for part in parts if not isinstance(part, str)]
-    shape = np.broadcast_shapes(*(array.shape for array in arrays))
-    if not prod(shape):
+    choices = np.zeros(len(table), np.uint8) if choices is None else choices
+    step = 1 + _SLICE_BYTES // (len(templates[0]) + _MOST_DIGITS)
+    if not is_worth_compiling(len(table) * (2 + templates[0].count("{")) // _FIELDS_A_MICROSECOND):
+        for start in range(0, len(table), step):
+            part = slice(start, start + step)
+            chosen = [templates[choice] for choice in choices[part].tolist()]
+            yield "".join(map(str.format, chosen, count(start), *table[part].T.tolist())).encode()
         return
-    width = sum(len(part) if isinstance(part, str) else part.itemsize for part in parts)
-    rows = max(1, _SLICE_BYTES // (width * prod(shape[1:])))
-    for start in range(0, shape[0], rows):
-        # An array that lacks the first axis is the same in every slice.
-        spelt = {
-            id(a): _spelt(a[start : start + rows] if a.ndim == len(shape) else a)
-            for a in {id(a): a for a in arrays}.values()
-        }
-        yield _joined([part if isinstance(part, str) else spelt[id(part)] for part in parts])
+    pieces = _pieces(templates)
+    longest = (_PIECE + _MOST_DIGITS) * np.diff(pieces.first).max()
+    text = np.empty(step * longest, np.uint8)
+    for start in range(0, len(table), step):
+        part = slice(start, start + step)
+        numbers = table[part].astype(np.int32).ravel()
+        yield text[: _fill(pieces, numbers, choices[part].astype(np.uint8), start, text)].tobytes()
 
 
-def in_a_row(*parts: str | Iterable[bytearray]) -> Iterator[bytes | bytearray]:
+def in_a_row(*parts: str | Iterable[bytes]) -> Iterator[bytes]:
     """The slices of fixed texts and `filled` templates."""
     for part in parts:
         yield from [part.encode()] if isinstance(part, str) else part
 
 
-def _joined(parts: list[str | Array]) -> bytearray:
-    template, places = b"", []
-    for part in parts:
-        if isinstance(part, str):
-            template += part.encode()
-        else:
-            places.append((len(template), part))
-            template += bytes(part.itemsize)
-    shape = np.broadcast_shapes(*(part.shape for _, part in places))
-    text = bytearray(template) * prod(shape)
-    rows = np.frombuffer(text, np.uint8).reshape(*shape, -1)
-    for start, part in places:
-        place = rows[..., start : start + part.itemsize]
-        place.view(part.dtype)[..., 0] = part
-    gaps = len(text) - np.count_nonzero(rows)
-    if not gaps:
-        return text
-    # `replace` pays for each gap and `translate` for each byte.
-    return text.replace(b"\0", b"") if 16 * gaps < len(text) else text.translate(None, b"\0")
+def _pieces(templates: Sequence[str]) -> _Pieces:
+    cut = [list(_cut(template)) for template in templates]
+    texts, fields = zip(*(piece for pieces in cut for piece in pieces), strict=True)
+    return _Pieces(
+        first=np.array([*accumulate(map(len, cut), initial=0)], np.int64),
+        texts=np.array(texts, f"S{_PIECE}").view(np.uint8),
+        lengths=np.array([*map(len, texts)], np.int64),
+        fields=np.array(fields, np.int64),
+        groups=_groups(),
+    )
 
 
-def _spelt(array: Array) -> Array:
-    """Texts stay. Numbers become decimal texts as wide as the largest, with NULs in front."""
-    if array.dtype.kind == "S":
-        return array
-    digits = len(str(array.max()))
-    groups = np.empty((*array.shape, -(-digits // 4)), np.uint32)
-    rest = array
-    for place in reversed(range(groups.shape[-1])):
-        higher = rest // _GROUP
-        table = _digit_groups(is_last=rest is array)
-        groups[..., place] = table.take(rest - _GROUP * (higher - (higher > 0)))
-        rest = higher
-    return groups.view(np.uint8)[..., -digits:].view(f"S{digits}")[..., 0]
+def _cut(template: str) -> Iterator[tuple[bytes, int]]:
+    for before, field, _, _ in Formatter().parse(template):
+        text = before.encode()
+        *whole, last = (text[at : at + _PIECE] for at in range(0, len(text) or 1, _PIECE))
+        yield from ((each, _NO_FIELD) for each in whole)
+        yield last, _NO_FIELD if field is None else int(field)
 
 
 @cache
-def _digit_groups(is_last: bool) -> Array:
-    """The text of each group where it leads its number, then of each where it follows another."""
-    numbers, powers = np.arange(_GROUP)[:, None], np.array([1000, 100, 10, 1])
-    following = (numbers // powers % 10 + ord("0")).astype(np.uint8)
-    leading = following * (numbers >= powers)
-    leading[0, -1] = ord("0") * is_last
-    return np.concatenate([leading, following]).view(np.uint32).ravel()
+def _groups() -> Array:
+    """The four digits of each number below 10,000, and spare bytes."""
+    digits = np.arange(_GROUP + 1)[:, None] // np.array([1000, 100, 10, 1]) % 10
+    return np.array(digits + ord("0"), np.uint8).ravel()
+
+
+@helper
+def _spell(groups: Buffer, text: Buffer, at: int, number: int) -> int:
+    """Write a number in decimal, and return where it ends. Bytes past that may be written too."""
+    high, middle, low = number // (_GROUP * _GROUP), number // _GROUP % _GROUP, number % _GROUP
+    leading = high or middle or low
+    digits = 1 + (leading > 9) + (leading > 99) + (leading > 999)
+    copy(groups, 4 * leading + 4 - digits, text, at, 4)
+    at += digits
+    if high:
+        copy(groups, 4 * middle, text, at, 4)
+        at += 4
+    if high or middle:
+        copy(groups, 4 * low, text, at, 4)
+        at += 4
+    return at
+
+
+@kernel(cost=lambda *_: sys.maxsize)  # `filled` has weighed the whole table
+def _fill(pieces: _Pieces, numbers: Buffer, choices: Buffer, start: int, text: Buffer) -> int:
+    """Write the rows, which are numbered from `start`. Returns the length of their text."""
+    first, texts, lengths, fields, groups = pieces
+    width, at = len(numbers) // len(choices), 0
+    for row in range(len(choices)):
+        for piece in range(natural(first[choices[row]]), natural(first[choices[row] + 1])):
+            copy(texts, piece * _PIECE, text, at, _PIECE)
+            at += lengths[piece]
+            field = fields[piece]
+            if field != _NO_FIELD:
+                number = numbers[natural(row * width + field - 1)] if field else start + row
+                at = _spell(groups, text, at, natural(number))
+    return at

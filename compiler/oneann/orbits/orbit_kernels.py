@@ -18,6 +18,7 @@ from oneann.orbits.lattice import (
     side_of,
     tag,
 )
+from oneann.support.intrinsics import prefetch
 from oneann.support.kernels import (
     DONE,
     FULL,
@@ -32,7 +33,6 @@ from oneann.support.kernels import (
     mix,
     natural,
 )
-from oneann.support.prefetch import prefetch
 from oneann.support.slots import NUMBER_MASK, home, occupant, occupy, probe
 
 BEFORE, INSIDE, AFTER, _UNSURE = range(4)

@@ -24,7 +24,7 @@ from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 from numba.extending import intrinsic, overload, register_jitable
 
-from oneann.support.prefetch import prefetch
+from oneann.support.intrinsics import copy, prefetch
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 """No checks for division by zero, and no reference counts: with them, each helper that takes a
@@ -88,11 +88,15 @@ def _blocks(code: CodeType) -> Iterator[CodeType]:
             yield from _blocks(constant)
 
 
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def _llvm_prefetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, __: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        address = _address(context, builder, array, *arguments)
         ir = cgutils.ir
         kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
@@ -102,9 +106,24 @@ def _llvm_prefetch(_: Any, array: Any, index: Any) -> Any:
     return numba.void(array, numba.intp), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _llvm_copy(_: Any, source: Any, start: Any, target: Any, at: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, __: Any, arguments: Any) -> None:
+        origin = _address(context, builder, source, *arguments[:2])
+        destination = _address(context, builder, target, *arguments[2:4])
+        cgutils.raw_memcpy(builder, destination, origin, arguments[4], 1)
+
+    return numba.void(source, numba.intp, target, numba.intp, numba.intp), generate
+
+
 @overload(prefetch, jit_options={"forceinline": True, **_OPTIONS}, strict=False)  # type: ignore[untyped-decorator]
 def _prefetch(buffer: Any, index: Any) -> Any:
     return lambda buffer, index: _llvm_prefetch(buffer, index)
+
+
+@overload(copy, jit_options={"forceinline": True, **_OPTIONS}, strict=False)  # type: ignore[untyped-decorator]
+def _copy(source: Any, start: Any, target: Any, at: Any, count: Any) -> Any:
+    return lambda source, start, target, at, count: _llvm_copy(source, start, target, at, count)
 
 
 class _Files:
