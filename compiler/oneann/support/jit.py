@@ -26,9 +26,10 @@ from numba.extending import intrinsic, overload, register_jitable
 
 from oneann.support.intrinsics import copy, prefetch
 
-_OPTIONS = {"error_model": "numpy", "_nrt": False}
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 """No checks for division by zero, and no reference counts: with them, each helper that takes a
-named tuple would pay two atomic operations for each of its arrays."""
+named tuple would pay two atomic operations for each of its arrays. No wrapper for callers in C
+either, which would take a sixth of the time to compile."""
 
 _registering = Lock()
 _registered: set[FunctionType] = set()
