@@ -61,9 +61,7 @@ def test_pruning_and_shared_tails_keep_the_language(engine, monkeypatch):
     for nfa in map(some_nfa, range(150)):
         plain = completed(subsets.SubsetConstruction(nfa, LIMITS))
         assert agree(plain, nfa)
-        assert (
-            first_difference(plain, shared_tails.by_shared_tails(nfa, Budget(LIMITS, ""))) is None
-        )
+        assert first_difference(plain, shared_tails.by_shared_tails(nfa, LIMITS, 10**6)) is None
         if order := subsets.order_of(nfa, largest_simulation(nfa, Budget(LIMITS, ""))):
             pruned = completed(subsets.SubsetConstruction(nfa, LIMITS, order))
             assert first_difference(plain, pruned) is None

@@ -25,9 +25,9 @@ _USUAL_WORK = 32
 _LARGE_SUBSET, _FEW_SUBSETS = 32, 256
 """Tails are shared once the subsets are larger than the first on average, and more than the second.
 Reversing a large DFA often ends sooner, and gains nothing from it."""
-_STEPS_TO_SHARE, _STEPS_TO_SIMULATE = 8, 32
-"""What each remedy may spend outright, for each state and edge of the NFA. Sharing takes a few
-steps a state where it works at all. A simulation takes more where alternatives part."""
+_WORK_TO_SHARE, _STEPS_TO_SIMULATE = 32, 32
+"""What each remedy may spend outright, for each state and edge of the NFA. Sharing takes about five
+where it works at all. A simulation takes more where alternatives part."""
 _WORK_A_STEP = 256
 """A simulation gets one more step in Python for this much work of the kernel."""
 _PATIENCE = 8
@@ -44,10 +44,11 @@ def determinize(nfa: Nfa, limits: Limits) -> Dfa:
         if may_share and count > _FEW_SUBSETS and subsets.members > _LARGE_SUBSET * count:
             may_share = False
             with suppress(LimitError):
-                if dfa := by_shared_tails(nfa, _budget(limits, _STEPS_TO_SHARE * size)):
+                if dfa := by_shared_tails(nfa, limits, _WORK_TO_SHARE * size):
                     return dfa
         if work > simulate_at:
-            budget = _budget(limits, _STEPS_TO_SIMULATE * size + work // _WORK_A_STEP)
+            steps = _STEPS_TO_SIMULATE * size + work // _WORK_A_STEP
+            budget = Budget(replace(limits, max_steps=steps), "the subset construction")
             try:
                 simulation = None if _is_reversed_dfa(nfa) else largest_simulation(nfa, budget)
             except LimitError:
@@ -57,10 +58,6 @@ def determinize(nfa: Nfa, limits: Limits) -> Dfa:
             if simulation and (order := order_of(nfa, simulation)):
                 subsets = SubsetConstruction(nfa, limits, order)
     return dfa
-
-
-def _budget(limits: Limits, steps: int) -> Budget:
-    return Budget(replace(limits, max_steps=steps), "the subset construction")
 
 
 def _is_reversed_dfa(nfa: Nfa) -> bool:

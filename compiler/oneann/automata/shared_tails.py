@@ -1,103 +1,163 @@
 """The subset construction for few subsets that are large, as those of `.*0{20000}` are.
 
-A subset is a list of layers, each with its states of one depth, the deepest first. Equal lists
-are stored once, and every tail of a list is a subset too. The row of a subset is the row of its
-tail, with the moves of its first layer merged in. On keywords, the tail is the failure link of Aho
-and Corasick (1975), and a row takes O(k) for k letters however large its subset is.
+A subset is a list of states, the deepest first. Equal lists are stored once, and every tail of a
+list is a subset too. The row of a subset is the row of its tail, with the moves of its first state
+inserted. On keywords, the tail is the failure link of Aho and Corasick (1975), and a row takes
+O(k) for k letters however large its subset is.
+
+A list holds the states that its last letter led to. Empty moves are followed when its row is made.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from oneann.automata.exploration import COUNT, NEXT_ENTRY, WORK, Exploration, Rows
+from oneann.automata.reachable import trimmed
+from oneann.automata.subsets import ACCEPTS, Graph, graph_of
 from oneann.languages.dfa import Dfa
 from oneann.languages.nfa import EMPTY_MOVE, Nfa
-from oneann.support.limits import Budget
-from oneann.support.numbering import Numbering
+from oneann.support.kernels import DONE, FULL, PAUSED, Buffer, helper, kernel, mix
+from oneann.support.limits import Limits
+from oneann.support.slots import NUMBER_MASK, home, occupant, occupy, probe
 
 _LEAST_DEPTH = 32
-"""With fewer layers than this, the lists are too short for sharing to make up for Python."""
-_ENTRIES_A_STEP = 64
-"""A row is copied in C."""
+"""In a shallower NFA, large subsets are wide and not long, and have few tails in common."""
+_WORK_A_LIST, _ENTRIES_A_WORK = 4, 16
+"""What a new list costs, and the copying of its row, in visits to a state or an edge."""
+
+_EMPTY, _START = 0, 1
+"""The numbers of two lists. The start holds just the graph's last state."""
+_NO_ROOM = -1
 
 
-class _List(NamedTuple):
-    depth: int
-    layer: frozenset[int]
-    tail: int
+class _Scratch(NamedTuple):
+    ranks: Buffer
+    """Each state's place, from 1, in a breadth-first search by letters."""
+    marks: Buffer
+    """The last list whose empty moves led to each state."""
+    stack: Buffer
+    edges: Buffer
 
 
-_EMPTY = 0
-"""The number of the empty subset."""
-
-
-def by_shared_tails(nfa: Nfa, budget: Budget) -> Dfa | None:
-    """None if the NFA is too shallow to gain. The budget's limits bound the table too."""
-    depths = _depths(nfa)
-    if max(depths.values(), default=0) < _LEAST_DEPTH:
+def by_shared_tails(nfa: Nfa, limits: Limits, most_work: int) -> Dfa | None:
+    """None if the NFA is too shallow to gain, or the work passes that bound."""
+    graph = graph_of(nfa)
+    ranks, marks, stack, queue = np.zeros((4, nfa.states + 1), np.int32)
+    scratch = _Scratch(ranks, marks, stack, np.empty(len(graph.targets), np.int32))
+    if _rank(graph, scratch, queue) < _LEAST_DEPTH:
         return None
-    subsets = _Subsets(nfa, depths, budget)
-    reached = Numbering(subsets.joined(nfa.starts, _EMPTY))
-    table = [list(map(reached, subsets.row(subset))) for subset in reached]
-    final = [subsets.accepts[subset] for subset in reached]
-    return Dfa.trusted(nfa.alphabet, np.array(table), np.array(final))
+    lists = Exploration(len(nfa.alphabet), 2 + nfa.states, limits, "the subset construction")
+    while not lists.advance(partial(_fill_rows, graph, scratch)):
+        if lists.work > most_work:
+            return None
+        marks.fill(_EMPTY)  # the last row may be begun again
+    return trimmed(Dfa.trusted(nfa.alphabet, *lists.result(), start=_START))
 
 
-def _depths(nfa: Nfa) -> dict[int, int]:
-    """The length of the shortest word that reaches each state."""
-    depths = dict.fromkeys(nfa.starts, 0)
-    queue = deque(depths)
-    while queue:
-        state = queue.popleft()
-        for letter, targets in nfa.outgoing[state].items():
-            depth = depths[state] + (letter != EMPTY_MOVE)
-            for target in targets:
-                if depth < depths.get(target, nfa.states):
-                    depths[target] = depth
-                    (queue.appendleft if letter == EMPTY_MOVE else queue.append)(target)
-    return depths
+@helper
+def _list_edges(graph: Graph, scratch: _Scratch, state: int, mark: int) -> tuple[int, int, bool]:
+    """List the edges with letters that leave a state, or unmarked ones that empty moves lead to.
+
+    Returns the numbers of those edges and of those states, and whether one of them accepts.
+    """
+    _, marks, stack, edges = scratch
+    stack[0], marks[state] = state, mark
+    found, done, top, accepts = 0, 0, 1, False
+    while done < top:
+        state, done = stack[done], done + 1
+        accepts |= graph.roles[state] & ACCEPTS != 0
+        for edge in range(graph.first[state], graph.first[state + 1]):
+            target = graph.targets[edge]
+            if graph.letters[edge] != EMPTY_MOVE:
+                edges[found] = edge
+                found += 1
+            elif marks[target] != mark:
+                stack[top], marks[target] = target, mark
+                top += 1
+    return found, done, accepts
 
 
-class _Subsets:
-    """A subset holds the states that its last letter led to. Empty moves are followed later."""
+@kernel(cost=lambda graph, *_: 2 * len(graph.targets))
+def _rank(graph: Graph, scratch: _Scratch, queue: Buffer) -> int:
+    """Fill in the ranks. Returns the most letters that it takes to reach a state."""
+    queue[0], scratch.ranks[len(queue) - 1] = len(queue) - 1, 1
+    head, count, depth, layer_end = 0, 1, 0, 1
+    while head < count:
+        if head == layer_end:
+            depth, layer_end = depth + 1, count
+        found, _, _ = _list_edges(graph, scratch, queue[head], -1)  # no list has this mark
+        for i in range(found):
+            target = graph.targets[scratch.edges[i]]
+            if scratch.ranks[target] == 0:
+                queue[count], scratch.ranks[target] = target, count + 1
+                count += 1
+        head += 1
+    return depth
 
-    def __init__(self, nfa: Nfa, depths: dict[int, int], budget: Budget) -> None:
-        self.nfa, self.depths, self.budget = nfa, depths, budget
-        self.room = budget.limits.room(len(nfa.alphabet))
-        self.lists = Numbering(_List(-1, frozenset(), _EMPTY))
-        self.rows = {_EMPTY: [_EMPTY] * len(nfa.alphabet)}
-        self.accepts = {_EMPTY: False}
 
-    def row(self, subset: int) -> list[int]:
-        """The subset after each letter."""
-        unknown, tail = [], subset
-        while tail not in self.rows:
-            unknown.append(tail)
-            tail = self.lists.keys[tail].tail
-        if len(self.rows) > self.room:
-            raise self.budget.limits.reached("max_states", "there are too many subsets")
-        for number in reversed(unknown):
-            _, layer, tail = self.lists.keys[number]
-            closure = self.nfa.closure(layer)
-            row = self.rows[number] = self.rows[tail].copy()
-            self.budget.spend(len(closure) + len(row) // _ENTRIES_A_STEP)
-            for letter, targets in self.nfa.moves(closure).items():
-                row[letter] = self.joined(targets, row[letter])
-            self.accepts[number] = self.accepts[tail] or self.nfa.is_accepting(closure)
-        return self.rows[subset]
+@helper
+def _joined(rows: Rows, state: int, tail: int) -> int:
+    """The list of that state and tail, which are its key."""
+    key, slots, count = state << 31 | tail, rows.slots, rows.counters[COUNT]
+    fingerprint = mix(mix(key)) >> 31
+    slot = probe(slots, fingerprint, home(slots, fingerprint))
+    while occupant(slots, slot) >= 0:
+        if rows.keys[occupant(slots, slot)] == key:
+            return occupant(slots, slot)
+        slot = probe(slots, fingerprint, slot + 1)
+    if count == rows.space:
+        return _NO_ROOM
+    occupy(slots, slot, fingerprint, count)
+    rows.keys[count], rows.counters[COUNT] = key, count + 1
+    rows.counters[WORK] += _WORK_A_LIST + rows.width // _ENTRIES_A_WORK
+    return int(count)
 
-    def joined(self, states: Iterable[int], subset: int) -> int:
-        """The subset with these states too. Its layers below all of them are shared."""
-        layers: dict[int, set[int]] = defaultdict(set)
-        for state in states:
-            layers[self.depths[state]].add(state)
-        least = min(layers)
-        while (first := self.lists.keys[subset]).depth >= least:
-            layers[first.depth] |= first.layer
-            subset = first.tail
-        for depth in sorted(layers):
-            self.budget.spend(len(layers[depth]))
-            subset = self.lists(_List(depth, frozenset(layers[depth]), subset))
+
+@helper
+def _inserted(rows: Rows, scratch: _Scratch, state: int, subset: int) -> int:
+    """The list with this state too. Its part below the state is shared."""
+    ranks, _, stack, _ = scratch
+    rest, above = subset, 0
+    while rest != _EMPTY and ranks[rows.keys[rest] >> 31] > ranks[state]:
+        stack[above], rest = rows.keys[rest] >> 31, rows.keys[rest] & NUMBER_MASK
+        above += 1
+    rows.counters[WORK] += 1 + above
+    if rest != _EMPTY and rows.keys[rest] >> 31 == state:
         return subset
+    stack[above] = state
+    while above >= 0 and rest != _NO_ROOM:
+        rest, above = _joined(rows, stack[above], rest), above - 1
+    return rest
+
+
+@kernel(cost=lambda graph, scratch, rows, quota: quota)
+def _fill_rows(graph: Graph, scratch: _Scratch, rows: Rows, quota: int) -> int:
+    """Make the rows of the lists in their order, in which a tail comes before its list."""
+    width, _, counters, keys, table, final, _ = rows
+    if counters[COUNT] == 0:
+        counters[COUNT], counters[NEXT_ENTRY] = _START + 1, _START * width
+        keys[_START] = (len(scratch.ranks) - 1) << 31 | _EMPTY
+    pause = counters[WORK] + quota
+    while counters[NEXT_ENTRY] < counters[COUNT] * width:
+        if counters[WORK] > pause:
+            return PAUSED
+        row = counters[NEXT_ENTRY]
+        subset = row // width
+        state, tail = keys[subset] >> 31, keys[subset] & NUMBER_MASK
+        found, visited, accepts = _list_edges(graph, scratch, state, subset)
+        final[subset] = accepts | final[tail]
+        for letter in range(width):
+            table[row + letter] = table[tail * width + letter]
+        for i in range(found):
+            if counters[WORK] > pause:  # one row can take long too
+                return PAUSED
+            edge = scratch.edges[i]
+            entry = row + graph.letters[edge]
+            table[entry] = _inserted(rows, scratch, graph.targets[edge], table[entry])
+            if table[entry] == _NO_ROOM:
+                return FULL
+        counters[WORK] += visited
+        counters[NEXT_ENTRY] += width
+    return DONE

@@ -24,12 +24,12 @@ _FIRST_ROWS = 256
 _WORK_AN_ENTRY = 4
 """Finding a subset in the hash table costs about as much as this many members."""
 
-_ACCEPTS, _READS = 1, 2
+ACCEPTS, _READS = 1, 2
 _UNMARKED = -2
 """No entry has this number: the start is entry −1."""
 
 
-class _Graph(NamedTuple):
+class Graph(NamedTuple):
     """The NFA, with one more state, the last, that has an empty move to each start."""
 
     first: Buffer
@@ -91,7 +91,7 @@ class SubsetConstruction:
 
     def __init__(self, nfa: Nfa, limits: Limits, order: Dominance = _NO_ORDER) -> None:
         self._alphabet, self._limits, self._order = nfa.alphabet, limits, order
-        self._graph, size = _graph(nfa, order), nfa.states + 1
+        self._graph, size = graph_of(nfa, order), nfa.states + 1
         stack, cursors, comparable = np.zeros((3, size), np.int32)
         self._scratch = _Scratch(np.full(size, _UNMARKED, np.int64), stack, cursors, comparable)
         self._pool = np.zeros(4 * size, np.int32)
@@ -115,7 +115,7 @@ class SubsetConstruction:
         return None
 
 
-def _graph(nfa: Nfa, order: Dominance) -> _Graph:
+def graph_of(nfa: Nfa, order: Dominance = _NO_ORDER) -> Graph:
     entry = np.array([(nfa.states, EMPTY_MOVE, start) for start in nfa.starts], np.int32)
     edges = np.concatenate([nfa.edges, entry.reshape(-1, 3)])
     sources, letters, targets = edges[np.lexsort((edges[:, 1], edges[:, 0]))].T.copy()
@@ -124,9 +124,9 @@ def _graph(nfa: Nfa, order: Dominance) -> _Graph:
         targets[reading] = order.representatives[targets[reading]]
     roles = np.zeros(nfa.states + 1, np.uint8)
     roles[sources[reading]] = _READS
-    roles[list(nfa.accepting)] |= _ACCEPTS
+    roles[list(nfa.accepting)] |= ACCEPTS
     first = np.searchsorted(sources, np.arange(nfa.states + 2)).astype(np.int32)
-    return _Graph(first, letters, targets, roles)
+    return Graph(first, letters, targets, roles)
 
 
 @helper
@@ -164,14 +164,14 @@ def _prune(order: Dominance, scratch: _Scratch, top: int) -> tuple[int, int]:
 
 
 def _cost_of_subsets(
-    graph: _Graph, order: Dominance, scratch: _Scratch, pool: Buffer, rows: Rows, quota: int
+    graph: Graph, order: Dominance, scratch: _Scratch, pool: Buffer, rows: Rows, quota: int
 ) -> int:
     return quota // 2
 
 
 @kernel(cost=_cost_of_subsets)
 def _subsets(
-    graph: _Graph, order: Dominance, scratch: _Scratch, pool: Buffer, rows: Rows, quota: int
+    graph: Graph, order: Dominance, scratch: _Scratch, pool: Buffer, rows: Rows, quota: int
 ) -> int:
     """Fill the table entry by entry. Subset s is `pool[ends[s] : ends[s + 1]]`."""
     first, letters, targets, roles = graph
@@ -214,7 +214,7 @@ def _subsets(
                 pool[end] = state
                 end += 1
                 total ^= _hash(state)
-                accepts |= roles[state] & _ACCEPTS != 0
+                accepts |= roles[state] & ACCEPTS != 0
             edge = first[state]
             while edge < first[state + 1] and letters[edge] == EMPTY_MOVE:
                 if marks[targets[edge]] != entry:
