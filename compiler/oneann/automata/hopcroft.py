@@ -39,7 +39,10 @@ class _Lists(NamedTuple):
 
 
 def hopcroft(table: Array, labels: Array) -> Array:
-    """For each state, one state of its class in the coarsest stable partition within the labels."""
+    """For each state, one state of its class in the coarsest stable partition within the labels.
+
+    They are natural numbers of at most `label_room` bits.
+    """
     size, width = table.shape
     partition, count = _by_label(labels)
     inverse = _Inverse(np.zeros(table.size + 2, np.int32), np.empty(table.size, np.int32))
@@ -53,9 +56,18 @@ def hopcroft(table: Array, labels: Array) -> Array:
     return leaders.take(partition.states[_BLOCK::_STATE_SIZE])
 
 
+def label_room(size: int) -> int:
+    """A label and a state share a key: sorting those is three times as quick as `argsort`."""
+    return 63 - size.bit_length()
+
+
 def _by_label(labels: Array) -> tuple[_Partition, int]:
-    size, elements = len(labels), np.argsort(labels).astype(np.int32)
-    starts = run_starts(labels[elements])
+    size, bits = len(labels), 63 - label_room(len(labels))
+    keys = np.left_shift(labels, bits, dtype=np.int64)
+    keys |= np.arange(size, dtype=np.int32)
+    keys.sort()
+    elements = keys.astype(np.int32) & (1 << bits) - 1
+    starts = run_starts(np.right_shift(keys, bits, out=keys))
     count, ends = len(starts), np.append(starts[1:], size)
     blocks = np.zeros((size, _BLOCK_SIZE), np.int32)
     blocks[:count, _START] = blocks[:count, _UNMARKED] = starts

@@ -5,11 +5,11 @@ A partition is an array that gives each state its *leader*, the same state for a
 
 import numpy as np
 
-from oneann.automata.hopcroft import hopcroft, run_starts
+from oneann.automata.hopcroft import hopcroft, label_room, run_starts
 from oneann.automata.reachable import trimmed
 from oneann.automata.signatures import deepened
 from oneann.languages.dfa import Dfa
-from oneann.support.kernels import Array, Buffer, kernel
+from oneann.support.kernels import HASH_BITS, Array, Buffer, kernel
 
 _WORTH_HASHING = 4096
 """With fewer states, Hopcroft's algorithm takes under a millisecond by itself."""
@@ -38,7 +38,8 @@ def classes(table: Array, labels: Array) -> Array:
     distinct, signatures = int(labels.max()) + 1, labels.copy()
     while size > _WORTH_HASHING and 2 * distinct <= size:
         signatures = deepened(table, signatures, _ROUNDS)
-        keys = signatures >> label_bits << label_bits | labels  # no collision joins two labels
+        # The labels stay whole, so that no collision joins two.
+        keys = signatures >> HASH_BITS - label_room(size) + label_bits << label_bits | labels
         before, distinct = distinct, len(run_starts(np.sort(keys)))
         if distinct == size:
             return discrete(size)

@@ -19,7 +19,8 @@ from oneann.automata.hopcroft import hopcroft
 from oneann.automata.mealy import Mealy, target_of
 from oneann.automata.minimize import discrete
 from oneann.automata.signatures import finished, folded
-from oneann.support.kernels import Array, Buffer, helper, kernel
+from oneann.support.intrinsics import prefetch
+from oneann.support.kernels import Array, Buffer, helper, kernel, natural
 from oneann.support.progress import report
 from oneann.support.slots import home, new_slots, occupant, occupy, probe
 
@@ -30,6 +31,8 @@ _CELLS_A_RUN = 64
 They stop when there is a run, in all rounds together, for this many cells."""
 _CELLS_A_NEEDED_RUN = 2
 """Until then they save Hopcroft's algorithm, which costs several runs a cell."""
+_LOOKAHEAD = 16
+"""Rows ahead whose slots are prefetched."""
 
 
 class Blocks(NamedTuple):
@@ -54,6 +57,16 @@ class _Groups(NamedTuple):
     """Whether its group has a run in another block."""
     has_clash: bool
     """Whether some group has runs in two blocks of one control state."""
+
+
+class _Parted(NamedTuple):
+    """The shared cells' edges, by cell and letter."""
+
+    groups: Array
+    rows: Array
+    """The target, or −1 where it may be one of several equivalent cells."""
+    inner: Array
+    """In those places, its position among the shared cells. Elsewhere it is 0."""
 
 
 def equivalent_cells(table: Mealy, blocks: Blocks) -> Array:
@@ -115,25 +128,23 @@ def _across_states(table: Mealy, runs: _Runs, groups: _Groups) -> Array:
     starts, sizes = runs.starts[shared], np.diff(runs.starts)[shared]
     offsets = np.cumsum(sizes) - sizes
     cells = np.repeat((starts - offsets).astype(np.int32), sizes) + discrete(sizes.sum())
-    targets = Mealy(table.moves.take(cells, axis=0)).targets
 
     # By run and letter: whether the letter takes the run's group to several control states.
-    next_states = groups.states[np.searchsorted(runs.starts, targets[offsets], side="right") - 1]
+    targets = target_of(table.moves[starts])
+    next_states = groups.states[np.searchsorted(runs.starts, targets, side="right") - 1]
     _, firsts, group = np.unique(groups.numbers[shared], return_index=True, return_inverse=True)
     diverges = np.zeros((len(firsts), targets.shape[1]), np.bool_)
     np.logical_or.at(diverges, group, next_states != next_states[firsts[group]])
 
-    inner = np.full(targets.shape, -1, np.int32)
+    positions = np.full(len(table), -1, np.int32)
+    positions[cells] = discrete(len(cells))
+    rows, inner = np.empty((2, len(cells), targets.shape[1]), np.int32)
+    cell_groups, found = np.repeat(group.astype(np.int32), sizes), np.empty(len(cells), np.int32)
+    parted = _Parted(cell_groups, rows.ravel(), inner.ravel())
+    _part_edges(table.moves.ravel(), cells, positions, diverges.ravel(), parted, found)
+    _equal_rows(parted.rows, cell_groups, new_slots(len(cells)), found)
     if diverges.any():
-        positions = np.full(len(table), -1, np.int32)
-        positions[cells] = discrete(len(cells))
-        np.copyto(inner, positions.take(targets), where=np.repeat(diverges[group], sizes, axis=0))
-        targets[inner >= 0] = -1
-    found = np.empty(len(cells), np.int32)
-    cell_groups = np.repeat(groups.numbers[shared], sizes)
-    _equal_rows(targets.ravel(), cell_groups, new_slots(len(cells)), found)
-    if diverges.any():  # equal labels lack the same edges, so those may lead anywhere
-        found = hopcroft(np.maximum(inner[:, diverges.any(axis=0)], 0), found)
+        found = hopcroft(inner.compress(diverges.any(axis=0), axis=1), found)
     leaders[cells] = cells.take(found)
     return leaders
 
@@ -176,16 +187,35 @@ def _split_runs(moves: Buffer, letters: int, old: _Runs, new: _Runs) -> int:
     return size
 
 
+@kernel(cost=lambda moves, cells, positions, diverges, parted, _: len(parted.rows) // 2)
+def _part_edges(
+    moves: Buffer,
+    cells: Buffer,
+    positions: Buffer,
+    diverges: Buffer,
+    parted: _Parted,
+    fingerprints: Buffer,
+) -> None:
+    """Fill in the two kinds of edge, and the hash of each cell's group and row."""
+    width = len(moves) // len(positions)
+    for i in range(len(cells)):
+        total = group = parted.groups[i]
+        for letter in range(width):
+            target, position = target_of(moves[natural(cells[i] * width + letter)]), 0
+            if diverges[natural(group * width + letter)] and positions[natural(target)] >= 0:
+                target, position = -1, positions[natural(target)]
+            parted.rows[i * width + letter], parted.inner[i * width + letter] = target, position
+            total = folded(total, target)
+        fingerprints[i] = finished(total) >> 31
+
+
 @kernel(cost=lambda rows, *_: len(rows))
 def _equal_rows(rows: Buffer, labels: Buffer, slots: Buffer, firsts: Buffer) -> None:
-    """For each row, the first that equals it and has its label."""
+    """Replace each row's fingerprint with the first row that equals it and has its label."""
     width = len(rows) // len(labels)
-    for row in range(len(labels)):  # a pass of its own, so that the lookups' misses overlap
-        total = labels[row]
-        for at in range(row * width, (row + 1) * width):
-            total = folded(total, rows[at])
-        firsts[row] = finished(total) >> 31
     for row in range(len(labels)):
+        if row + _LOOKAHEAD < len(labels):
+            prefetch(slots, home(slots, firsts[row + _LOOKAHEAD]))
         fingerprint = firsts[row]
         slot = probe(slots, fingerprint, home(slots, fingerprint))
         while occupant(slots, slot) >= 0:

@@ -28,7 +28,8 @@ SLICE = 1 << 20
 """Items that a resumable kernel handles before it lets progress and Ctrl-C through: some tens of
 milliseconds, if each misses the cache."""
 
-HASH_MASK = (1 << 62) - 1
+HASH_BITS = 62
+HASH_MASK = (1 << HASH_BITS) - 1
 """Hashes stay positive in a signed 64-bit integer, so that both engines shift them alike."""
 
 _IMPORT_COST = 150_000
