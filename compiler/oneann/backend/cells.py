@@ -40,15 +40,11 @@ class Cells:
 
 
 def minimized(cuts: Cuts, order: Sorted, table: Mealy, is_reached: Array) -> Cells:
-    reached = table.restricted(is_reached)
-    if is_reached[order.seed_cells[cuts.gap_starts]].any():  # its row belongs to no block
-        leaders = reached.equivalent_rows()
-    else:
-        starts = np.sort(order.seed_cells[cuts.block_starts])
-        sizes = np.add.reduceat(is_reached, starts, dtype=np.int32)
-        states = np.cumsum(order.nodes[starts] < len(cuts.automaton.steps))
-        blocks = Blocks((np.cumsum(sizes) - sizes)[sizes > 0], states[sizes > 0])
-        leaders = equivalent_cells(reached, blocks)
+    starts = np.sort(order.seed_cells)
+    sizes = np.add.reduceat(is_reached, starts, dtype=np.int32)
+    states = np.cumsum(order.nodes[starts] < len(cuts.automaton.steps))
+    blocks = Blocks((np.cumsum(sizes) - sizes)[sizes > 0], states[sizes > 0])
+    leaders = equivalent_cells(table.restricted(is_reached), blocks)
     return Cells(cuts, order, is_reached, _among_all(leaders, is_reached))
 
 

@@ -4,20 +4,17 @@ A cut is *pending* until it has been pulled back through every piece that leads 
 state. Cell i lies just above the i-th cut, in the order of control states and then of values.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from oneann.automata.mealy import Mealy, move
-from oneann.backend.solution import Cell
 from oneann.machines.register import RegisterAutomaton
-from oneann.numbers.intervals import BOTTOM, TOP, Cut, Interval, overlapping, union
+from oneann.numbers.intervals import BOTTOM, TOP, Cut, Interval
 from oneann.orbits.orbit import Edge, Orbit
 from oneann.orbits.orbit_kernels import BEFORE, INSIDE
-from oneann.support.kernels import SLICE, Array, Buffer, kernel
+from oneann.support.kernels import SLICE, Array, Buffer, kernel, natural
 from oneann.support.limits import Limits
 from oneann.support.numbering import Numbering
 from oneann.support.progress import report
@@ -38,54 +35,28 @@ class _Pieces(NamedTuple):
 
 
 class Cuts:
-    """The orbit of the guards' cuts, which are its seeds. Node q lies below 0 in control state q.
+    """The orbit of the guards' cuts, which are its seeds. Node q is 0⁻ in control state q."""
 
-    `gaps` are values that never occur. They are cut out of the guards, so no cut is pulled back
-    into them. Their ends are cuts of the same automaton's orbit.
-    """
-
-    def __init__(self, automaton: RegisterAutomaton, limits: Limits, gaps: Sequence[Cell] = ()):
+    def __init__(self, automaton: RegisterAutomaton, limits: Limits) -> None:
         self.automaton, slope, base = automaton, automaton.slope, 1 / automaton.slope
         states, direction = range(len(automaton.steps)), slope.sign()
         seeds = Numbering(*((state, BOTTOM) for state in states))
-        parts_of, scaled = _guard_splitter(gaps), cache(lambda point: slope * point)
-        edges, pieces, block_starts = [], [], set(states)
+        scaled = cache(lambda point: slope * point)
+        edges, pieces = [], []
         for target, incoming in enumerate(automaton.incoming):
             for state, letter, piece in incoming:
-                offset, parts = piece.offset, parts_of(state, piece.guard)
-                back = -offset * base
-                for part in parts:
-                    # Saturation changes only what happens to the cut below 0, which is skipped.
-                    ends = [Cut(scaled(c.point) + offset, c.side * direction) for c in part]
-                    edges.append(Edge(target, Interval(*ends[::direction]), letter, state, back))
-                    lower = seeds((state, part.lower))
-                    upper = _TOP if part.upper == TOP else seeds((state, part.upper))
-                    pieces.append((lower, upper, state, letter, target, piece.output))
-                    if part is parts[0]:
-                        block_starts.add(lower)
-        self.pieces = _Pieces(*np.array(pieces, np.int64).T.copy())
-        self.seeds, self.block_starts = len(seeds), sorted(block_starts)
-        """The seeds at which a piece starts, as against going on after a gap."""
-        self.gap_starts = sorted(set(range(len(seeds))) - set(self.pieces.lower.tolist()))
+                offset, guard = piece.offset, piece.guard
+                # Saturation changes only what happens to the cut below 0, which is skipped.
+                ends = [Cut(scaled(c.point) + offset, c.side * direction) for c in guard]
+                domain = Interval(*ends[::direction])
+                edges.append(Edge(target, domain, letter, state, -offset * base))
+                lower = seeds((state, guard.lower))
+                upper = _TOP if guard.upper == TOP else seeds((state, guard.upper))
+                pieces.append((lower, upper, state, letter, target, piece.output))
+        self.pieces, self.seeds = _Pieces(*np.array(pieces, np.int64).T.copy()), len(seeds)
         letters = len(automaton.alphabet)
         self.orbit = Orbit(base, edges, seeds.keys, letters, True, limits, "pulling back the cuts")
         self.orbit.skip(len(states))
-
-
-def _guard_splitter(gaps: Sequence[Cell]) -> Callable[[int, Interval], list[Interval]]:
-    """A function that gives the parts of a control state's guard that lie in no gap."""
-    by_state = defaultdict(list)
-    for state, gap in gaps:
-        by_state[state].append(gap)
-    disjoint = {state: union(intervals) for state, intervals in by_state.items()}
-
-    @cache
-    def parts(state: int, guard: Interval) -> list[Interval]:
-        inner = [cut for i in overlapping(disjoint[state], guard) for cut in disjoint[state][i]]
-        ends = [guard.lower, *inner, guard.upper]
-        return [part for part in map(Interval, ends[::2], ends[1::2]) if not part.is_empty]
-
-    return lambda state, guard: parts(state, guard) if state in disjoint else [guard]
 
 
 class Sorted(NamedTuple):
@@ -118,6 +89,14 @@ class _Sweeps(NamedTuple):
     interval: Array
 
 
+class _Made(NamedTuple):
+    """By node and letter, how many cuts the letter made."""
+
+    at: Array
+    dropped: Array
+    """In the gap above the node. Only the first nodes have gaps."""
+
+
 def tabulate(cuts: Cuts, order: Sorted) -> Mealy:
     """Where each letter takes each cell, with no arithmetic.
 
@@ -142,11 +121,11 @@ def tabulate(cuts: Cuts, order: Sorted) -> Mealy:
         output=pieces.output,
         interval=state_intervals[pieces.target] + cuts_below,
     )
-    moves = np.zeros((size, letters), np.int32)  # no piece fills the row of a gap
-    made_by, done = cuts.orbit.links.ravel(), 0
+    moves = np.empty((size, letters), np.int32)
+    made, done = _Made(cuts.orbit.links.ravel(), cuts.orbit.dropped.ravel()), 0
     while done < len(sweeps.start):
         report("filling the table", size)
-        done = _sweep(moves.ravel(), sweeps, done, order.nodes, made_by, direction, first_cells)
+        done = _sweep(moves.ravel(), sweeps, done, order.nodes, made, direction, first_cells)
     return Mealy(moves)
 
 
@@ -156,19 +135,23 @@ def _sweep(
     sweeps: _Sweeps,
     piece: int,
     nodes: Buffer,
-    made_by: Buffer,
+    made: _Made,
     direction: int,
     first_cells: Buffer,
 ) -> int:
     """Fill in a slice of the pieces from this one on, and return the next.
 
-    Within a piece, the image moves on by one interval at each cut that its letter made.
+    Within a piece, the image moves on by one interval at each cut that its letter made. The cuts
+    dropped in a gap all count at its lower end, so its cells get wrong moves. None is reached.
     """
     letters, work = len(moves) // len(nodes), 0
     while piece < len(sweeps.start) and work < SLICE:
         letter, output, image = sweeps.letter[piece], sweeps.output[piece], sweeps.interval[piece]
         for cell in range(sweeps.start[piece], sweeps.end[piece]):
-            image += direction * made_by[nodes[cell] * letters + letter]
+            entry = natural(nodes[cell] * letters + letter)
+            image += direction * made.at[entry]
+            if entry < len(made.dropped):
+                image += direction * made.dropped[entry]
             target = first_cells[image] if len(first_cells) else image
             moves[cell * letters + letter] = move(target, output)
         work += sweeps.end[piece] - sweeps.start[piece]

@@ -13,7 +13,7 @@ import numpy as np
 from oneann.backend.absorption import absorbed
 from oneann.backend.cells import Cells
 from oneann.backend.cuts import Cuts
-from oneann.backend.gaps import without_gaps
+from oneann.backend.gaps import leave_out_gaps
 from oneann.certificates.finiteness import has_pisot_base
 from oneann.machines.register import RegisterAutomaton
 from oneann.support.kernels import Array
@@ -82,5 +82,5 @@ class Schedule:
     def _plan_long_run(self, size: int) -> None:
         self.cuts.orbit.requeue(np.flatnonzero(~self.cuts.orbit.expanded))
         if not self._has_sampled:
-            self.cuts = without_gaps(self.cuts, self._limits)
+            leave_out_gaps(self.cuts)
         self._size, self._has_sampled = max(_LONG_RUN, _GROWTH * size), True

@@ -16,6 +16,7 @@ import numpy as np
 
 from oneann.numbers.intervals import Cut, Interval
 from oneann.numbers.real import Real
+from oneann.orbits.buckets import NO_BUCKETS, marked
 from oneann.orbits.lattice import COORDINATES, TAG, Lattice, place_of, side_of, tag
 from oneann.orbits.orbit_kernels import (
     Cursor,
@@ -113,6 +114,7 @@ class Orbit:
             zone_counts=np.zeros(3 * len(edges), np.int64),
             letters=letters,
             backlinks=backlinks,
+            buckets=NO_BUCKETS,
         )
         enter_seeds(self._nodes, lattice.width, len(seeds))
         self._cursor = Cursor(head=0, tail=len(seeds), edges_done=0, nodes=len(seeds))
@@ -124,6 +126,11 @@ class Orbit:
     def links(self) -> Array:
         letters = self._nodes.letters
         return self._nodes.links[: len(self) * letters].reshape(len(self), letters)
+
+    @property
+    def dropped(self) -> Array:
+        """By letter, the cuts that were dropped in the gap above each of the first nodes."""
+        return self._nodes.buckets.dropped.reshape(-1, self._nodes.letters)
 
     @property
     def expanded(self) -> Array:
@@ -170,6 +177,16 @@ class Orbit:
         """Make these unexpanded nodes the whole queue."""
         self._nodes.queue[: len(nodes)] = nodes
         self._cursor = self._cursor._replace(head=0, tail=len(nodes))
+
+    def drop_in_gaps(self, bounds: Array, is_gap: Array) -> None:
+        """From now on, a cut that is seen to lie in a gap is counted, and becomes no node.
+
+        `bounds` are some of the `ascending` nodes, and a gap runs from one of them to the next.
+        """
+        nodes = self._nodes
+        dropped = grown(nodes.buckets.dropped, len(self) * nodes.letters)
+        buckets = marked(nodes.rows, self._basis, self._places, bounds, is_gap, dropped)
+        self._nodes = nodes._replace(buckets=buckets)
 
     def ascending(self) -> Array:
         """The nodes by place, then in the exact order of their cuts, which lie in [0,1]."""

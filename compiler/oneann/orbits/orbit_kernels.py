@@ -7,6 +7,7 @@ look those up, so that the cache misses of a batch overlap.
 from typing import Any, NamedTuple
 
 from oneann.automata.signatures import folded
+from oneann.orbits.buckets import NO_GAP, Buckets, gap_of
 from oneann.orbits.lattice import (
     COORDINATES,
     SCALE,
@@ -79,6 +80,7 @@ class Nodes(NamedTuple):
     """By edge and zone, how many of the expanded cuts lie there."""
     letters: int
     backlinks: bool
+    buckets: Buckets
 
 
 class EdgeBatch(NamedTuple):
@@ -226,17 +228,30 @@ def _unpacked(pair: int) -> tuple[int, int]:
 
 
 @helper
-def _follow(
-    edges: Edges, slope: Slope, nodes: Nodes, batch: EdgeBatch, size: int, width: int, count: int
+def _make_rows(
+    edges: Edges, slope: Slope, basis: Basis, nodes: Nodes, batch: EdgeBatch, size: int, count: int
 ) -> int:
-    """Make the batch's rows just past the `count` nodes, and link them. Returns the new count."""
-    rows, first = nodes.rows, natural(count)
+    """Make the batch's rows just past the `count` nodes. Returns how many lie in no gap."""
+    width, rows, kept = COORDINATES + len(basis.powers), nodes.rows, 0
     for i in range(size):
-        new = (first + i) * width
+        new = natural(count + kept) * width
         source, edge = _unpacked(batch.pairs[i])
         _step(rows, source * width, new, width, slope, edges, edge)
-        batch.fingerprints[i] = fingerprint = _fingerprint(rows, new, width)
-        prefetch(nodes.slots, home(nodes.slots, fingerprint))
+        gap = gap_of(nodes.buckets, rows, new, basis)
+        if gap == NO_GAP:
+            batch.pairs[kept] = batch.pairs[i]
+            batch.fingerprints[kept] = fingerprint = _fingerprint(rows, new, width)
+            prefetch(nodes.slots, home(nodes.slots, fingerprint))
+            kept += 1
+        else:
+            nodes.buckets.dropped[gap * nodes.letters + edges.letters[edge]] += 1
+    return kept
+
+
+@helper
+def _link(edges: Edges, nodes: Nodes, batch: EdgeBatch, size: int, width: int, count: int) -> int:
+    """Look up the batch's rows, and link them. Returns the new count of nodes."""
+    first = natural(count)
     for i in range(size):
         child = _node_of(nodes, (first + i) * width, width, batch.fingerprints[i], count)
         count += child == count
@@ -295,7 +310,8 @@ def expand(
                     head, edges_done = head + 1, 0
                 elif stop < span[1]:
                     status = TIE
-        known, count = count, _follow(edges, slope, nodes, batch, size, width, count)
+        size = _make_rows(edges, slope, basis, nodes, batch, size, count)
+        known, count = count, _link(edges, nodes, batch, size, width, count)
         for node in range(known, count):
             nodes.queue[tail] = node
             tail += 1

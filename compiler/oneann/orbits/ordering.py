@@ -18,13 +18,13 @@ from oneann.orbits.lattice import (
     same_number,
     side_of,
 )
-from oneann.support.kernels import Array, Buffer, kernel
+from oneann.support.kernels import Array, Buffer, helper, kernel
 
 _KEY_BITS = 61
 """For the place and the position. The side and the sign take the rest."""
 _FLOAT_ERROR = 2.0**-50
 """It bounds the rounding of a position, which is a quotient of two estimates."""
-_COARSEST = 2.0**-30
+COARSEST = 2.0**-30
 """With larger errors, too many of a million rows would be left to exact comparisons."""
 
 
@@ -42,7 +42,7 @@ def estimated_order(rows: Array, count: int, places: int, basis: Basis) -> Order
     # Sorting keys is several times quicker than argsort, so at first they carry their nodes.
     keys = np.empty(count, np.int64)
     error = _make_keys(rows, basis, nodes, bits - node_bits, node_bits, keys)
-    if error > _COARSEST:
+    if error > COARSEST:
         return None
     keys.sort()
     np.bitwise_and(keys, (1 << node_bits) - 1, out=nodes, casting="unsafe")
@@ -57,6 +57,13 @@ def estimated_order(rows: Array, count: int, places: int, basis: Basis) -> Order
     return Order(nodes, close[_doubtful(rows, width, some, keys[ranking], _tolerance(error, bits))])
 
 
+def estimated_keys(rows: Array, basis: Basis, nodes: Array, bits: int) -> Array:
+    """`key_of` each node."""
+    keys = np.empty(len(nodes), np.int64)
+    _make_keys(rows, basis, nodes, bits, 0, keys)
+    return keys >> 1
+
+
 def _tolerance(error: float, bits: int) -> int:
     """Keys further apart are in the right order: both errors twice over, and the truncations."""
     return 4 * int((error + _FLOAT_ERROR) * 2**bits) + 8
@@ -67,23 +74,26 @@ def _doubtful(rows: Array, width: int, nodes: Array, keys: Array, tolerance: int
     return positions[: _close_runs(rows, width, nodes, keys, tolerance, positions)]
 
 
+@helper
+def key_of(rows: Buffer, at: int, basis: Basis, bits: int) -> tuple[int, float]:
+    """The place above that many bits of the position, in which 1 is the top bit, and its error."""
+    value, error = estimate(rows, at, basis)
+    unit = basis.one * rows[at + SCALE]
+    position = int(min(max(value, unit * 0), unit) / unit * (1 << (bits - 1)))
+    return (place_of(rows[at + TAG]) << bits) + position, min(error, unit) / unit
+
+
 @kernel(cost=lambda rows, basis, nodes, *_: len(nodes))
 def _make_keys(
     rows: Buffer, basis: Basis, nodes: Buffer, bits: int, node_bits: int, keys: Buffer
 ) -> float:
     """Positions get `bits`, and the node the lowest `node_bits`. Returns the worst error."""
-    width, worst = COORDINATES + len(basis.powers), 0.0
-    resolution, node_mask = float(1 << (bits - 1)), (1 << node_bits) - 1
+    width, worst, node_mask = COORDINATES + len(basis.powers), 0.0, (1 << node_bits) - 1
     for i in range(len(nodes)):
         at = nodes[i] * width
-        value, error = estimate(rows, at, basis)
-        unit = basis.one * rows[at + SCALE]
-        worst = max(worst, min(error, unit) / unit)
-        position = int(min(max(value, unit * 0), unit) / unit * resolution)
-        key = (
-            (place_of(rows[at + TAG]) << (bits + 1)) + 2 * position + (side_of(rows[at + TAG]) > 0)
-        )
-        keys[i] = key << node_bits | (nodes[i] & node_mask)
+        key, error = key_of(rows, at, basis, bits)
+        worst = max(worst, error)
+        keys[i] = (2 * key + (side_of(rows[at + TAG]) > 0)) << node_bits | (nodes[i] & node_mask)
     return worst
 
 
