@@ -72,6 +72,21 @@ def test_claims_with_no_margin(step, always, length):
     assert (verdict.holds, verdict.witness and len(verdict.witness)) == (length is None, length)
 
 
+@pytest.mark.parametrize(
+    ("step", "inputs", "never", "length"),
+    [
+        # The first step reaches -0.5 exactly, and only the second passes it.
+        ("v = 0.9*v - 0.5*x + 0.75*r", {"r": {"from": 0, "to": 1}}, "[v < -0.5]{3}", 4),
+        ("v = 0.5*v + 0.4*x + 0.8*y", {"y": [0, 1]}, "[v > 1.8]", 3),
+        ("v = 0.5*v + 0.4*x + 0.8*y", {"y": [0, 1]}, "[v >= 1.8]", 2),
+    ],
+)
+def test_a_tie_does_not_hide_that_a_witness_is_shortest(step, inputs, never, length):
+    system = oneann.Model(inputs={"x": [0, 1], **inputs}, state={"v": 0}, step=step)
+    verdict = oneann.verify(system, oneann.Limits(max_steps=2000), never=never)
+    assert (len(verdict.witness), verdict.shortest) == (length, True)
+
+
 def test_no_margin_with_two_variables():
     assert oneann.verify(MODELS / "macd.toml", always="fast < 1 and slow < 1 and slow >= 0")
 

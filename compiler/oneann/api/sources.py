@@ -102,7 +102,7 @@ def check_used(
 
 def _with_sources(names: set[str], given: Settings) -> set[str]:
     """These, and those that their given values read."""
-    while more := names_in(map(given.get, names), given) - names:
+    while names and (more := names_in(map(given.get, names), given) - names):
         names = names | more
     return names
 

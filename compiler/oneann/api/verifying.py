@@ -72,7 +72,7 @@ def verify(
     check_certificate_name(certificate)
     claim = None if never is None and always is None else Claim(never, always)
     read, given = template(source), constants or {}
-    check_used(given, [read], claim.names if claim else ())
+    check_used(given, [read], claim.names if claim and given else ())
     if not isinstance(system := unwrapped(read.make(given)), System):
         raise InputError(
             f"{read.path or system.description}: verify needs a model or a network, which has "
@@ -87,9 +87,10 @@ def verify(
     own = {name: given[name] for name in given.keys() - read.uses(given)}
     if clash := own.keys() & program.signals.keys():
         raise InputError(f"{quoted(min(clash))} is a signal, and only a constant can be set")
-    definitions = {**program.constants, **own} if own else {}
-    fixed, ranges, _ = resolve(converted("constants", definitions, definition))
-    values: dict[str, Real | Range] = {**fixed, **ranges}
+    values: dict[str, Real | Range] = {}
+    if own:
+        fixed, ranges, _ = resolve(converted("constants", {**program.constants, **own}, definition))
+        values = {**fixed, **ranges}
     verdict = settle(str(claim), claim.question(program, values, limits), limits)
     added = {name: value for name, value in values.items() if name not in program.constants}
     certify(certificate, verdict, [system], limits, claim, added)

@@ -1,24 +1,25 @@
 """A step program as flat arrays for the box kernels, in floats or in exact ends."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import accumulate
-from math import inf, nextafter
+from math import inf, isfinite, lcm, nextafter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from oneann.boxes.ends import End
+from oneann.boxes.short_fractions import LARGEST_BASE, MOST_MULTIPLE, meaning, scale_for
 from oneann.machines import program as nodes
 from oneann.machines.discreteness import denominators
 from oneann.machines.execution import needed_nodes
-from oneann.machines.program import Before, Lookup, Program, Reading, Sum, Test, operands
+from oneann.machines.program import Before, Leaf, Lookup, Program, Range, Reader, Sum, Test
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array, Buffer
 
 GIVEN, SUM, AT_LEAST_0, ABOVE_0, CHOICE, LEAST, GREATEST, PRODUCT, INVERSE = range(9)
 _KINDS = {
-    Sum: SUM,
     nodes.Choice: CHOICE,
     nodes.Least: LEAST,
     nodes.Greatest: GREATEST,
@@ -26,7 +27,8 @@ _KINDS = {
     nodes.Inverse: INVERSE,
 }
 
-_UNITS = ((ONE,), (-ONE,))
+_MOST_EXACT_TERMS = 12
+"""A longer sum is seldom tied, and looking for short fractions in it can double its cost."""
 
 SMALLEST = 2.0**-400
 """No weight or end other than 0 is smaller, so no product or rounding error underflows."""
@@ -42,8 +44,8 @@ class Code(NamedTuple):
     """By operand."""
     constants: Buffer
     """Of a sum. For a test, a number that no positive value of its operand is below."""
-    is_shift: Buffer
-    """Whether a sum is ±operand plus a constant that a float holds. Its sign is then exact."""
+    spacings: Buffer
+    """Of a sum whose operands are short fractions. 0 if it has none, or if the code is exact."""
     denominators: Buffer
     """Those of `machines.discreteness`. Rounding inwards to them keeps bits and counters exact."""
     after: Buffer
@@ -51,6 +53,8 @@ class Code(NamedTuple):
     """How many nodes are variables or read the letter."""
     rounding: Any
     """Above the relative error of any one sum, that of its weights included. 0 if it is exact."""
+    scale: float
+    """That of the short fractions."""
     one: Any
 
 
@@ -62,7 +66,9 @@ class Encoding(NamedTuple):
     position: dict[int, int]
     """From a node of the program to that of the code."""
     variables: list[nodes.Variable]
-    readers: list[Reading | Lookup]
+    readers: list[Reader]
+    tested: list[int]
+    """The operand of each test."""
     exact: bool
 
     @property
@@ -74,25 +80,23 @@ class Encoding(NamedTuple):
     def dtype(self) -> type:
         return object if self.exact else np.float64
 
-    @property
-    def tested(self) -> Array:
-        """The operand of each test."""
-        code = self.code
-        tests = np.flatnonzero((code.kinds == AT_LEAST_0) | (code.kinds == ABOVE_0))
-        return np.asarray(code.operands[code.first_operands[tests]])
-
     def enclosure(self, low: Real, high: Real) -> tuple[Any, Any]:
         """Ends that hold the interval."""
         if self.exact:
             return End(low), End(high)
-        return _beyond(low, -inf), _beyond(high, inf)
+        scale = int(self.code.scale)
+        return _around(scale, low)[0], _around(scale, high)[1]
 
     def enclosures(self, points: Iterable[Real]) -> Array:
         """The same for each of many single values."""
         if self.exact:
             return np.array([(End(point),) * 2 for point in points], object)
-        values = np.array(list(map(approximation, points)))[:, None]
-        return np.where(values == 0, 0.0, np.nextafter(values, [-inf, inf]))
+        return np.array(list(map(partial(_around, int(self.code.scale)), points)))
+
+    def exact_end(self, end: Any) -> Any:
+        """What an end of a box stands for: an `End`, or an infinite float."""
+        is_float = isinstance(end, float) and isfinite(end)
+        return End(rational(meaning(self.code.scale, end))) if is_float else end
 
     def new_frames(self) -> Array:
         """Room for the outcomes of one step, each with the ends of every node."""
@@ -102,84 +106,108 @@ class Encoding(NamedTuple):
 
 
 def encode(program: Program, wanted: Iterable[int], exact: bool = False) -> Encoding:
-    order = _schedule(program, needed_nodes(program, wanted))
+    needed = needed_nodes(program, wanted)
+    order, grain = _schedule(program, needed), denominators(program, needed)
     position = {node: i for i, node in enumerate(order)}
     listed = [program.nodes[node] for node in order]
     variables = [program.variables[node.variable] for node in listed if isinstance(node, Before)]
-    readers = [node for node in listed if isinstance(node, Reading | Lookup)]
+    readers = [node for node in listed if isinstance(node, Reader)]
     number, dtype = (End, object) if exact else (approximation, np.float64)
-    grain = denominators(program)
-    zero, one = number(ZERO), number(ONE)
-
-    def constant(node: nodes.Node) -> Any:
+    zero, least = number(ZERO), End(ZERO, 1) if exact else 0.0
+    kinds, constants, commons, tested = [], [], [], []
+    weights: list[Any] = []
+    for node in listed:
         if isinstance(node, Sum):
-            return number(node.constant)
-        if isinstance(node, Test) and grain[node.operands[0]]:
-            return number(rational(1, 2 * grain[node.operands[0]]))
-        return End(ZERO, 1) if exact else zero
-
-    counts = [len(operands(node)) for node in listed]
-    weights = [
-        weight
-        for node, count in zip(listed, counts, strict=True)
-        for weight in (map(number, node.weights) if isinstance(node, Sum) else [zero] * count)
-    ]
+            kinds.append(SUM)
+            constants.append(number(node.constant))
+            weights += map(number, node.weights)
+            is_short = len(node.weights) <= _MOST_EXACT_TERMS
+            commons.append(_common_denominator([node.constant, *node.weights]) if is_short else 0)
+            continue
+        weights += [zero] * len(node.operands)
+        commons.append(0)
+        if isinstance(node, Test):
+            [operand] = node.operands
+            kinds.append(ABOVE_0 if node.strict else AT_LEAST_0)
+            constants.append(number(rational(1, 2 * grain[operand])) if grain[operand] else least)
+            tested.append(position[operand])
+        else:
+            kinds.append(_KINDS.get(type(node), GIVEN))
+            constants.append(zero)
+    scale = scale_for({*commons, *_given_denominators(program, variables, readers)})
+    counts = [len(node.operands) for node in listed]
     code = Code(
-        kinds=np.array(list(map(_kind, listed)), np.int64),
-        first_operands=np.array(list(accumulate(counts, initial=0)), np.int64),
-        operands=np.array([position[i] for node in listed for i in operands(node)], np.int64),
+        kinds=np.array(kinds, np.int64),
+        first_operands=np.array([0, *accumulate(counts)], np.int64),
+        operands=np.array([position[i] for node in listed for i in node.operands], np.int64),
         weights=np.array(weights, dtype),
-        constants=np.array(list(map(constant, listed)), dtype),
-        is_shift=np.array(list(map(_is_shift, listed)), np.bool_),
+        constants=np.array(constants, dtype),
+        spacings=np.array([1 / (scale * q) if q and not exact else 0.0 for q in commons]),
         denominators=np.array([grain[node] for node in order], np.int64),
         after=np.array([position[each.after] for each in variables], np.int64),
         given=len(variables) + len(readers),
-        # Each weight, product and addition is off by at most 2^-53, and so is the correction.
+        # Each weight, operand, product and addition is off by at most 2^-53, and so are the
+        # correction and what its result stands for.
         rounding=0 if exact else (max(counts, default=0) + 4) * 2.0**-52,
-        one=one,
+        scale=float(scale),
+        one=number(ONE),
     )
-    return Encoding(program, code, position, variables, readers, exact)
+    return Encoding(program, code, position, variables, readers, tested, exact)
 
 
 def approximation(number: Real) -> float:
-    """Within a relative 2^-53 and a little."""
+    """Within a relative 2^-53 and a little. For a rational it is the nearest float."""
+    numerator, denominator = number.ratio
     try:
-        if not number or SMALLEST <= abs(value := float(number)) <= 1 / SMALLEST:
-            return value if number else 0.0
+        value = numerator / denominator if denominator else float(number)
+        if not numerator or SMALLEST <= abs(value) <= 1 / SMALLEST:
+            return value
     except OverflowError:
         pass
     raise LimitError("a number is too large or too small for interval arithmetic")
 
 
-def _beyond(number: Real, direction: float) -> float:
-    value = approximation(number)
-    return value if _is_float(number) else nextafter(value, direction)
+def _around(scale: int, number: Real) -> tuple[float, float]:
+    """One float on either side might stand for a short fraction on the wrong side, so take two."""
+    value, denominator = approximation(number), number.ratio[1]
+    if denominator and scale % denominator == 0 and abs(value * scale) < MOST_MULTIPLE:
+        return value, value
+    return nextafter(nextafter(value, -inf), -inf), nextafter(nextafter(value, inf), inf)
 
 
-def _is_float(number: Real) -> bool:
-    return number.is_rational and number.bits <= 53 and number.approximation(0)[1].bit_count() == 1
+def _common_denominator(numbers: Iterable[Real]) -> int:
+    """0 if it is too large for short fractions, or if a number is irrational."""
+    common = 1
+    for number in numbers:
+        if not 0 < (common := lcm(common, number.ratio[1])) <= LARGEST_BASE:
+            return 0
+    return common
 
 
-def _is_shift(node: nodes.Node) -> bool:
-    return isinstance(node, Sum) and node.weights in _UNITS and _is_float(node.constant)
-
-
-def _kind(node: nodes.Node) -> int:
-    if isinstance(node, Test):
-        return ABOVE_0 if node.strict else AT_LEAST_0
-    return _KINDS.get(type(node), GIVEN)
+def _given_denominators(
+    program: Program, variables: list[nodes.Variable], readers: list[Reader]
+) -> Iterable[int]:
+    """Of the starts and the inputs."""
+    for _, start, _ in variables:
+        yield _common_denominator(start if isinstance(start, Range) else [start])
+    for reader in readers:
+        if isinstance(reader, Lookup):
+            yield _common_denominator(reader.table.values())
+        elif isinstance(domain := program.inputs[reader.input].domain, Range):
+            yield _common_denominator(domain)
 
 
 def _schedule(program: Program, needed: Sequence[int]) -> list[int]:
     """Each test comes as early as it can, so that all else is computed from what it has cut."""
     listed = program.nodes
-    tested = {operands(listed[i])[0] for i in needed if isinstance(listed[i], Test)}
+    early: set[int] = set()
+    for i in needed:
+        if isinstance(listed[i], Test):
+            early.update((i, *listed[i].operands))
     turn: dict[int, int] = {}
     for i in needed:
-        if isinstance(node := listed[i], Before | Reading | Lookup):
+        if isinstance(node := listed[i], Leaf):
             turn[i] = -3 if isinstance(node, Before) else -2
-        elif i in tested or isinstance(node, Test):
-            turn[i] = max([-1, *(turn[operand] for operand in node.operands)])
         else:
-            turn[i] = i
+            turn[i] = max([-1, *map(turn.__getitem__, node.operands)]) if i in early else i
     return sorted(needed, key=turn.__getitem__)

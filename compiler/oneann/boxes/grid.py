@@ -7,6 +7,7 @@ import numpy as np
 
 from oneann.boxes.code import SMALLEST
 from oneann.boxes.ends import End, as_end
+from oneann.boxes.short_fractions import nearest_short
 from oneann.boxes.system import System
 from oneann.machines.program import Sum
 from oneann.numbers.real import ZERO, rational
@@ -39,6 +40,8 @@ class Grid(NamedTuple):
     """An end that has been rounded this often becomes infinite."""
     slack: Any
     """Relative room beyond a rounded end, so that float errors do not carry it to the next."""
+    scale: float
+    """That of the short fractions."""
     opening: Any
     """What makes an exact end open; 0 for floats, whose ends are all closed."""
 
@@ -70,6 +73,7 @@ def grid_of(system: System, precision: Precision, ranges: Array | None) -> Grid:
         # An end grows tenfold in at most `span` roundings. The cap lets a leak of 0.9999 settle.
         patience=min(5 * span, 1 << 17),
         slack=0 if encoding.exact else 2.0**-32,
+        scale=encoding.code.scale,
         opening=End(ZERO, 1) if encoding.exact else 0.0,
     )
 
@@ -77,7 +81,7 @@ def grid_of(system: System, precision: Precision, ranges: Array | None) -> Grid:
 def _thirds(system: System) -> int:
     """What makes the thresholds decimal. A claim with no margin has a bound at one of them."""
     listed, factor = list(system.encoding.position), 1
-    for operand in system.encoding.tested.tolist():
+    for operand in system.encoding.tested:
         node = system.encoding.program.nodes[listed[operand]]
         if isinstance(node, Sum) and node.constant.is_rational:
             denominator = (node.constant * 10**30).approximation(0)[1]
@@ -105,5 +109,8 @@ def rounded_up(grid: Grid, variable: int, end: Any, other_end: Any, times: int) 
         grid.quanta[variable] *= 10
     quantum = grid.quanta[variable]
     point = quantum * ceil((end - abs(end) * grid.slack / 2) / quantum)
-    point += abs(point) * grid.slack
+    if grid.slack:
+        short = nearest_short(grid.scale, point)  # it needs no slack while sums of it are exact
+        is_short = end <= short and abs(short - point) <= abs(point) * grid.slack
+        point = short if is_short else point + abs(point) * grid.slack
     return max(end, point - grid.opening if point - grid.opening >= end else point)

@@ -2,7 +2,9 @@
 
 A run is followed as a box a few rounding errors wide, and is dropped as soon as the distances show
 that it cannot break the claim in the steps that are left. With tight distances the search walks
-straight to a witness. It misses none, but at an exact tie it may offer a word that is none.
+straight to a witness. It misses none, but at a tie that floats cannot see it may offer a word that
+is none. The letters may also be whole groups, such as the range of a real input. A word of those
+need not hold a witness, but if there is no such word, no witness has that length.
 """
 
 from collections.abc import Iterator
@@ -11,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.boxes.distances import Hulls, may_break_within
-from oneann.boxes.letters import Letters, Samples
+from oneann.boxes.letters import Letters
 from oneann.boxes.monitor import BROKEN
 from oneann.boxes.reaching import Reached, enlarged
 from oneann.boxes.stepping import copy
@@ -51,27 +53,27 @@ class _Stack(NamedTuple):
 
 
 class Walks:
-    def __init__(self, reached: Reached, samples: Samples) -> None:
-        self._reached, self.samples = reached, samples
+    def __init__(self, reached: Reached, letters: Letters, group_of_letter: Array) -> None:
+        self._reached, self._letters = reached, letters
         groups = len(reached.letters.classes)
-        sources, letters, targets, _ = reached.edges.columns
-        first = (sources * groups + letters).searchsorted(np.arange(len(reached.ends) * groups + 1))
+        sources, read, targets, _ = reached.edges.columns
+        first = (sources * groups + read).searchsorted(np.arange(len(reached.ends) * groups + 1))
         self._graph = _Graph(
-            reached.ends.ravel(), reached.states, first, targets.copy(), groups, samples.groups
+            reached.ends.ravel(), reached.states, first, targets.copy(), groups, group_of_letter
         )
 
     def words(self, hulls: Hulls, start: Array, length: int, budget: Budget) -> Iterator[list[int]]:
-        """Words of samples. `start` is a box within the system's, and the hulls reach `length`."""
+        """`start` is a box within the system's, and the hulls reach `length`."""
         system, starts = self._reached.system, self._reached.starts
         room = 2 * (length + starts)
         boxes, lengths, next_letters = np.zeros((3, room), np.int64)
         boxes[:starts] = np.arange(starts)
         counters, word = np.array([starts, 0]), np.zeros(length, np.int64)
-        ends = np.tile(start, room)
+        ends = start[None].repeat(room, axis=0).ravel()
         stack = _Stack(ends, boxes, lengths, next_letters, word, hulls.latest.copy(), counters)
         for quota in system.quotas():
             counters[_WORK] = 0
-            status = _search(system.machine, self.samples.letters, self._graph, hulls, stack, quota)
+            status = _search(system.machine, self._letters, self._graph, hulls, stack, quota)
             system.charge(budget, int(counters[_WORK]))
             if status == _FOUND:
                 yield word.tolist()

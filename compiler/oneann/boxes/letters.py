@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oneann.boxes.code import Encoding
-from oneann.machines.program import Letter, Lookup, Range, Sum, Test
+from oneann.machines.program import Letter, Lookup, Range, Sum
 from oneann.numbers.real import ZERO, Real, rational
 from oneann.support.kernels import Array, Buffer
 
@@ -51,19 +51,20 @@ class Axis(NamedTuple):
 
 def axes_of(encoding: Encoding) -> list[Axis]:
     program = encoding.program
-    compared: dict[object, list[Real]] = {}
-    for number in encoding.position:
-        if isinstance(test := program.nodes[number], Test):
-            operand, threshold = program.nodes[test.operands[0]], ZERO
-            if isinstance(operand, Sum) and len(operand.operands) == 1:
-                threshold = -operand.constant / operand.weights[0]
-                operand = program.nodes[operand.operands[0]]
-            compared.setdefault(id(operand), []).append(threshold)
+    compared: dict[int, list[Real]] = {id(reader): [] for reader in encoding.readers}
+    listed = list(encoding.position)
+    for position in encoding.tested:
+        tested = program.nodes[listed[position]]
+        read = program.nodes[tested.operands[0]] if len(tested.operands) == 1 else None
+        if id(tested) in compared:
+            compared[id(tested)].append(ZERO)
+        elif id(read) in compared and isinstance(tested, Sum):
+            compared[id(read)].append(-tested.constant / tested.weights[0])
     axes = []
     for number, (_, domain) in enumerate(program.inputs):
         columns = [i for i, reader in enumerate(encoding.readers) if reader.input == number]
         readers = [encoding.readers[i] for i in columns]
-        thresholds = [(i, t) for i, r in enumerate(readers) for t in compared.get(id(r), ())]
+        thresholds = [(i, t) for i, r in enumerate(readers) for t in compared[id(r)]]
         tables = [reader for reader in readers if isinstance(reader, Lookup)]
         values = domain if isinstance(domain, Range) else _levels(encoding, len(domain), tables)
         axes.append(Axis(columns, values, thresholds))
@@ -123,7 +124,8 @@ def _wanted_groups(axis: Axis, fineness: int) -> int:
 
 
 def evenly_spaced(values: Range, parts: int) -> list[Real]:
-    return [values.low + (values.high - values.low) * rational(i, parts) for i in range(parts + 1)]
+    low, high = values
+    return [low, *(low + (high - low) * rational(i, parts) for i in range(1, parts)), high]
 
 
 def _merged_levels(ends: Array, classes: Array, count: int) -> tuple[Array, Array]:

@@ -9,6 +9,7 @@ import numpy as np
 from oneann.boxes.monitor import no_claim
 from oneann.boxes.reaching import Goal, Reached
 from oneann.boxes.refining import Refinement
+from oneann.boxes.short_fractions import meaning
 from oneann.boxes.system import system_of
 from oneann.machines.program import Before, Program
 from oneann.support.limits import Budget, Limits
@@ -48,7 +49,8 @@ def ranges_within(program: Program, invariants: list[Reached]) -> Ranges:
     for invariant in invariants:
         lows = np.maximum(lows, invariant.ends[:, :, 0].min(axis=0))
         highs = np.minimum(highs, invariant.ends[:, :, 1].max(axis=0))
-    return [
-        (Fraction(low) if isfinite(low) else None, Fraction(high) if isfinite(high) else None)
-        for low, high in zip(lows.tolist(), highs.tolist(), strict=True)
-    ]
+
+    def bound(end: float) -> Fraction | None:
+        return meaning(invariants[0].system.encoding.code.scale, end) if isfinite(end) else None
+
+    return list(zip(map(bound, lows.tolist()), map(bound, highs.tolist()), strict=True))

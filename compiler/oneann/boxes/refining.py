@@ -35,6 +35,7 @@ class Refinement:
     def __init__(self, system: System, budget: Budget) -> None:
         self.system, self._budget = system, budget
         self._coarsest: Reached | None = None
+        self._groupings: dict[tuple[int, bool], Grouping] = {}
 
     def precisions(self) -> Iterator[Precision]:
         """Each has a few times the boxes of the one before."""
@@ -51,8 +52,12 @@ class Refinement:
 
     def grouping(self, precision: Precision, system: System | None = None) -> Grouping:
         system = system or self.system
-        classes = system.machine.monitor.letter_classes
-        return grouped(system.encoding, system.axes, classes, precision.fineness)
+        if (key := (precision.fineness, system.encoding.exact)) not in self._groupings:
+            classes = system.machine.monitor.letter_classes
+            self._groupings[key] = grouped(
+                system.encoding, system.axes, classes, precision.fineness
+            )
+        return self._groupings[key]
 
     def samples(self, precision: Precision) -> Samples:
         encoding, classes = self.system.encoding, self.system.machine.monitor.letter_classes

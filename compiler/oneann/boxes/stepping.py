@@ -6,7 +6,8 @@ back to the operands (Benhamou et al.'s HC4, 1999). Every exact step from a poin
 within one of the frames.
 
 The same code runs on floats and on exact ends. A float that overflows becomes an infinity or NaN,
-and `_below` turns NaN into "unbounded", so an overflow loses precision and nothing else.
+and `_below` turns NaN into "unbounded", so an overflow loses precision and nothing else. Some
+floats stand for the fraction that they are nearest to, as `short_fractions` says.
 """
 
 from math import ceil, floor, inf
@@ -24,6 +25,7 @@ from oneann.boxes.code import (
     SUM,
     Code,
 )
+from oneann.boxes.short_fractions import MOST_MULTIPLE, nearest_short
 from oneann.support.kernels import Buffer, helper
 
 WHOLE = 1 << 52
@@ -44,6 +46,23 @@ def _below(value: Any, size: Any, rounding: Any) -> Any:
 
 
 @helper
+def _seems_short(code: Code, node: int, value: Any, size: Any) -> bool:
+    """Whether a sum is the short fraction nearest to `value`, provided that its operands are short.
+
+    The two are then under three errors apart, and both are multiples of the node's spacing.
+    """
+    error = size * code.rounding
+    return bool(
+        4 * error < code.spacings[node] and abs(nearest_short(code.scale, value) - value) <= error
+    )
+
+
+@helper
+def _is_short(code: Code, end: Any) -> bool:
+    return bool(nearest_short(code.scale, end) == end)
+
+
+@helper
 def _outwards(low: Any, high: Any, rounding: Any) -> tuple[Any, Any]:
     if not rounding:
         return low, high
@@ -61,9 +80,13 @@ def to_multiples(code: Code, node: int, low: Any, high: Any) -> tuple[Any, Any]:
         least, most = _outwards(low * denominator, high * denominator, code.rounding)
     low = code.one * ceil(least) if -WHOLE < least < WHOLE else least
     high = code.one * floor(most) if -WHOLE < most < WHOLE else most
-    if denominator > 1:
-        return _outwards(low / denominator, high / denominator, code.rounding)
-    return low, high
+    if denominator == 1:
+        return low, high
+    low, high = low / denominator, high / denominator
+    if not code.rounding:
+        return low, high
+    are_short = code.scale % denominator == 0 and max(-low, high) * code.scale < MOST_MULTIPLE
+    return (low, high) if are_short else _outwards(low, high, code.rounding)
 
 
 @helper
@@ -79,9 +102,40 @@ def _sum(code: Code, frames: Buffer, at: int, node: int, without: int) -> tuple[
             low, high = low + least, high + most
             if code.rounding:
                 low_size, high_size = low_size + abs(least), high_size + abs(most)
-    if code.is_shift[node]:
-        return _outwards(low, high, code.rounding)
-    return _below(low, low_size, code.rounding), -_below(-high, high_size, code.rounding)
+    below, above = _below(low, low_size, code.rounding), -_below(-high, high_size, code.rounding)
+    if code.spacings[node]:
+        if _seems_short(code, node, low, low_size) and _has_short_terms(
+            code, frames, at, node, without, 0
+        ):
+            below = nearest_short(code.scale, low)
+        if _seems_short(code, node, high, high_size) and _has_short_terms(
+            code, frames, at, node, without, 1
+        ):
+            above = nearest_short(code.scale, high)
+    return below, above
+
+
+@helper
+def _has_short_terms(
+    code: Code, frames: Buffer, at: int, node: int, without: int, side: int
+) -> bool:
+    """Those of a sum's lower end if `side` is 0, or else of its upper end."""
+    for i in range(code.first_operands[node], code.first_operands[node + 1]):
+        end = frames[at + 2 * code.operands[i] + (side ^ int(code.weights[i] < 0))]
+        if i != without and not _is_short(code, end):
+            return False
+    return True
+
+
+@helper
+def _difference_below(code: Code, node: int, left: Any, right: Any) -> Any:
+    """Of two ends that come from a sum."""
+    if not code.rounding:
+        return left - right
+    value, size = left - right, abs(left) + abs(right)
+    if _seems_short(code, node, value, size) and _is_short(code, left) and _is_short(code, right):
+        return nearest_short(code.scale, value)
+    return _below(value, size, code.rounding)
 
 
 @helper
@@ -149,7 +203,10 @@ def _allowed(code: Code, frames: Buffer, at: int, node: int, i: int) -> tuple[An
     low, high = frames[at + 2 * node], frames[at + 2 * node + 1]
     if kind == SUM:
         least, most = _sum(code, frames, at, node, i)
-        low, high = _outwards(low - most, high - least, code.rounding)
+        low = _difference_below(code, node, low, most)
+        high = -_difference_below(code, node, least, high)
+        if code.spacings[node] and abs(code.weights[i]) == 1:  # with a spacing, it is exactly so
+            return (low, high) if code.weights[i] > 0 else (-high, -low)
         inverse = code.one / code.weights[i]
         return _product(code, low, high, inverse, inverse)
     if kind == CHOICE:

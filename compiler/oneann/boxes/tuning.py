@@ -23,7 +23,7 @@ def has_real_tests(system: System) -> bool:
 
 def _real_tests(system: System) -> Array:
     """The operands of those tests."""
-    tested = system.encoding.tested
+    tested = np.array(system.encoding.tested, np.int64)
     return np.extract(system.machine.code.denominators[tested] == 0, tested)
 
 

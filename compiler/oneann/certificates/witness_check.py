@@ -12,7 +12,7 @@ from oneann.languages.dfa import Dfa
 from oneann.languages.language import Concatenation, Language, Repetition, unwrapped
 from oneann.languages.nfa import Nfa
 from oneann.languages.representation import Representation
-from oneann.machines.program import Program, Range, operands
+from oneann.machines.program import Program, Range
 from oneann.machines.system import System
 from oneann.numbers.syntax import number
 from oneann.support.errors import LimitError, located
@@ -64,7 +64,7 @@ def _pay(budget: Budget, letters: int, work: int) -> None:
 
 
 def _size(program: Program) -> int:
-    return sum(len(operands(node)) for node in program.nodes)
+    return sum(len(node.operands) for node in program.nodes)
 
 
 def _work(language: Language, letters: int) -> int:

@@ -1,9 +1,8 @@
 """The one form of every claim: a step program, and a monitor that must never be broken."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial, reduce
-from itertools import compress
+from functools import cache, partial, reduce
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -67,19 +66,18 @@ def replayed(program: Program, watching: Monitor) -> Question:
 def conditions_holding(program: Program, watching: Monitor, run: Run) -> list[list[int]]:
     """At each step of the run, exactly."""
     read = list(set(watching.conditions.tolist()) - {ALWAYS})
-    starts = zip(program.variables, run.start(program), strict=True)
-    pinned = replace(program, variables=tuple(each._replace(start=x) for each, x in starts))
-    return [[ALWAYS, *compress(read, bits)] for bits in Execution(pinned).run(run.letters, read)]
+    steps = Execution(program, run.start(program)).run(run.letters, read)
+    return [[ALWAYS, *compress(read, bits)] for bits in steps]
 
 
 def _replay(program: Program, watching: Monitor, run: Run) -> bool:
     conditions, targets = watching.conditions.tolist(), watching.targets.tolist()
     steps = conditions_holding(program, watching, run)
     # Backwards, because few states lead to the break, while a long run may start many stretches.
-    sources = np.repeat(np.arange(watching.states), np.diff(watching.first_edges)).tolist()
     incoming: dict[int, list[tuple[int, int]]] = {}
-    for source, condition, target in zip(sources, conditions, targets, strict=True):
-        incoming.setdefault(target, []).append((source, condition))
+    for source, ends in enumerate(pairwise(watching.first_edges.tolist())):
+        for edge in range(*ends):
+            incoming.setdefault(targets[edge], []).append((source, conditions[edge]))
     states = {BROKEN}
     for holding in map(set, reversed(steps)):
         states = {s for t in states for s, condition in incoming.get(t, ()) if condition in holding}
@@ -94,23 +92,28 @@ def stretch_monitor(
     `condition_of` gives the bit that says that a step is one of some letters. Its second argument
     is whether the edge breaks the claim.
     """
-    reading: dict[int, list[tuple[int, int]]] = {}
-    for source, letter, target in nfa.edges[nfa.edges[:, 1] != EMPTY_MOVE].tolist():
-        reading.setdefault(source, []).append((letter, target))
-    final, closures = frozenset(nfa.accepting), {-1: nfa.closure(nfa.starts)}
+    final, outgoing = frozenset(nfa.accepting), nfa.outgoing
+
+    @cache
+    def ahead(state: int) -> tuple[bool, list[int]]:
+        """Whether empty moves lead to acceptance, and to which states that read a letter."""
+        closure = nfa.closure(nfa.starts if state < 0 else [state])
+        reading = [each for each in closure if len(outgoing[each]) > (EMPTY_MOVE in outgoing[each])]
+        return not final.isdisjoint(closure), reading
+
     states = Numbering(-1)  # a state of the NFA that a letter leads to, or −1 for the start
     edges = [] if anchored else [(0, ALWAYS, 0)]
     for number, state in enumerate(states):
-        letters: dict[int, set[int]] = {}
-        for member in closures.pop(state):
-            for letter, target in reading.get(member, ()):
-                letters.setdefault(target, set()).add(letter)
+        letters: dict[int, list[int]] = {}
+        for member in ahead(state)[1]:
+            for letter, targets in outgoing[member].items():
+                for target in targets if letter != EMPTY_MOVE else ():
+                    letters.setdefault(target, []).append(letter)
         for target, labels in letters.items():
-            closure = nfa.closure([target])
-            if not final.isdisjoint(closure):
+            accepts, reading = ahead(target)
+            if accepts:
                 edges.append((number, condition_of(frozenset(labels), True), BROKEN))
-            if not reading.keys().isdisjoint(closure):
-                closures |= {} if target in states else {target: closure}
+            if reading:
                 edges.append((number, condition_of(frozenset(labels), False), states(target)))
         if len(edges) > MAX_MONITOR_EDGES:
             raise too_large("the number of moves in the claim's automaton", MAX_MONITOR_EDGES)

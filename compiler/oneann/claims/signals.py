@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import TypeVar
 
 from oneann.automata.evaluate import evaluate
@@ -10,11 +10,11 @@ from oneann.automata.thompson import thompson
 from oneann.boxes.monitor import ALWAYS, BROKEN, Monitor, monitor
 from oneann.claims.question import Question, any_of, replayed, stretch_monitor
 from oneann.frontend.condition_patterns import ConditionPattern, parse_condition_pattern
-from oneann.machines.bits import bit_signals
-from oneann.machines.expressions import condition
+from oneann.machines.bits import bits_among
+from oneann.machines.expressions import Value, condition, fixed
 from oneann.machines.program import Program, Range
-from oneann.machines.program_builder import Linear, ProgramBuilder, constant, negation
-from oneann.machines.syntax import TextError, names_read
+from oneann.machines.program_builder import Linear, ProgramBuilder, negation
+from oneann.machines.syntax import TextError, parsed
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError, located, too_large, unknown
 from oneann.support.grammar import at_column
@@ -39,8 +39,12 @@ class Claim:
                 raise InputError("give one condition with no brackets, or use never")
             self._pattern = None if never is None else parse_condition_pattern(never)
             self._conditions = self._pattern.conditions if self._pattern else [(self.text, 0)]
-            self.names = {n for each in self._conditions for n in self._at(*each, names_read)}
-            self.names.update(self._pattern.count_names if self._pattern else ())
+            self._trees = [self._at(*each, parsed) for each in self._conditions]
+
+    @property
+    def names(self) -> set[str]:
+        counts = self._pattern.count_names if self._pattern else ()
+        return set(counts).union(*(tree.names for tree in self._trees))
 
     def __str__(self) -> str:
         return f"{self.option} {' '.join(str(self.text).split())}"
@@ -49,20 +53,24 @@ class Claim:
         self, program: Program, given: Mapping[str, Real | Range], limits: Limits
     ) -> Question:
         """`given` has the constants that only the claim uses."""
-        builder, bits = ProgramBuilder.extending(program), bit_signals(program)
-        fixed = {**program.constants, **{n: v for n, v in given.items() if isinstance(v, Real)}}
-        names = {name: constant(value) for name, value in fixed.items()}
-        names |= {n: builder.variable(n, v) for n, v in given.items() if isinstance(v, Range)}
-        signals = program.signals
-        wanted = self.names if self.names <= {*signals, *names} else signals  # for a suggestion
-        names |= {name: builder.read(signals[name]) for name in wanted if name in signals}
+        builder = ProgramBuilder.extending(program)
+        numbers = {**program.constants, **{n: v for n, v in given.items() if isinstance(v, Real)}}
+        ranged = {n: builder.variable(n, v) for n, v in given.items() if isinstance(v, Range)}
+
+        def look_up(name: str) -> Value:
+            if name in program.signals:
+                value = builder.read(node := program.signals[name])
+                is_bit = bool(bits_among(program, [node]))
+                return fixed(value.constant) if value.is_constant else Value(value, is_bit)
+            if name not in ranged and name not in numbers:
+                raise unknown("name", name, [*numbers, *ranged, *program.signals])
+            return Value(ranged[name]) if name in ranged else fixed(numbers[name])
+
         with located(self.option):
-            conditions = [
-                self._at(*each, lambda text: condition(builder, names, text, bits=bits))
-                for each in self._conditions
-            ]
+            read = partial(condition, builder, look_up=look_up)
+            conditions = [self._at(*each, read) for each in self._conditions]
             if self._pattern:
-                watching = _monitor(self._pattern, conditions, fixed, builder, limits)
+                watching = _monitor(self._pattern, conditions, numbers, builder, limits)
             else:
                 broken = builder.node(negation(conditions[0]))
                 watching = monitor(1, [(0, ALWAYS, 0), (0, broken, BROKEN)])

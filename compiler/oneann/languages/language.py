@@ -5,7 +5,7 @@ A letter costs at most one step of each part for each state that the part may be
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from textwrap import shorten
 from typing import Any, Self
@@ -116,14 +116,27 @@ class Expression(Language):
     """An operator. `depth` and `size` bound the recursion and the NFA of whatever reads it."""
 
     alphabet: Alphabet
+    depth: int = field(init=False, compare=False)
+    size: int = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
-        if self.depth > MAX_NESTING:
+        depth = size = 0
+        for each in self.operands:
+            depth = max(depth, 1 + getattr(each, "depth", 0))
+            size += getattr(each, "size", 1)
+        size = max(1, size) * self._copies
+        if depth > MAX_NESTING:
             raise too_large("the nesting of operators", MAX_NESTING)
-        if self.size > MAX_PATTERN_SIZE:
+        if size > MAX_PATTERN_SIZE:
             raise too_large(
                 "the size of the expression, with repeats written out,", MAX_PATTERN_SIZE
             )
+        vars(self).update(depth=depth, size=size)
+
+    @property
+    def _copies(self) -> int:
+        """Of its operands, when it is written out."""
+        return 1
 
     @property
     def description(self) -> str:
@@ -135,14 +148,6 @@ class Expression(Language):
         line, *_ = self._repr_mimebundle_()["text/plain"].splitlines()
         kind = "Pattern" if self.description == "the pattern" else "Expression"
         return f"<{kind}: {shorten(line, _REPR_WIDTH, placeholder=' …')}>"
-
-    @cached_property
-    def depth(self) -> int:
-        return 1 + max((getattr(each, "depth", 0) for each in self.operands), default=-1)
-
-    @cached_property
-    def size(self) -> int:
-        return max(1, sum(getattr(each, "size", 1) for each in self.operands))
 
     @cached_property
     def can_widen(self) -> bool:
@@ -294,9 +299,9 @@ class Repetition(Unary):
             raise InputError(f"cannot repeat at least {self.least} and at most {self.most} times")
         super().__post_init__()
 
-    @cached_property
-    def size(self) -> int:
-        return max(1, self.least, self.most or 0) * int(getattr(self.inner, "size", 1))
+    @property
+    def _copies(self) -> int:
+        return max(1, self.least, self.most or 0)
 
     @cached_property
     def _needed(self) -> int:

@@ -1,19 +1,9 @@
 """Which values of a step program are discrete, as far as its text shows."""
 
+from collections.abc import Iterable
 from math import gcd, lcm
 
-from oneann.machines.program import (
-    Before,
-    Choice,
-    Greatest,
-    Least,
-    Lookup,
-    Node,
-    Product,
-    Program,
-    Sum,
-    Test,
-)
+from oneann.machines.program import Before, Lookup, Node, Product, Program, Sum, Test
 from oneann.numbers.real import Real
 
 _FINEST = 1 << 30
@@ -21,54 +11,54 @@ _FINEST = 1 << 30
 _CHANGES = 3
 """A denominator that grows this often is taken to grow for ever, as that of a leaky value does."""
 
+_Terms = list[tuple[int, int, int]]
+"""Each operand whose values a node takes, times some p/q."""
 
-def denominators(program: Program) -> list[int]:
+
+def denominators(program: Program, needed: Iterable[int] | None = None) -> list[int]:
     """For each node, a d such that its value is always a multiple of 1/d, or 0 if none is known.
 
     Bits and counters have one. A variable that has one and is bounded takes finitely many values.
+    If given, `needed` ascends and holds all that its nodes depend on. The others then get 0.
     """
-    variables = [
-        _denominator(each.start) if isinstance(each.start, Real) else 0
-        for each in program.variables
-    ]
-    changes, rules = [0] * len(variables), list(map(_rule, program.nodes))
-    found = [1] * len(rules)
-    while True:
-        for i, node in enumerate(program.nodes):
-            if isinstance(node, Before):
-                found[i] = variables[node.variable] if variables[node.variable] <= _FINEST else 0
-            elif found[i]:  # 0 stands for "none", stays so, and passes through `lcm` and products
-                denominator, terms = rules[i]
-                if isinstance(node, Product):
-                    denominator = found[node.operands[0]] * found[node.operands[1]]
-                for operand, p, q in terms:
-                    denominator = lcm(denominator, q * found[operand] // gcd(p, found[operand]))
-                found[i] = denominator if denominator <= _FINEST else 0
-        before = variables.copy()
-        for i, each in enumerate(program.variables):
-            if (joined := lcm(variables[i], found[each.after])) != variables[i]:
-                changes[i] += 1
-                variables[i] = joined if changes[i] < _CHANGES else 0
-        if variables == before:
-            return found
+    found = [0] * len(program.nodes)
+    afters: dict[int, int] = {}
+    rules: list[tuple[int, _Terms, bool]] = []
+    for i in range(len(found)) if needed is None else needed:
+        if isinstance(node := program.nodes[i], Before):
+            _, start, afters[i] = program.variables[node.variable]
+            own = start.ratio[1] if isinstance(start, Real) else 0
+        else:
+            own, terms = _rule(node)
+            if terms:
+                rules.append((i, terms, isinstance(node, Product)))
+        found[i] = own if own <= _FINEST else 0
+    changes, has_changed = dict.fromkeys(afters, 0), True
+    while has_changed:  # 0 stays 0, and passes through `lcm` and products
+        rules = [rule for rule in rules if found[rule[0]]]
+        for i, terms, is_product in rules:
+            denominator = 1 if is_product else found[i]
+            for operand, p, q in terms:
+                part = q * found[operand] // gcd(p, found[operand])
+                denominator = denominator * part if is_product else lcm(denominator, part)
+            found[i] = denominator if denominator <= _FINEST else 0
+        has_changed = False
+        for i, joined in [(i, lcm(found[i], found[after])) for i, after in afters.items()]:
+            if joined != found[i]:
+                changes[i], has_changed = changes[i] + 1, True
+                found[i] = joined if changes[i] < _CHANGES and joined <= _FINEST else 0
+    return found
 
 
-def _denominator(number: Real) -> int:
-    return _ratio(number)[1]
-
-
-def _ratio(number: Real) -> tuple[int, int]:
-    return number.approximation(0) if number.is_rational else (1, 0)
-
-
-def _rule(node: Node) -> tuple[int, list[tuple[int, int, int]]]:
-    """The node's own denominator, and each operand whose values it takes times some p/q."""
-    match node:
-        case Sum():
-            terms = zip(node.operands, map(_ratio, node.weights), strict=True)
-            return _denominator(node.constant), [(operand, p, q) for operand, (p, q) in terms]
-        case Choice() | Least() | Greatest():
-            return 1, [(operand, 1, 1) for operand in node.operands[-2:]]
-        case Lookup():
-            return lcm(*map(_denominator, node.table.values())), []
-    return int(isinstance(node, Test | Product)), []
+def _rule(node: Node) -> tuple[int, _Terms]:
+    """The node's own denominator, and what its operands add to that."""
+    if isinstance(node, Sum):
+        terms = [(i, *w.ratio) for i, w in zip(node.operands, node.weights, strict=True)]
+        return node.constant.ratio[1], terms
+    if isinstance(node, Test):
+        return 1, []
+    if isinstance(node, Lookup):
+        return lcm(*{value.ratio[1] for value in node.table.values()}), []
+    if len(node.operands) < 2:  # a real input or an inverse
+        return 0, []
+    return 1, [(operand, 1, 1) for operand in node.operands[-2:]]

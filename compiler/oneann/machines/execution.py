@@ -9,6 +9,7 @@ its exact run and one rounded one.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from math import floor
 
 from oneann.machines.program import (
@@ -23,13 +24,9 @@ from oneann.machines.program import (
     Program,
     Sum,
     Test,
-    computed,
-    input_value,
-    operands,
 )
 from oneann.numbers.real import Real, rational
 from oneann.support.errors import LimitError
-from oneann.support.numbering import Numbering
 from oneann.support.progress import report
 
 MAX_RUN_BITS = 1 << 20
@@ -48,12 +45,13 @@ _NODES_A_REPORT = 20_000
 
 def needed_nodes(program: Program, wanted: Iterable[int]) -> list[int]:
     """These, and all that they depend on in this step or an earlier one, in ascending order."""
-    needed = Numbering(*wanted)
-    for i in needed:
-        if isinstance(node := program.nodes[i], Before):
-            needed(program.variables[node.variable].after)
-        for operand in operands(node):
-            needed(operand)
+    needed, pending = set(), list(wanted)
+    while pending:
+        if (i := pending.pop()) not in needed:
+            needed.add(i)
+            if isinstance(node := program.nodes[i], Before):
+                pending.append(program.variables[node.variable].after)
+            pending += node.operands
     return sorted(needed)
 
 
@@ -106,12 +104,16 @@ def _check_growth(variables: Sequence[Real]) -> None:
 
 
 class Execution:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, start: Sequence[Real] | None = None) -> None:
+        """A program that has a constant with a range needs the `start` of every variable."""
         self.program = program
-        self._gains = [
-            list(map(_size, node.weights)) if isinstance(node, Sum) else []
-            for node in program.nodes
-        ]
+        self._start = start_values(program) if start is None else start
+
+    @cached_property
+    def _gains(self) -> list[list[int]]:
+        """By node, the sizes of its weights. A short run is exact, and needs none."""
+        nodes = self.program.nodes
+        return [list(map(_size, each.weights)) if isinstance(each, Sum) else [] for each in nodes]
 
     def accepts(self, letters: Sequence[Letter]) -> bool:
         assert self.program.output is not None
@@ -123,7 +125,7 @@ class Execution:
     ) -> Iterator[list[Real]]:
         """These nodes after each letter from the `first` on. Bits are exact."""
         program = self.program
-        exact, exact_time = start_values(program), 0
+        exact, exact_time = self._start, 0
         before, errors_before = list(exact), [0] * len(exact)
         period = 1 + _NODES_A_REPORT // max(len(program.nodes), 1)
         for time, letter in enumerate(letters):
@@ -158,19 +160,19 @@ class Execution:
         self, before: Sequence[Real], errors_before: Sequence[int], letter: Letter
     ) -> tuple[list[Real], list[int]] | None:
         if not any(errors_before):
-            return self.program.step(before, letter), [0] * len(self._gains)
+            return self.program.step(before, letter), [0] * len(self.program.nodes)
         values: list[Real] = []
         errors: list[int] = []
         for node, gains in zip(self.program.nodes, self._gains, strict=True):
             if isinstance(node, Before):
                 value, error = before[node.variable], errors_before[node.variable]
             elif isinstance(node, Leaf):
-                value, error = input_value(node, letter), 0
+                value, error = node.at(letter), 0
             else:
                 given, off = [values[i] for i in node.operands], [errors[i] for i in node.operands]
                 if isinstance(node, Inverse) and off[0]:  # it has no bound near 0
                     return None
-                value = computed(node, given)
+                value = node.of(given)
                 error = _error(node, gains, given, off) if any(off) else 0
             values.append(value)
             errors.append(error)
@@ -205,4 +207,4 @@ def _error(node: Operation, gains: list[int], values: list[Real], errors: list[i
             return (spread >> _PRECISION) + 1
     if not _exceeds(values[0] - values[1], sum(errors)):
         return max(errors)
-    return errors[0] if computed(node, values) is values[0] else errors[1]
+    return errors[0] if node.of(values) is values[0] else errors[1]

@@ -5,7 +5,7 @@ division matters only where they hold.
 """
 
 import ast
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import reduce
 from typing import NamedTuple
@@ -24,8 +24,7 @@ from oneann.machines.program_builder import (
 from oneann.machines.syntax import Parsed, TextError, parsed
 from oneann.numbers.bounded import checked, from_decimal, power, read_decimal
 from oneann.numbers.real import ONE, ZERO, Real, rational
-from oneann.numbers.syntax import number
-from oneann.support.errors import InputError, quoted, too_large, unknown
+from oneann.support.errors import InputError, quoted, too_large
 from oneann.support.limits import MAX_NESTING
 
 MAX_PRODUCT_DEGREE = 64
@@ -118,7 +117,7 @@ class ExpressionReader:
             case ast.Constant(value=str(name)):  # a neuron's name need not be an identifier
                 return self._look_up(name)
             case ast.Constant(value=int(whole)):
-                return fixed(number(int(whole)))
+                return fixed(checked(rational(int(whole))))
             case ast.Constant(value=float()):
                 return fixed(from_decimal(read_decimal(self._text.spelling(node))))
             case ast.UnaryOp(op=ast.Not()):
@@ -126,7 +125,7 @@ class ExpressionReader:
             case ast.UnaryOp(op=ast.UAdd()):
                 return self.value(node.operand)
             case ast.UnaryOp(op=ast.USub()):
-                return _scaled(self.value(node.operand), -ONE)
+                return _negated(self.value(node.operand))
             case ast.BinOp(op=ast.Add() | ast.Sub()):
                 return self._sum(node)
             case ast.BinOp(op=ast.Mult()):
@@ -154,9 +153,7 @@ class ExpressionReader:
             signed.append((node.right, isinstance(node.op, ast.Sub)))
             node = node.left
         terms = [self.value(node)]
-        terms += (
-            _scaled(self.value(t), -ONE) if minus else self.value(t) for t, minus in signed[::-1]
-        )
+        terms += (_negated(self.value(t)) if minus else self.value(t) for t, minus in signed[::-1])
         summed = _checked(total(term.linear for term in terms))
         return Value(summed, False, max(term.degree for term in terms))
 
@@ -263,7 +260,7 @@ class ExpressionReader:
             case "min" | "max", [_, _, *_] as several:
                 result = reduce(builder.least if name == "min" else builder.greatest, several)
             case "abs", [x]:
-                result = builder.choice(builder.at_least(x, FALSE), x, x.scaled(-ONE))
+                result = builder.choice(builder.at_least(x, FALSE), x, -x)
             case "clip", [x, low, high]:
                 if (width := high - low).is_constant and width.constant < 0:
                     raise InputError("write clip(x, low, high), with the lower end first")
@@ -279,8 +276,8 @@ class ExpressionReader:
         return Value(result, all(a.is_bit for a in arguments), max(a.degree for a in arguments))
 
 
-def _scaled(value: Value, factor: Real) -> Value:
-    return Value(value.linear.scaled(factor), False, value.degree)
+def _negated(value: Value) -> Value:
+    return Value(-value.linear, False, value.degree)
 
 
 def _checked(linear: Linear) -> Linear:
@@ -289,17 +286,8 @@ def _checked(linear: Linear) -> Linear:
     return linear
 
 
-def condition(
-    builder: ProgramBuilder, names: Mapping[str, Linear], text: str, bits: Container[str] = ()
-) -> Linear:
-    """The bit that says whether it holds. `bits` are the names that are known to be 0 or 1."""
-
-    def look_up(name: str) -> Value:
-        if name not in names:
-            raise unknown("name", name, names)
-        value = names[name]
-        return fixed(value.constant) if value.is_constant else Value(value, name in bits)
-
+def condition(builder: ProgramBuilder, text: str, look_up: Callable[[str], Value]) -> Linear:
+    """The bit that says whether it holds."""
     reader = ExpressionReader(builder, parsed(text), look_up)
     bit = reader.truth(reader.whole())
     reader.check(builder.finish)

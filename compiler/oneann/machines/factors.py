@@ -21,8 +21,6 @@ from oneann.machines.program import (
     Reading,
     Sum,
     Test,
-    computed,
-    operands,
 )
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.errors import InputError
@@ -62,7 +60,7 @@ class Factors:
                     after = self._program.variables[node.variable].after
                     found[i] |= after == i or found[after]
                 elif not isinstance(node, Reading):
-                    sources = operands(node)[isinstance(node, Choice) :]
+                    sources = node.operands[isinstance(node, Choice) :]
                     found[i] |= isinstance(node, Test) or all(found[j] for j in sources)
             if sum(found) == count:
                 return found
@@ -103,7 +101,7 @@ class Factors:
                 held[i] = variables[node.variable]
                 needed(held[i].after)
             elif not isinstance(node, Test) or self._discrete[node.operands[0]]:
-                for operand in operands(node):
+                for operand in node.operands:
                     needed(operand)
         order, work = sorted(set(needed) - held.keys()), 0
         states = Numbering(tuple(_as_range(variable.start) for variable in held.values()))
@@ -131,9 +129,7 @@ class Factors:
             raise _EndlessError
         if isinstance(node, Test):
             gap = row.get(node.operands[0])
-            return (
-                [_NO, _YES] if gap is None else list({_as_range(computed(node, [x])) for x in gap})
-            )
+            return [_NO, _YES] if gap is None else list({_as_range(node.of([x])) for x in gap})
         return [_enclosure(node, [row[operand] for operand in node.operands])]
 
 
@@ -145,8 +141,8 @@ def _enclosure(node: Operation, ranges: list[Range]) -> Range:
     """Each operation is monotone in each operand, so its extremes are at corners."""
     if isinstance(node, Sum):
         ends = [r if w > 0 else r[::-1] for w, r in zip(node.weights, ranges, strict=True)]
-        return Range(*(computed(node, [pair[side] for pair in ends]) for side in (0, 1)))
+        return Range(*(node.of([pair[side] for pair in ends]) for side in (0, 1)))
     if isinstance(node, Inverse) and ranges[0].low <= 0 <= ranges[0].high:
         return _NO  # its branch is not taken, or its own check fails
-    corners = [computed(node, corner) for corner in product(*map(set, ranges))]
+    corners = [node.of(corner) for corner in product(*map(set, ranges))]
     return Range(min(corners), max(corners))

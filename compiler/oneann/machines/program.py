@@ -7,10 +7,12 @@ sum, "and" is `Least` and "or" is `Greatest`.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import ClassVar, NamedTuple, TypeAlias
 
 from oneann.numbers.printing import Constants
-from oneann.numbers.real import ONE, ZERO, Real
+from oneann.numbers.real import ONE, ZERO, Real, weighted_sum
+from oneann.support.numbering import Numbering
 
 
 class Range(NamedTuple):
@@ -44,6 +46,7 @@ class Before:
     """A variable's value before the step."""
 
     variable: int
+    operands: ClassVar[tuple[int, ...]] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +54,12 @@ class Reading:
     """The value of a real input."""
 
     input: int
+    operands: ClassVar[tuple[int, ...]] = ()
+
+    def at(self, letter: Letter) -> Real:
+        value = letter[self.input]
+        assert isinstance(value, Real), "a real input has no levels"
+        return value
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,6 +68,12 @@ class Lookup:
 
     input: int
     table: Mapping[int, Real]
+    operands: ClassVar[tuple[int, ...]] = ()
+
+    def at(self, letter: Letter) -> Real:
+        level = letter[self.input]
+        assert not isinstance(level, Real), "a letter has the position of its level"
+        return self.table.get(level, ZERO)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +84,10 @@ class Sum:
     weights: tuple[Real, ...]
     constant: Real
 
+    def of(self, values: Sequence[Real]) -> Real:
+        """Each operation gives its exact value, from those of its operands."""
+        return weighted_sum(self.constant, self.weights, values)
+
 
 @dataclass(frozen=True, slots=True)
 class Test:
@@ -77,6 +96,9 @@ class Test:
     operands: tuple[int]
     strict: bool
 
+    def of(self, values: Sequence[Real]) -> Real:
+        return ONE if values[0].sign() >= self.strict else ZERO
+
 
 @dataclass(frozen=True, slots=True)
 class Choice:
@@ -84,20 +106,32 @@ class Choice:
 
     operands: tuple[int, int, int]
 
+    def of(self, values: Sequence[Real]) -> Real:
+        return values[1] if values[0] else values[2]
+
 
 @dataclass(frozen=True, slots=True)
 class Least:
     operands: tuple[int, int]
+
+    def of(self, values: Sequence[Real]) -> Real:
+        return min(values)
 
 
 @dataclass(frozen=True, slots=True)
 class Greatest:
     operands: tuple[int, int]
 
+    def of(self, values: Sequence[Real]) -> Real:
+        return max(values)
+
 
 @dataclass(frozen=True, slots=True)
 class Product:
     operands: tuple[int, int]
+
+    def of(self, values: Sequence[Real]) -> Real:
+        return values[0] * values[1]
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,8 +140,12 @@ class Inverse:
 
     operands: tuple[int]
 
+    def of(self, values: Sequence[Real]) -> Real:
+        return values[0].inverse() if values[0] else ZERO
 
-Leaf: TypeAlias = Before | Reading | Lookup
+
+Reader: TypeAlias = Reading | Lookup
+Leaf: TypeAlias = Before | Reader
 Operation: TypeAlias = Sum | Test | Choice | Least | Greatest | Product | Inverse
 Node: TypeAlias = Leaf | Operation
 
@@ -127,16 +165,21 @@ class Program:
     """The bit that says whether the word so far is accepted."""
     accepts_empty: bool
 
+    @cached_property
+    def numbering(self) -> Numbering[Node]:
+        """Each claim about the program starts from a copy."""
+        return Numbering(*self.nodes)
+
     def step(self, before: Sequence[Real], letter: Letter) -> list[Real]:
         """The exact value of every node, from those of the variables."""
         values: list[Real] = []
         for node in self.nodes:
             if isinstance(node, Before):
                 value = before[node.variable]
-            elif isinstance(node, Reading | Lookup):
-                value = input_value(node, letter)
+            elif isinstance(node, Reader):
+                value = node.at(letter)
             else:
-                value = computed(node, [values[operand] for operand in node.operands])
+                value = node.of([values[operand] for operand in node.operands])
             values.append(value)
         return values
 
@@ -150,38 +193,3 @@ class Program:
             str(choice) if isinstance(choice, Real) else str(each.domain[choice])
             for each, choice in zip(self.inputs, letter, strict=True)
         )
-
-
-def operands(node: Node) -> tuple[int, ...]:
-    return () if isinstance(node, Leaf) else node.operands
-
-
-def input_value(node: Reading | Lookup, letter: Letter) -> Real:
-    choice = letter[node.input]
-    if isinstance(choice, Real):
-        return choice
-    assert isinstance(node, Lookup), "a real input has no levels"
-    return node.table.get(choice, ZERO)
-
-
-def computed(node: Operation, values: Sequence[Real]) -> Real:
-    """The exact value of an operation, from those of its operands."""
-    match node:
-        case Sum():
-            total = node.constant
-            for weight, value in zip(node.weights, values, strict=True):
-                if value:
-                    total += weight if value is ONE else weight * value
-            return total
-        case Test():
-            return ONE if values[0].sign() >= node.strict else ZERO
-        case Choice():
-            return values[1] if values[0] else values[2]
-        case Least():
-            return min(values)
-        case Greatest():
-            return max(values)
-        case Product():
-            return values[0] * values[1]
-        case Inverse():
-            return values[0].inverse() if values[0] else ZERO

@@ -27,7 +27,6 @@ from oneann.machines.program import (
     Sum,
     Test,
     Variable,
-    operands,
 )
 from oneann.numbers.printing import NO_CONSTANTS, Constants
 from oneann.numbers.real import ONE, ZERO, Real
@@ -53,9 +52,14 @@ class Linear:
         return total([self, other])
 
     def __sub__(self, other: "Linear") -> "Linear":
-        return self + other.scaled(-ONE)
+        return total([self, -other])
+
+    def __neg__(self) -> "Linear":
+        return Linear({node: -weight for node, weight in self.weights.items()}, -self.constant)
 
     def scaled(self, factor: Real) -> "Linear":
+        if factor == ONE:
+            return self
         weights = {node: factor * w for node, w in self.weights.items()} if factor else {}
         return Linear(weights, factor * self.constant)
 
@@ -72,7 +76,7 @@ def total(summands: Iterable[Linear]) -> Linear:
     weights: dict[int, Real] = {}
     offset = ZERO
     for summand in summands:
-        offset += summand.constant
+        offset = summand.constant if offset is ZERO else offset + summand.constant
         for node, weight in summand.weights.items():
             weights[node] = weights[node] + weight if node in weights else weight
     return Linear({node: weight for node, weight in weights.items() if weight}, offset)
@@ -100,7 +104,7 @@ class ProgramBuilder:
         """Go on from a finished program, whose nodes keep their numbers."""
         builder = cls()
         builder._inputs, builder._variables = list(program.inputs), list(program.variables)
-        builder._nodes = Numbering(*program.nodes)
+        builder._nodes = program.numbering.copy()
         return builder
 
     def levels(self, name: str, levels: Iterable[str]) -> int:
@@ -261,7 +265,7 @@ class ProgramBuilder:
         if isinstance(found, Before):
             return isinstance(self._variables[found.variable].start, Range)
         is_simple = isinstance(found, Sum | Inverse) and len(found.operands) == 1
-        return is_simple and self._is_ranged_constant(operands(found)[0])
+        return is_simple and self._is_ranged_constant(found.operands[0])
 
     def _add(self, node: Node) -> Linear:
         return value_of(self._nodes(node))

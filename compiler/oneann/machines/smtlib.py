@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from oneann.machines.bits import bit_nodes
+from oneann.machines.bits import bits_among
 from oneann.machines.program import (
     Before,
     Choice,
@@ -52,9 +52,9 @@ class SmtStep:
 
     def __init__(self, program: Program, suffix: str = "", spelt: Spelling = rational_term) -> None:
         self._program, self._spelt = program, spelt
-        bits = bit_nodes(program)
+        bits = bits_among(program, range(len(program.nodes)))
         self.nodes = [
-            Symbol(f"n{i}{suffix}", "Bool" if bits[i] else "Real")
+            Symbol(f"n{i}{suffix}", "Bool" if i in bits else "Real")
             for i in range(len(program.nodes))
         ]
         self.inputs = [

@@ -135,7 +135,3 @@ def _syntax_cause(message: str, line: str, is_step: bool) -> str:
 def parsed(text: str, is_step: bool = False, /) -> Parsed:
     """A sweep reads the same few texts at every point."""
     return Parsed(text, is_step)
-
-
-def names_read(condition: str) -> set[str]:
-    return set(parsed(condition).names)

@@ -96,7 +96,7 @@ class Grid:
         """The cells, with the gaps between their runs filled if each run is too dear to step."""
         run_count = (cells & ~(cells << 1)).bit_count()
         steps = run_count * len(self._automaton.alphabet) * (1 + _STEPS_AN_IMAGE)
-        if steps * _SHARES > self._budget.limits.max_steps:
+        if steps * _SHARES > self._budget.steps:
             return self.covering(self.hull(cells))
         return cells
 

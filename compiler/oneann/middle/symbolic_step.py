@@ -21,8 +21,6 @@ from oneann.machines.program import (
     Reading,
     Sum,
     Test,
-    computed,
-    input_value,
 )
 from oneann.middle.variable_roles import NotLowerableError
 from oneann.numbers.intervals import ABOVE, BELOW, UNIT, Cut, Interval
@@ -54,7 +52,7 @@ def split_step(
             if isinstance(node, Before):
                 values[number] = before[node.variable]
             elif isinstance(node, Reading | Lookup):
-                values[number] = input_value(node, letter)
+                values[number] = node.at(letter)
             else:
                 operands = [values[operand] for operand in node.operands]
                 value, end = _applied(node, operands, guard)
@@ -69,7 +67,7 @@ def _applied(node: Operation, operands: list[Symbolic], guard: Interval) -> tupl
     """The node's value at the lower end of the guard, and the cut up to which that holds."""
     numbers = [operand for operand in operands if isinstance(operand, Real)]
     if len(numbers) == len(operands):
-        return computed(node, numbers), guard.upper
+        return node.of(numbers), guard.upper
     match node:
         case Sum():
             return _sum(node.weights, operands, node.constant), guard.upper

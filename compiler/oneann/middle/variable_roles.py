@@ -15,7 +15,6 @@ from oneann.machines.program import (
     Program,
     Range,
     Test,
-    operands,
 )
 from oneann.numbers.real import rational
 from oneann.support.errors import InputError, listed, quoted
@@ -98,7 +97,7 @@ def _flows(program: Program, nodes: list[int]) -> dict[int, _Flow]:
     for number in nodes:
         node = program.nodes[number]
         # The first operand of a choice only selects.
-        parts = [flows[i] for i in operands(node)[isinstance(node, Choice) :]]
+        parts = [flows[i] for i in node.operands[isinstance(node, Choice) :]]
         copied = frozenset().union(*(part.copied for part in parts))
         computed = frozenset().union(*(part.computed for part in parts))
         match node:

@@ -5,7 +5,7 @@ Rationals are on the hot path of every stage, so each operation tries them first
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from decimal import ROUND_05UP, Context, localcontext
 from fractions import Fraction
 from functools import lru_cache, reduce
@@ -45,7 +45,7 @@ class Real(Displayable):
     compares with the exact value of a float. Numbers from different fields meet in a common one.
     """
 
-    __slots__ = ("_estimate", "_field", "_hash", "_value")
+    __slots__ = ("_estimate", "_field", "_hash", "_ratio", "_value")
 
     def __init__(self, value: Any, field: Field = RATIONALS) -> None:
         """A rational is held as an `fmpq`, and any other number as a polynomial in θ."""
@@ -55,6 +55,7 @@ class Real(Displayable):
         self._field = field
         self._hash: int | None = None
         self._estimate: float | None = None
+        self._ratio: tuple[int, int] | None = None
 
     @property
     def field(self) -> Field:
@@ -64,10 +65,18 @@ class Real(Displayable):
     def is_rational(self) -> bool:
         return self._field is RATIONALS
 
+    @property
+    def ratio(self) -> tuple[int, int]:
+        """The numerator and denominator in lowest terms, or 1 and 0 if it is irrational."""
+        if self._ratio is None:
+            value = self._value
+            self._ratio = (int(value.p), int(value.q)) if self._field is RATIONALS else (1, 0)
+        return self._ratio
+
     def as_fraction(self) -> Fraction:
         if not self.is_rational:
             raise InputError(f"{self} is not rational")
-        return Fraction(int(self._value.p), int(self._value.q))
+        return Fraction(*self.ratio)
 
     def element(self, field: Field) -> fmpq_poly:
         """The number as a polynomial in the generator of a field that holds it."""
@@ -87,14 +96,14 @@ class Real(Displayable):
     @property
     def bits(self) -> int:
         """The length of the longest integer in it."""
-        if self.is_rational:
+        if self._field is RATIONALS:
             return int(self._value.height_bits())
         return int(max(self._value.numer().height_bits(), self._value.denom().bit_length()))
 
     def approximation(self, bits: int) -> tuple[int, int]:
         """A numerator and denominator with the number's sign and a relative error below 2^-bits."""
-        if self.is_rational:
-            return int(self._value.p), int(self._value.q)
+        if self._field is RATIONALS:
+            return self.ratio
         coordinates = list(map(int, self._value.numer().coeffs()))
         error = sum(map(abs, coordinates))  # each scaled power is off by at most 1
         precision = _FIRST_SCALE
@@ -340,12 +349,27 @@ def from_vector(coordinates: Iterable[int], denominator: int, field: Field) -> R
     return Real(fmpq_poly([fmpz(c) for c in coordinates], denominator), field)
 
 
+def weighted_sum(constant: Real, weights: Sequence[Real], values: Sequence[Real]) -> Real:
+    """The rational terms are added inside FLINT, with no `Real` for each."""
+    total, others = fmpq(), []
+    for weight, value in zip(weights, values, strict=True):
+        if value is ZERO:
+            continue
+        if weight._field is RATIONALS is value._field:
+            total += weight._value * value._value
+        else:
+            others.append(weight if value is ONE else weight * value)
+    return sum(others, Real(total + constant._value, constant._field))
+
+
 def common_field(numbers: Iterable[Real]) -> Field:
     return reduce(join, dict.fromkeys(number.field for number in numbers), RATIONALS)
 
 
 def _rational_hash(numerator: int, denominator: int) -> int:
     """Python's hash of a number, without the gcd that making a `Fraction` takes."""
+    if denominator == 1:
+        return hash(numerator)
     if denominator % hash_info.modulus == 0:
         return hash(Fraction(numerator, denominator))
     magnitude = abs(numerator) * pow(denominator, -1, hash_info.modulus)

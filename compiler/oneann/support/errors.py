@@ -1,8 +1,7 @@
 """The errors that users see."""
 
 import errno
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 NO_ROOM_ON_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -28,14 +27,23 @@ class InputWarning(UserWarning):
     """The input was read, but the tool that it comes from reads it differently."""
 
 
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Put a file name or a key before the message of any InputError."""
-    try:
-        yield
-    except InputError as error:
-        error.args = (f"{printable(place)}: {error}",)
-        raise
+class located:
+    """Put a file name or a key before the message of any InputError.
+
+    A reader enters one for each key of a file, and a class is three times as quick as a generator.
+    """
+
+    __slots__ = ("_place",)
+
+    def __init__(self, place: str) -> None:
+        self._place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, InputError):
+            error.args = (f"{printable(self._place)}: {error}",)
 
 
 def quoted(text: object) -> str:

@@ -5,7 +5,7 @@ A limit that concerns one module alone stands in that module.
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from oneann.support.errors import InputError, LimitError
 from oneann.support.progress import report
@@ -91,27 +91,28 @@ _STEPS_A_REPORT = 4096
 class Budget:
     """Counts the steps of one exact search against `Limits.max_steps`."""
 
-    def __init__(self, limits: Limits, activity: str) -> None:
+    def __init__(self, limits: Limits, activity: str, steps: int | None = None) -> None:
         self.limits = limits
+        self.steps = limits.max_steps if steps is None else steps
         self.activity = activity
         self.spent = 0
 
     def spend(self, steps: int = 1, bits: int = 0) -> None:
         before = self.spent
         self.spent += steps * (1 + bits // 512)  # arithmetic on 512 bits takes about a call's time
-        if self.spent > self.limits.max_steps:
+        if self.spent > self.steps:
             raise self.limits.reached("max_steps", f"{self.activity} did not end")
         if before // _STEPS_A_REPORT != self.spent // _STEPS_A_REPORT:
             report(self.activity, self.spent)
 
     @property
     def left(self) -> int:
-        return self.limits.max_steps - self.spent
+        return self.steps - self.spent
 
     @contextmanager
     def share(self, steps: int) -> Iterator["Budget"]:
         """A budget for one attempt. A limit that it meets ends the block, and nothing more."""
-        part = Budget(replace(self.limits, max_steps=max(1, min(steps, self.left))), self.activity)
+        part = Budget(self.limits, self.activity, max(1, min(steps, self.left)))
         with suppress(LimitError):
             yield part
         report(self.activity, self.spent + part.spent)

@@ -21,6 +21,12 @@ class Numbering(Generic[Key]):
             self.keys.append(key)
         return number
 
+    def copy(self) -> "Numbering[Key]":
+        """It hashes no key again."""
+        other: Numbering[Key] = Numbering()
+        other.keys, other._numbers = self.keys.copy(), self._numbers.copy()
+        return other
+
     def __contains__(self, key: Key) -> bool:
         return key in self._numbers
 

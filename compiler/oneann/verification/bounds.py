@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from frozendict import frozendict
 
-from oneann.boxes.ends import End, as_end
+from oneann.boxes.ends import End
 from oneann.boxes.grid import Precision
 from oneann.boxes.monitor import no_claim
 from oneann.boxes.reaching import Goal, Reached
@@ -20,7 +20,7 @@ from oneann.boxes.simulating import Simulator, trial_words
 from oneann.boxes.system import system_of
 from oneann.boxes.tuning import pushed
 from oneann.claims.question import Run
-from oneann.machines.bits import bit_nodes
+from oneann.machines.bits import bits_among
 from oneann.machines.execution import exact_steps
 from oneann.machines.program import Letter, Lookup, Program, Range, Reading
 from oneann.numbers.real import ONE, ZERO, Real, rational
@@ -80,8 +80,9 @@ def bounds(program: Program, limits: Limits) -> Bounds:
     proved = _evident(program)
     with budget.share(limits.max_steps // _SHARE) as share:
         for hulls in _hulls(refinement, share):
-            for ends, (low, high) in zip(proved, hulls[nodes].tolist(), strict=True):
-                ends[:] = max(ends[0], _exact(low)), min(ends[1], _exact(high))
+            for ends, hull in zip(proved, hulls[nodes].tolist(), strict=True):
+                low, high = map(system.encoding.exact_end, hull)
+                ends[:] = max(ends[0], low), min(ends[1], high)
     reached: list[list[Any]] = [[inf, -inf] for _ in nodes]
 
     def record(values: list[Real]) -> None:
@@ -107,10 +108,10 @@ def bounds(program: Program, limits: Limits) -> Bounds:
 
 def _evident(program: Program) -> list[list[Any]]:
     """For each signal, the bounds that need no search: those of bits and of inputs."""
-    is_bit, found = bit_nodes(program), []
+    bits, found = bits_among(program, program.signals.values()), []
     for position in program.signals.values():
         node = program.nodes[position]
-        values: Sequence[Real] = (ZERO, ONE) if is_bit[position] else ()
+        values: Sequence[Real] = (ZERO, ONE) if position in bits else ()
         if isinstance(node, Reading | Lookup):
             domain = program.inputs[node.input].domain
             if isinstance(domain, Range):
@@ -174,10 +175,6 @@ def _extreme_runs(refinement: Refinement, nodes: list[int], budget: Budget) -> I
                     simulator, start, words[-1, :_PUSHED], len(samples.groups), node, sign
                 )
                 yield Run(samples.spelt(word.tolist()), constants)
-
-
-def _exact(end: Any) -> Any:
-    return end if end in (-inf, inf) else as_end(end)
 
 
 def _rounded(end: Any, rounding: str) -> Real | None:

@@ -47,7 +47,7 @@ class BoxSearch:
         """A proof or a shortest witness, or None once so many steps are spent in all. It can be
         called again with more. Other witnesses go to `known`."""
         for finding in self._pending:
-            if finding or steps < min(self._budget.spent, self._budget.limits.max_steps):
+            if finding or steps < min(self._budget.spent, self._budget.steps):
                 return finding
         return None
 
@@ -100,7 +100,7 @@ class BoxSearch:
         if not known.best:
             self._random_search.search(known, budget, effort, precision)
         if known.best:
-            grace = budget.limits.max_steps // _AFTER_A_WITNESS
+            grace = budget.steps // _AFTER_A_WITNESS
             self._last_step = min(self._last_step, budget.spent + grace)
         # In an alphabet the guided search goes on, for the first of the shortest.
         yield known.best if known.best_is_shortest and not self._question.has_alphabet else None

@@ -66,10 +66,10 @@ def certificate_of(
             found = prover.is_not_regular(*sources)
         case file.SignalClaim(always=condition):
             known, question = Known(), statement.question
-            attempts = list(signal_claims.attempts(question, known, limits))
-            if condition:  # it may be the tight bounds that `verify` found with no claim
-                attempts.insert(-1, partial(finely_rounded, question, limits))
-            found = prover.written(proof_by(attempts, known, limits))
+            # A condition may be the tight bounds that `verify` found with no claim.
+            also = [partial(finely_rounded, question, limits)] if condition else []
+            tried = signal_claims.attempts(question, known, limits, also)
+            found = prover.written(proof_by(tried, known, limits))
         case _:
             comparison = Comparison(sources[0], sources[1], statement.both_ways, limits)
             found = prover.written(proof_by(comparison.attempts(), comparison.known, limits))

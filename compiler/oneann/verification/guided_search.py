@@ -1,8 +1,11 @@
 """The search for a shortest witness that one grid's boxes guide."""
 
+import numpy as np
+
 from oneann.boxes.distances import Distances
 from oneann.boxes.grid import Precision
 from oneann.boxes.guided import Walks
+from oneann.boxes.letters import Samples
 from oneann.boxes.reaching import Reached
 from oneann.boxes.refining import Refinement
 from oneann.claims.question import Question, Run
@@ -44,25 +47,35 @@ class GuidedSearch:
         # Beside the effort, enough for two straight walks and a replay.
         walking = system.steps(2 * shortest * len(samples.groups) * system.machine.cost)
         with budget.share(effort + walking + system.replay_steps(shortest)) as share:
-            return self._first_witness(Walks(self._reached, samples), known, share)
+            return self._first_witness(samples, known, share)
         return None
 
-    def _first_witness(self, walks: Walks, known: Known, budget: Budget) -> Finding | None:
-        """Try each length in turn. If every word is tried, that clears the lengths that fail."""
+    def _first_witness(self, samples: Samples, known: Known, budget: Budget) -> Finding | None:
+        """Try each length in turn. One that fails is cleared if the samples are all the letters,
+        or if no word of groups has it either."""
+        walks = Walks(self._reached, samples.letters, samples.groups)
         starts, length = self._refinement.starts(self._precision), known.cleared + 1
-        is_exhaustive = walks.samples.is_complete and not starts[0].constants
+        is_exhaustive = samples.is_complete and not starts[0].constants
         # In an alphabet, a witness as long as the best may come before it.
         while length < known.best_length + self._question.has_alphabet:
             self._distances.extend(length, budget)
             for constants, box in starts:
                 for word in walks.words(self._distances.hulls, box, length, budget):
-                    run = Run(walks.samples.spelt(word), constants)
+                    run = Run(samples.spelt(word), constants)
                     if self._question.is_broken_by(run):
                         known.offer(finding := Finding(run, "by a search that boxes guide"))
                         return finding if known.best_is_shortest else None
                     self.has_met_a_tie = True
                     budget.spend(self._reached.system.replay_steps(length))
-            if is_exhaustive:
+            if is_exhaustive or (length == known.cleared + 1 and self._rules_out(length, budget)):
                 known.clear(length)
             length += 1
         return None
+
+    def _rules_out(self, length: int, budget: Budget) -> bool:
+        """Forward from the start, this keeps `>` apart from `>=`, which the distances do not."""
+        reached = self._reached
+        walks = Walks(reached, reached.letters, np.arange(len(reached.letters.classes)))
+        with budget.share(budget.left // 2) as share:
+            return not any(walks.words(self._distances.hulls, reached.system.start, length, share))
+        return False

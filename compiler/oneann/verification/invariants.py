@@ -10,7 +10,6 @@ import numpy as np
 from oneann.backend.forward import forward, without_register
 from oneann.backend.refine import refine
 from oneann.backend.solution import Cell, Solution
-from oneann.boxes.ends import as_end
 from oneann.boxes.reaching import Goal, Reached
 from oneann.boxes.refining import Refinement
 from oneann.boxes.system import system_of
@@ -32,8 +31,9 @@ _BOUND_SHARE = 4
 
 
 def written_boxes(reached: Reached) -> Invariant:
-    names = [variable.name for variable in reached.system.encoding.variables]
-    boxes = [[_interval(*ends) for ends in box] for box in reached.ends.tolist()]
+    encoding = reached.system.encoding
+    names, exact = [variable.name for variable in encoding.variables], encoding.exact_end
+    boxes = [[_interval(*map(exact, ends)) for ends in box] for box in reached.ends.tolist()]
     states = reached.states.tolist()
     return Invariant(
         variables=names, fineness=_fineness(reached), boxes=list(zip(states, boxes, strict=True))
@@ -41,8 +41,8 @@ def written_boxes(reached: Reached) -> Invariant:
 
 
 def _interval(low: Any, high: Any) -> str:
-    lower = "(-inf" if low == -inf else f"{'[('[as_end(low).side > 0]}{as_end(low).point}"
-    upper = "inf)" if high == inf else f"{as_end(high).point}{'])'[as_end(high).side < 0]}"
+    lower = "(-inf" if low == -inf else f"{'[('[low.side > 0]}{low.point}"
+    upper = "inf)" if high == inf else f"{high.point}{'])'[high.side < 0]}"
     return f"{lower}, {upper}"
 
 

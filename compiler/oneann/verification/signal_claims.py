@@ -1,6 +1,6 @@
 """Proving or refuting a claim about the signals of a model or a network."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count, islice, product
 
@@ -49,13 +49,17 @@ def settle(claim: str, question: Question, limits: Limits) -> Verdict:
     )
 
 
-def attempts(question: Question, known: Known, limits: Limits) -> Iterator[Attempt]:
+def attempts(
+    question: Question, known: Known, limits: Limits, also: Iterable[Attempt] = ()
+) -> Iterator[Attempt]:
+    """The quick ones, then the caller's own, then the boxes with all that is left."""
     boxes, first = BoxSearch(question, known, limits), 1 + limits.max_steps // FIRST_SHARE
     yield lambda: boxes.search(first)
     if not known.best:
         yield lambda: _by_differences(question, known, replace(limits, max_steps=first))
     if not known.best:
         yield lambda: _by_pulling_back(question, known, replace(limits, max_steps=first))
+    yield from also
     yield lambda: boxes.search(limits.max_steps)
 
 

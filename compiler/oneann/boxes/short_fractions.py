@@ -1,0 +1,50 @@
+"""Floats that stand for short fractions, so that 0.9·1 + 0.1 is exactly 1 and a tie is a tie.
+
+A program has a *scale* S. The float nearest to k/S, for a whole k that is not too large, stands for
+k/S itself. Every other float stands for its own value. That moves no float by more than half its
+last place, and keeps their order, so comparisons need no care and error bounds allow for it.
+
+If the terms of a sum are such fractions times weights with the common denominator Q, the exact sum
+is a multiple of 1/(SQ), its *spacing*. An error far below the spacing then leaves only one value
+that the sum can have, and if that is again a short fraction, it needs no rounding outwards.
+"""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from math import lcm
+
+from oneann.support.kernels import helper
+
+MOST_MULTIPLE = float(1 << 48)
+"""Of |k|. Neighbouring fractions are then 16 floats apart, and value·S is within 1/16 of k."""
+_ROUNDER = 1.5 * 2**52
+"""The floats near it are the whole numbers, so adding it rounds to one."""
+LARGEST_BASE = 1 << 16
+"""Of the denominators that the scale and the spacings allow for."""
+_LARGEST_SCALE = 1 << 32
+"""It leaves 16 bits for the size of a value times the denominator of a weight."""
+
+
+def scale_for(denominators: Iterable[int]) -> int:
+    """A power of what the small denominators divide, and 10 too, since growing ends are decimal."""
+    base = 10
+    for denominator in sorted(denominators):
+        base = both if 0 < (both := lcm(base, denominator)) <= LARGEST_BASE else base
+    scale = base
+    while scale * base <= _LARGEST_SCALE:
+        scale *= base
+    return scale
+
+
+@helper
+def nearest_short(scale: float, value: float) -> float:
+    """The float of the nearest short fraction, or 0 if the value is past them all."""
+    multiple = value * scale
+    return (multiple + _ROUNDER - _ROUNDER) / scale if abs(multiple) < MOST_MULTIPLE else 0.0
+
+
+def meaning(scale: float, value: float) -> Fraction:
+    """The exact number that a finite float stands for."""
+    if nearest_short(scale, value) == value:
+        return Fraction(round(value * scale), int(scale))
+    return Fraction(value)
