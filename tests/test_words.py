@@ -1,5 +1,6 @@
 """Listing, counting and sampling words, and the growth rate."""
 
+import sys
 from collections import Counter
 from fractions import Fraction
 from math import comb
@@ -145,4 +146,6 @@ def test_the_command(cli):
     assert drawn == ["".join(word) for word in sample("re:[ab]*", 30, 2, seed=7)]
     assert "no word of 3 letters" in cli("words", "re:a", "--up-to", 3, "--sample", 1).err
     assert cli("words", "re:a", "--up-to", 3, "--seed", 1).code == 2
+    digits = sys.get_int_max_str_digits()
     assert "1" + "0" * 4400 in cli("words", "re:\\d*", "--up-to", 4400, "--count").out[-5000:]
+    assert sys.get_int_max_str_digits() == digits > 0

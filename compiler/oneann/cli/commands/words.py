@@ -59,7 +59,7 @@ def words(
                 f"no word of {'' if sample else 'at most '}{counted(up_to, 'letter')} is accepted"
             )
         if count:
-            sys.set_int_max_str_digits(0)  # a count may have more than Python's 4,300 digits
+            _print_long_numbers()
             data["counts"] = counting.count(language, up_to, limits)
             rate, keys = _growth(language, limits)
             data |= keys
@@ -72,6 +72,13 @@ def words(
         return "\n".join(lines)
 
     return Result(text, lambda: data, message=message)
+
+
+def _print_long_numbers() -> None:
+    """Until the command ends. A count may have more than Python's 4,300 digits."""
+    before = sys.get_int_max_str_digits()
+    click.get_current_context().call_on_close(lambda: sys.set_int_max_str_digits(before))
+    sys.set_int_max_str_digits(0)
 
 
 def _growth(language: Language, limits: Limits) -> tuple[str, dict[str, Any]]:
