@@ -112,6 +112,7 @@ def pattern(text: str, alphabet: WordLike | None = None, *, textbook: bool = Fal
     return _pattern(text, _alphabet(alphabet), textbook, ())
 
 
+@without_collecting()
 def load(
     source: Source,
     alphabet: WordLike | None = None,

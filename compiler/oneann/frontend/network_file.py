@@ -73,7 +73,7 @@ def read(document: Document) -> Network | RangedNetwork:
 def _refuse_ranges(weights: dict[str, dict[str, Any]]) -> None:
     for target, row in weights.items():
         for source, weight in row.items():
-            if looks_like_a_range(weight):
+            if type(weight) is not int and looks_like_a_range(weight):
                 with located(f"weights.{target}.{source}"):
                     raise InputError(
                         f"{quoted(weight)} looks like a range, which only a constant can have: "
@@ -84,10 +84,8 @@ def _refuse_ranges(weights: dict[str, dict[str, Any]]) -> None:
 def _as_sums(table: Any) -> Any:
     if not isinstance(table, dict):
         return table
-    return {
-        key: re.sub(r"\+(?=[-−])", "+ ", value) if isinstance(value, str) else value
-        for key, value in table.items()
-    }
+    texts = [key for key, value in table.items() if isinstance(value, str) and "+" in value]
+    return table | {key: re.sub(r"\+(?=[-−])", "+ ", table[key]) for key in texts}
 
 
 def read_format_1(document: Document) -> Network | RangedNetwork:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -155,7 +156,10 @@ def _rectangle(rows: Any, width: int) -> Any:
     if set(map(len, rows[:1] if isinstance(rows, np.ndarray) else rows)) != {width}:
         state = next(state for state, row in enumerate(rows) if len(row) != width)
         raise InputError(f"state {state} has {len(rows[state])} targets for {width} letters")
-    return rows
+    if isinstance(rows, np.ndarray):
+        return rows
+    flat = np.array(list(chain.from_iterable(rows)))  # twice as quick as from the nested lists
+    return flat.reshape(len(rows), width, *flat.shape[1:])
 
 
 def _states(numbers: Any, count: int) -> Array:

@@ -23,10 +23,9 @@ def integer_row(network: Wiring, name: str) -> dict[str, int] | None:
     row = network.weights[name]
     if name == network.analog or row.get(network.analog or ""):
         return None
-    if not all(weight.is_rational for weight in row.values()):
+    ratios = [weight.ratio for weight in row.values()]
+    if not (scale := lcm(*{denominator for _, denominator in ratios})):  # a weight is irrational
         return None
-    ratios = [weight.approximation(0) for weight in row.values()]
-    scale = lcm(*{denominator for _, denominator in ratios})
     integers = {source: p * (scale // q) for source, (p, q) in zip(row, ratios, strict=True) if p}
     return integers if sum(map(abs, integers.values())) < _LARGEST_SUM else None
 

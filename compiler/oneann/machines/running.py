@@ -7,7 +7,7 @@ distance from the register until a float can tell, or meets a comparison made be
 
 from bisect import bisect
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from oneann.machines.pieces import Piece, Step
 from oneann.numbers.intervals import AT, BOTTOM, TOP, Cut
@@ -22,6 +22,8 @@ _STEEPEST = ONE - rational(1, 1 << 20)
 
 _Move = tuple[int, float, float, Piece]
 """The target times the number of letters, the slope, the offset, and the piece."""
+_Known = dict[tuple[int, Cut], bool]
+"""Whether the register was above a cut at a time."""
 
 
 def float_offset(piece: Piece) -> float:
@@ -29,7 +31,8 @@ def float_offset(piece: Piece) -> float:
     return float(max(-_TWO, min(piece.offset, _TWO)))
 
 
-class _Row(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Row:
     bounds: list[float]
     """Where each doubtful zone around thresholds starts and ends."""
     zones: list[_Move | None]
@@ -53,20 +56,24 @@ class Runner:
         rows = self._rows
         values: list[float] = []
         pieces: list[Piece] = []
-        known: dict[tuple[int, Cut], bool] = {}
+        known: _Known = {}
         first, value = 0, 0.0
         for letter in letters:
             row = rows.get(first + letter) or self._new_row(first + letter)
             values.append(value)
             move = row.zones[bisect(row.bounds, value)]
-            if move is None:
-                above = (self._is_above(p.guard.lower, values, pieces, known) for p in row.step[1:])
-                move = row.moves[sum(above)]
+            move = move or self._exact_move(row, values, pieces, known)
             first, slope, offset, piece = move
             pieces.append(piece)
             value = slope * value + offset
             value = 0.0 if value < 0.0 else 1.0 if value > 1.0 else value
         return pieces[-1].output
+
+    def _exact_move(
+        self, row: _Row, values: list[float], pieces: list[Piece], known: _Known
+    ) -> _Move:
+        above = (self._is_above(each.guard.lower, values, pieces, known) for each in row.step[1:])
+        return row.moves[sum(above)]
 
     def _new_row(self, key: int) -> _Row:
         step = self._step(*divmod(key, self._letters))
@@ -86,9 +93,7 @@ class Runner:
     def _move(self, piece: Piece) -> _Move:
         return piece.target * self._letters, float(piece.update.slope), float_offset(piece), piece
 
-    def _is_above(
-        self, cut: Cut, values: list[float], pieces: list[Piece], known: dict[tuple[int, Cut], bool]
-    ) -> bool:
+    def _is_above(self, cut: Cut, values: list[float], pieces: list[Piece], known: _Known) -> bool:
         time, flipped = len(pieces), False
         question = time, cut
         while (above := known.get((time, cut))) is None:

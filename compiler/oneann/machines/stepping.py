@@ -76,7 +76,7 @@ class Stepper:
     def __init__(self, network: Wiring, limits: Limits) -> None:
         self._limits, self._slope = limits, network.slope
         matter = _neurons_that_matter(network)
-        binary = (name for name in network.weights if name in matter and name != network.analog)
+        binary = [name for name in network.weights if name in matter and name != network.analog]
         columns = {name: i for i, name in enumerate(binary)}
         letters = {name: i for i, name in enumerate(network.inputs.values())}
         schedule = [[name for name in step if name in matter] for step in network.schedule]
@@ -86,7 +86,8 @@ class Stepper:
         self._layers = [
             _Layer(network, step, columns, letters, self._branches) for step in schedule if step
         ]
-        self._state_names = _read_before_written(network, schedule)
+        carrying = _read_before_written(matter, schedule, network.analog)
+        self._state_names = [name for name in binary if name in carrying]
         self._state_columns = np.array([columns[name] for name in self._state_names], np.intp)
         start = np.array([name in network.active for name in self._state_names], np.uint8)
         self.states = Numbering(np.packbits(start).tobytes())
@@ -146,26 +147,28 @@ def _check_size(pieces: int, neurons: int) -> None:
         )
 
 
-def _sources(network: Wiring, name: str) -> list[str]:
-    return [s for s, weight in network.weights[name].items() if s in network.weights and weight]
+def _neurons_that_matter(network: Wiring) -> dict[str, set[str]]:
+    """The output and all that it depends on, each with the neurons that it reads."""
+    sources: dict[str, set[str]] = {}
+    weights, pending = network.weights, {network.output}
+    while pending:
+        name = pending.pop()
+        sources[name] = {s for s, weight in weights[name].items() if s in weights and weight}
+        pending |= sources[name].difference(sources)
+    return sources
 
 
-def _neurons_that_matter(network: Wiring) -> Numbering[str]:
-    matter = Numbering(network.output)
-    for name in matter:
-        for source in _sources(network, name):
-            matter(source)
-    return matter
-
-
-def _read_before_written(network: Wiring, schedule: list[list[str]]) -> list[str]:
+def _read_before_written(
+    sources: Mapping[str, set[str]], schedule: list[list[str]], analog: str | None
+) -> set[str]:
     """The binary neurons that carry something from one letter to the next."""
     read: set[str] = set()
-    written = {network.analog}
+    written = {analog}
     for step in schedule:
-        read.update(s for name in step for s in _sources(network, name) if s not in written)
+        for name in step:
+            read |= sources[name] - written
         written.update(step)
-    return [name for name in network.weights if name in read]
+    return read
 
 
 class _Layer:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from frozendict import frozendict
@@ -14,6 +15,9 @@ from oneann.support.errors import InputError, listed, located, quoted, too_large
 from oneann.support.limits import MAX_NEURONS, MAX_WEIGHTS
 
 BIAS = "bias"
+
+_REPEATED = (int, str)
+"""Weights of these types are read once for each value. No float or bool may pass for its equal."""
 
 
 class AlwaysFiresError(InputError):
@@ -173,23 +177,25 @@ def _read_weights(
     seen: dict[Any, Real] = {}
 
     def read(target: str, source: str, value: NumberLike) -> Real:
-        repeats = type(value) in (int, str)
-        if repeats and value in seen:
-            return seen[value]
+        if type(value) is Real:
+            return value
         with located(f"weights.{target}.{source}"):
             weight = number(value, constants)
-        if repeats:
+        if type(value) in _REPEATED:
             seen[value] = weight
         return weight
 
     table = {}
     for target, row in rows.items():
-        if strangers := [source for source in row if source not in sources]:
+        if not sources.issuperset(row):
             with located(f"weights.{target}"):
-                raise unknown("source", strangers[0], sorted(sources))
+                raise unknown("source", next(s for s in row if s not in sources), sorted(sources))
         table[target] = frozendict(
-            {s: v if type(v) is Real else read(target, s, v) for s, v in row.items()}
+            {
+                source: seen[x] if type(x) in _REPEATED and x in seen else read(target, source, x)
+                for source, x in row.items()
+            }
         )
     with located("weights"):
-        common_field(weight for row in table.values() for weight in row.values())
+        common_field(chain.from_iterable(row.values() for row in table.values()))
     return frozendict(table)

@@ -363,7 +363,8 @@ def weighted_sum(constant: Real, weights: Sequence[Real], values: Sequence[Real]
 
 
 def common_field(numbers: Iterable[Real]) -> Field:
-    return reduce(join, dict.fromkeys(number.field for number in numbers), RATIONALS)
+    fields = [number._field for number in numbers if number._field is not RATIONALS]
+    return reduce(join, dict.fromkeys(fields), RATIONALS)
 
 
 def _rational_hash(numerator: int, denominator: int) -> int:
