@@ -28,6 +28,8 @@ _AFTER_A_BREAK = 3
 times the effort. In many variables they can spread far, and a finer grid is then cheaper."""
 _WORTH_EXACT_ENDS = 5000
 """An exact search that proves anything takes about this many steps."""
+_AHEAD_AT_A_TIE = 32
+"""The fraction of the budget up to which an exact search may get ahead of the grids."""
 _AFTER_A_WITNESS = 8
 """Once there is a witness, finer grids can only shorten it, and get this fraction of the budget."""
 
@@ -41,6 +43,8 @@ class BoxSearch:
         """The step of the budget after which no new grid is begun."""
         self._guided: GuidedSearch | None = None
         self._not_tried_exactly = deque[Precision]()
+        self._too_few_exact_steps = 0
+        """For the first of those."""
         self._pending = self._rounds()
 
     def search(self, steps: int) -> Finding | None:
@@ -96,7 +100,7 @@ class BoxSearch:
             yield self._guided.search(known, budget, effort)
         has_met_a_tie = self._guided and self._guided.has_met_a_tie
         if not known.best and (has_met_a_tie or effort >= _WORTH_EXACT_ENDS):
-            yield self._proved_exactly(_WORTH_EXACT_ENDS + effort // (1 if has_met_a_tie else 4))
+            yield self._proved_exactly(self._exact_effort(bool(has_met_a_tie)))
         if not known.best:
             self._random_search.search(known, budget, effort, precision)
         if known.best:
@@ -105,14 +109,26 @@ class BoxSearch:
         # In an alphabet the guided search goes on, for the first of the shortest.
         yield known.best if known.best_is_shortest and not self._question.has_alphabet else None
 
+    def _exact_effort(self, has_met_a_tie: bool) -> int:
+        """A tie is a sign that only exact ends can prove the claim, so they may then run ahead."""
+        if not has_met_a_tie:
+            return _WORTH_EXACT_ENDS + self._effort // 4
+        ahead = min(2 * self._too_few_exact_steps, self._budget.steps // _AHEAD_AT_A_TIE)
+        return max(_WORTH_EXACT_ENDS + self._effort, ahead)
+
     def _proved_exactly(self, effort: int) -> Finding | None:
+        """A grid that ran out of steps starts afresh, so it waits for twice as many."""
         untried = self._not_tried_exactly
+        if effort < 2 * self._too_few_exact_steps:
+            return None
         with self._budget.share(effort) as share:
             while untried:
+                self._too_few_exact_steps = share.left
                 reached = self._refinement.reached(untried[0], share, Goal(), self._exact_system)
                 if not reached.may_break:
                     return Finding(None, NEVER_REACHED, reached)
                 untried.popleft()
+                self._too_few_exact_steps = 0
         return None
 
     @property
