@@ -13,7 +13,7 @@ from hashlib import sha256
 from numbers import Number
 from pathlib import Path
 from threading import Lock
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 from uuid import uuid4
 
@@ -21,8 +21,12 @@ import numba
 import numpy as np
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
-from numba.extending import intrinsic, overload, register_jitable
+from numba.core.types.misc import unliteral
+from numba.extending import intrinsic, overload
 
 from oneann.support.intrinsics import copy, prefetch
 
@@ -32,7 +36,8 @@ named tuple would pay two atomic operations for each of its arrays. No wrapper f
 either, which would take a sixth of the time to compile."""
 
 _registering = Lock()
-_registered: set[FunctionType] = set()
+_registered: dict[FunctionType, Any] = {}
+"""The helpers' dispatchers, to which Numba keeps only weak references."""
 
 
 def compiled(function: Any) -> Callable[..., Any] | None:
@@ -42,9 +47,8 @@ def compiled(function: Any) -> Callable[..., Any] | None:
     used = [function]
     code = repr([numba.__version__, _OPTIONS, *(_definition(each, used) for each in used)])
     with _registering:
-        for each in set(used[1:]) - _registered:
-            register_jitable(forceinline=each.inline_in_kernels, **_OPTIONS)(each)
-            _registered.add(each)
+        for each in set(used[1:]) - _registered.keys():
+            _registered[each] = _register(each)
     dispatcher: Any = numba.jit(function, nopython=True, nogil=True, **_OPTIONS)
     with suppress(RuntimeError):  # no folder is writable
         cache: Any = FunctionCache(function)
@@ -52,6 +56,43 @@ def compiled(function: Any) -> Callable[..., Any] | None:
         cache._cache_file = _Files(Path(cache.cache_path), name, code)
         dispatcher._cache = cache
     return dispatcher  # type: ignore[no-any-return]
+
+
+def _register(function: Any) -> Any:
+    """Let compiled code call a helper.
+
+    It is compiled once for each signature. An overload would be again for each set of options that
+    its callers have, and a plain dispatcher for each constant that they pass.
+    """
+    options = {"forceinline": function.inline_in_kernels, "no_cpython_wrapper": True, **_OPTIONS}
+    dispatcher: Any = numba.jit(function, nopython=True, pipeline_class=_HelperCompiler, **options)
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda types, named: template([*map(unliteral, types)], named)
+    cpu_target.typing_context.insert_global(function, numba.typeof(dispatcher))
+    return dispatcher
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _HelperLibrary(target.codegen(), "helper"), *rest)
+
+
+class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """A helper only ever runs as a part of a kernel, so it gets no machine code of its own.
+
+    Numba would optimise and assemble it, and then do so again within each of its callers.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, _: str) -> int:
+        return 0
 
 
 def _definition(function: FunctionType, used: list[Any]) -> Any:
