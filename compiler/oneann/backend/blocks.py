@@ -217,15 +217,16 @@ def _equal_rows(rows: Buffer, labels: Buffer, slots: Buffer, firsts: Buffer) -> 
         if row + _LOOKAHEAD < len(labels):
             prefetch(slots, home(slots, firsts[row + _LOOKAHEAD]))
         fingerprint = firsts[row]
-        slot = probe(slots, fingerprint, home(slots, fingerprint))
-        while occupant(slots, slot) >= 0:
-            other = occupant(slots, slot)
-            differing = labels[row] ^ labels[other]
-            for i in range(width):
-                differing |= rows[row * width + i] ^ rows[other * width + i]
-            if differing == 0:
-                break
+        slot = home(slots, fingerprint) - 1
+        while True:
             slot = probe(slots, fingerprint, slot + 1)
-        if occupant(slots, slot) < 0:
-            occupy(slots, slot, fingerprint, row)
-        firsts[row] = occupant(slots, slot)
+            other = occupant(slots, slot)
+            if other < 0:
+                occupy(slots, slot, fingerprint, other := row)
+                break
+            same = 0
+            while same < width and rows[row * width + same] == rows[other * width + same]:
+                same += 1
+            if same == width and labels[row] == labels[other]:
+                break
+        firsts[row] = other
