@@ -55,8 +55,7 @@ def agree(dfa, nfa):
     return all(dfa.accepts(w) == nfa.accepts(w) for w in reference.words(nfa.alphabet, 4))
 
 
-def test_pruning_and_shared_tails_keep_the_language(engine, monkeypatch):
-    monkeypatch.setattr(shared_tails, "_LEAST_DEPTH", 0)
+def test_pruning_and_shared_tails_keep_the_language(engine):
     smaller = 0
     for nfa in map(some_nfa, range(150)):
         plain = completed(subsets.SubsetConstruction(nfa, LIMITS))

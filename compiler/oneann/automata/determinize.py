@@ -1,7 +1,7 @@
 """A DFA for an NFA: the subset construction, and two remedies for when it runs away.
 
 A small DFA can have too many subsets, when most members of each are redundant (`.*1.{0,30}`), or
-subsets that are too large (`.*0{20000}`). Pruning by a simulation cures the first, and sharing
+subsets that repeat each other's work (`.*0{20000}`, or keywords). Pruning by a simulation cures the first, and sharing
 tails the second. Each is tried only once its symptom shows, for a number of steps in proportion to
 the NFA or to the work so far, so a DFA that really is large pays little for them.
 """
@@ -22,9 +22,9 @@ from oneann.support.limits import Budget, Limits
 
 _USUAL_WORK = 32
 """For each state of the NFA and each letter. That builds a DFA as large, from subsets of ten."""
-_LARGE_SUBSET, _FEW_SUBSETS = 32, 256
-"""Tails are shared once the subsets are larger than the first on average, and more than the second.
-Reversing a large DFA often ends sooner, and gains nothing from it."""
+_SMALL_NFA, _WORK_BEFORE_SHARING = 256, 8
+"""Tails are shared if the NFA has more states than the first, once the work passes the second for
+each of its states and edges. An NFA that is all but deterministic takes about six."""
 _WORK_TO_SHARE, _STEPS_TO_SIMULATE = 32, 32
 """What each remedy may spend outright, for each state and edge of the NFA. Sharing takes about five
 where it works at all. A simulation takes more where alternatives part."""
@@ -38,11 +38,12 @@ def determinize(nfa: Nfa, limits: Limits) -> Dfa:
     """A DFA of the same language, numbered breadth-first. It need not be minimal."""
     subsets = SubsetConstruction(nfa, limits)
     size = nfa.states + len(nfa.edges)
-    may_share, simulate_at = True, float(_USUAL_WORK * nfa.states * len(nfa.alphabet))
+    share_at = _WORK_BEFORE_SHARING * size if nfa.states > _SMALL_NFA else inf
+    simulate_at = float(_USUAL_WORK * nfa.states * len(nfa.alphabet))
     while (dfa := subsets.advance()) is None:
-        count, work = subsets.found.count, subsets.found.work
-        if may_share and count > _FEW_SUBSETS and subsets.members > _LARGE_SUBSET * count:
-            may_share = False
+        work = subsets.found.work
+        if work > share_at:
+            share_at = inf
             with suppress(LimitError):
                 if dfa := by_shared_tails(nfa, limits, _WORK_TO_SHARE * size):
                     return dfa

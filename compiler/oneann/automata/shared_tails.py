@@ -22,8 +22,6 @@ from oneann.support.kernels import DONE, FULL, PAUSED, Buffer, helper, kernel, m
 from oneann.support.limits import Limits
 from oneann.support.slots import NUMBER_MASK, home, occupant, occupy, probe
 
-_LEAST_DEPTH = 32
-"""In a shallower NFA, large subsets are wide and not long, and have few tails in common."""
 _WORK_A_LIST, _ENTRIES_A_WORK = 4, 16
 """What a new list costs, and the copying of its row, in visits to a state or an edge."""
 
@@ -42,12 +40,11 @@ class _Scratch(NamedTuple):
 
 
 def by_shared_tails(nfa: Nfa, limits: Limits, most_work: int) -> Dfa | None:
-    """None if the NFA is too shallow to gain, or the work passes that bound."""
+    """None if the work passes that bound."""
     graph = graph_of(nfa)
     ranks, marks, stack, queue = np.zeros((4, nfa.states + 1), np.int32)
     scratch = _Scratch(ranks, marks, stack, np.empty(len(graph.targets), np.int32))
-    if _rank(graph, scratch, queue) < _LEAST_DEPTH:
-        return None
+    _rank(graph, scratch, queue)
     lists = Exploration(len(nfa.alphabet), 2 + nfa.states, limits, "the subset construction")
     while not lists.advance(partial(_fill_rows, graph, scratch)):
         if lists.work > most_work:
@@ -80,13 +77,10 @@ def _list_edges(graph: Graph, scratch: _Scratch, state: int, mark: int) -> tuple
 
 
 @kernel(cost=lambda graph, *_: 2 * len(graph.targets))
-def _rank(graph: Graph, scratch: _Scratch, queue: Buffer) -> int:
-    """Fill in the ranks. Returns the most letters that it takes to reach a state."""
+def _rank(graph: Graph, scratch: _Scratch, queue: Buffer) -> None:
     queue[0], scratch.ranks[len(queue) - 1] = len(queue) - 1, 1
-    head, count, depth, layer_end = 0, 1, 0, 1
+    head, count = 0, 1
     while head < count:
-        if head == layer_end:
-            depth, layer_end = depth + 1, count
         found, _, _ = _list_edges(graph, scratch, queue[head], -1)  # no list has this mark
         for i in range(found):
             target = graph.targets[scratch.edges[i]]
@@ -94,7 +88,6 @@ def _rank(graph: Graph, scratch: _Scratch, queue: Buffer) -> int:
                 queue[count], scratch.ranks[target] = target, count + 1
                 count += 1
         head += 1
-    return depth
 
 
 @helper
