@@ -1,9 +1,9 @@
 """A DFA for an NFA: the subset construction, and two remedies for when it runs away.
 
 A small DFA can have too many subsets, when most members of each are redundant (`.*1.{0,30}`), or
-subsets that repeat each other's work (`.*0{20000}`, or keywords). Pruning by a simulation cures the first, and sharing
-tails the second. Each is tried only once its symptom shows, for a number of steps in proportion to
-the NFA or to the work so far, so a DFA that really is large pays little for them.
+subsets that repeat each other's work (`.*0{20000}`, or keywords). Pruning by a simulation cures the
+first, and sharing tails the second. Each is tried only once its symptom shows, for steps
+in proportion to the NFA or to the work so far, so a DFA that really is large pays little for them.
 """
 
 from contextlib import suppress

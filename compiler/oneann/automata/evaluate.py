@@ -32,7 +32,7 @@ def is_plainly_regular(language: Language) -> bool:
     """Whether it is made of letters and finite automata alone."""
     if language.operands:
         return all(map(is_plainly_regular, language.operands))
-    return isinstance(language, Dfa) or has_thompson_rule(language)
+    return has_thompson_rule(language) or isinstance(language, Dfa)
 
 
 def evaluate(

@@ -36,7 +36,7 @@ _EDGES_A_STATE = 4
 
 def has_thompson_rule(language: Language) -> bool:
     """Whether the construction takes this node apart. It leaves any other to the solver."""
-    return isinstance(language, Letters | Union | Concatenation | Repetition | Image | Nfa)
+    return isinstance(language, (Letters, Union, Concatenation, Repetition, Image, Nfa))
 
 
 def thompson(language: Language, alphabet: Alphabet, solve: Solver, limits: Limits) -> Nfa:
@@ -61,7 +61,8 @@ class _Builder:
         self.known_shapes: dict[int, int] = {}
 
     def new_state(self, *sources: int) -> int:
-        self.edges += [(source, EMPTY_MOVE, self.states) for source in sources]
+        for source in sources:
+            self.edges.append((source, EMPTY_MOVE, self.states))
         self.states += 1
         if self.states % 4096 == 0:
             report("building an NFA", self.states)
@@ -71,11 +72,14 @@ class _Builder:
         """Read the language from `start`, and return where it ends."""
         if len(self.edges) + self.block_edges > self.most_edges:
             raise self.limits.reached("max_states", "the expression's automaton is too large")
+        if isinstance(language, Letters):  # most parts are, and other tests of a class are slow
+            end = self.new_state()
+            for letter in language.members:
+                self.edges.append((start, self.index[letter], end))
+            return end
         match language := unwrapped(language):
-            case Letters(members=members):
-                end = self.new_state()
-                self.edges += [(start, self.index[letter], end) for letter in members]
-                return end
+            case Letters():
+                return self.append(language, start)
             case Union():
                 branches = _flattened(language, Union)
                 return self.unite([_flattened(each, Concatenation) for each in branches], start)
@@ -107,10 +111,10 @@ class _Builder:
         shapes = [list(map(self.shape, branch)) for branch in branches]
         endings: list[dict[int, int]] = [{} for _ in branches]
         for branch, row, ending in zip(branches, shapes, endings, strict=True):
-            suffix = 0
-            for at in reversed(range(len(branch))):
+            suffix, is_letter = 0, [isinstance(factor, Letters) for factor in branch]
+            for at in reversed(range([*is_letter, False].index(False), len(branch))):
                 suffix = suffixes((row[at], suffix))
-                if not isinstance(branch[at], Letters):
+                if not is_letter[at]:
                     ending[suffix] = at
         uses = Counter(suffix for ending in endings for suffix in ending)
 
@@ -176,6 +180,8 @@ class _Builder:
 
 def _flattened(language: Language, operator: type[Union | Concatenation]) -> Sequence[Language]:
     """The operands of this operator, however they are grouped."""
+    if isinstance(language, Letters):
+        return [language]
     core = unwrapped(language)
     if isinstance(core, operator):
         return [each for part in core.parts for each in _flattened(part, operator)]
