@@ -16,7 +16,7 @@ import numpy as np
 
 from oneann.numbers.intervals import Cut, Interval
 from oneann.numbers.real import Real
-from oneann.orbits.buckets import NO_BUCKETS, marked
+from oneann.orbits.buckets import NO_BUCKETS, buckets_for, gap_table
 from oneann.orbits.lattice import COORDINATES, TAG, Lattice, place_of, side_of, tag
 from oneann.orbits.orbit_kernels import (
     Cursor,
@@ -87,6 +87,7 @@ class Orbit:
             n for e in edges for n in (e.offset, e.domain.lower.point, e.domain.upper.point)
         ]
         self._lattice = lattice = Lattice(slope, numbers)
+        self._exact_slope, self._offsets = slope, [edge.offset for edge in edges]
         self._limits, self._budget = limits, Budget(limits, activity)
         self.room = limits.room(max(letters, 2 * lattice.width)) + len(seeds)
         self._places = 1 + max([place for place, _ in seeds] + [edge.target for edge in edges])
@@ -182,10 +183,17 @@ class Orbit:
         """From now on, a cut that is seen to lie in a gap is counted, and becomes no node.
 
         `bounds` are some of the `ascending` nodes, and a gap runs from one of them to the next.
+        No edge may be constant.
         """
-        nodes = self._nodes
-        dropped = grown(nodes.buckets.dropped, len(self) * nodes.letters)
-        buckets = marked(nodes.rows, self._basis, self._places, bounds, is_gap, dropped)
+        nodes, buckets = self._nodes, self._nodes.buckets
+        if buckets is NO_BUCKETS:
+            buckets = buckets_for(
+                self._exact_slope, self._places, self._edges.targets, self._offsets
+            )
+        buckets = buckets._replace(
+            gaps=gap_table(nodes.rows, self._basis, self._places, bounds, is_gap),
+            dropped=grown(buckets.dropped, len(self) * nodes.letters),
+        )
         self._nodes = nodes._replace(buckets=buckets)
 
     def ascending(self) -> Array:
@@ -219,7 +227,8 @@ class Orbit:
         # if the orbit has shown itself to be large.
         steps = 1 + min(steps, len(self) // 2 + _SPARE_NODES)
         space = min(len(nodes.queue), capacity(nodes.slots), self._most_nodes)
-        batch, pause = EdgeBatch(*np.empty((2, _BATCH), np.int64)), Pause(space, size, head + steps)
+        batch = EdgeBatch(np.empty(_BATCH, np.int64), np.empty(_BATCH), np.empty(_BATCH, np.int64))
+        pause = Pause(space, size, head + steps)
         status, *cursor = expand(
             self._edges, self._slope, self._basis, nodes, batch, self._cursor, pause
         )

@@ -18,7 +18,7 @@ from oneann.orbits.lattice import (
     same_number,
     side_of,
 )
-from oneann.support.kernels import Array, Buffer, helper, kernel
+from oneann.support.kernels import Array, Buffer, kernel
 
 _KEY_BITS = 61
 """For the place and the position. The side and the sign take the rest."""
@@ -58,7 +58,7 @@ def estimated_order(rows: Array, count: int, places: int, basis: Basis) -> Order
 
 
 def estimated_keys(rows: Array, basis: Basis, nodes: Array, bits: int) -> Array:
-    """`key_of` each node."""
+    """Each node's place above that many bits of its position, in which 1 is the top bit."""
     keys = np.empty(len(nodes), np.int64)
     _make_keys(rows, basis, nodes, bits, 0, keys)
     return keys >> 1
@@ -74,26 +74,23 @@ def _doubtful(rows: Array, width: int, nodes: Array, keys: Array, tolerance: int
     return positions[: _close_runs(rows, width, nodes, keys, tolerance, positions)]
 
 
-@helper
-def key_of(rows: Buffer, at: int, basis: Basis, bits: int) -> tuple[int, float]:
-    """The place above that many bits of the position, in which 1 is the top bit, and its error."""
-    value, error = estimate(rows, at, basis)
-    unit = basis.one * rows[at + SCALE]
-    position = int(min(max(value, unit * 0), unit) / unit * (1 << (bits - 1)))
-    return (place_of(rows[at + TAG]) << bits) + position, min(error, unit) / unit
-
-
 @kernel(cost=lambda rows, basis, nodes, *_: len(nodes))
 def _make_keys(
     rows: Buffer, basis: Basis, nodes: Buffer, bits: int, node_bits: int, keys: Buffer
 ) -> float:
     """Positions get `bits`, and the node the lowest `node_bits`. Returns the worst error."""
-    width, worst, node_mask = COORDINATES + len(basis.powers), 0.0, (1 << node_bits) - 1
+    width, worst = COORDINATES + len(basis.powers), 0.0
+    resolution, node_mask = float(1 << (bits - 1)), (1 << node_bits) - 1
     for i in range(len(nodes)):
         at = nodes[i] * width
-        key, error = key_of(rows, at, basis, bits)
-        worst = max(worst, error)
-        keys[i] = (2 * key + (side_of(rows[at + TAG]) > 0)) << node_bits | (nodes[i] & node_mask)
+        value, error = estimate(rows, at, basis)
+        unit = basis.one * rows[at + SCALE]
+        worst = max(worst, min(error, unit) / unit)
+        position = int(min(max(value, unit * 0), unit) / unit * resolution)
+        key = (
+            (place_of(rows[at + TAG]) << (bits + 1)) + 2 * position + (side_of(rows[at + TAG]) > 0)
+        )
+        keys[i] = key << node_bits | (nodes[i] & node_mask)
     return worst
 
 
