@@ -27,6 +27,7 @@ COMPARISONS = [operator.lt, operator.le, operator.eq, operator.ne, operator.ge, 
     ("left", "right"),
     [
         ("0.1", Fraction(1, 10)),
+        ("-0.050", Fraction(-1, 20)),
         (Decimal("2.5e-1"), "1/4"),
         ("-2^2", -4),
         ("2^3^2", 512),

@@ -11,7 +11,7 @@ from oneann.boxes.reaching import Goal, Reached
 from oneann.boxes.refining import Refinement
 from oneann.boxes.short_fractions import meaning
 from oneann.boxes.system import system_of
-from oneann.machines.program import Before, Program
+from oneann.machines.program import Before, Program, Ranges
 from oneann.support.limits import Budget, Limits
 
 _GRIDS_TRIED = 3
@@ -20,11 +20,7 @@ _FINER_EFFORT = 4
 """A finer grid may cost only this many times the last, for most such variables are unbounded."""
 
 
-Ranges = list[tuple[Fraction | None, Fraction | None]]
-
-
 def variable_ranges(program: Program, limits: Limits) -> Ranges:
-    """For each variable, bounds on every value that it has between steps. None is no bound."""
     return ranges_within(program, bounding_boxes(program, limits))
 
 

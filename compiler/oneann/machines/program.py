@@ -7,6 +7,7 @@ sum, "and" is `Least` and "or" is `Greatest`.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import ClassVar, NamedTuple, TypeAlias
 
@@ -20,6 +21,10 @@ class Range(NamedTuple):
 
     low: Real
     high: Real
+
+
+Ranges: TypeAlias = list[tuple[Fraction | None, Fraction | None]]
+"""For each variable, bounds on every value that it has between steps. None is no bound."""
 
 
 class Input(NamedTuple):

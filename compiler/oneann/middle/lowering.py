@@ -3,11 +3,9 @@
 The rules take those ranges from their caller, so that a certificate's checker needs no search.
 """
 
-from fractions import Fraction
-
 from oneann.languages.language import Language, unwrapped
 from oneann.languages.representation import Representation
-from oneann.machines.program import Program
+from oneann.machines.program import Program, Ranges
 from oneann.machines.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.model_lowering import lower_model, no_register
@@ -47,7 +45,7 @@ def lower_analog_model(model: System, limits: Limits) -> Lowered:
     return lowered
 
 
-def _ranges(program: Program, limits: Limits) -> list[tuple[Fraction | None, Fraction | None]]:
+def _ranges(program: Program, limits: Limits) -> Ranges:
     from oneann.boxes.ranges import variable_ranges  # a network needs none of the boxes
 
     return variable_ranges(program, limits)

@@ -1,7 +1,6 @@
 """Which variables of a step program become control, and which one becomes the register."""
 
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 from math import floor
 from typing import NamedTuple
 
@@ -14,13 +13,14 @@ from oneann.machines.program import (
     Least,
     Program,
     Range,
+    Ranges,
     Test,
 )
 from oneann.numbers.real import rational
 from oneann.support.errors import InputError, listed, quoted
 from oneann.support.limits import Limits
 
-RangeFinder = Callable[[Program, Limits], list[tuple[Fraction | None, Fraction | None]]]
+RangeFinder = Callable[[Program, Limits], Ranges]
 """It gives proved bounds on each variable, as `boxes.ranges.variable_ranges` does."""
 
 

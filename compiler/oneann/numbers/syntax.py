@@ -19,7 +19,7 @@ from oneann.support.errors import InputError, located, quoted
 NumberLike: TypeAlias = Any
 """An `int`, `Fraction`, `Decimal`, `str`, `Real` or sympy number."""
 
-_PLAIN = re.compile(r"(-?[0-9]{1,600})(?:/([1-9][0-9]{0,600}))?")
+_PLAIN = re.compile(r"(-?[0-9]{1,300})(?:/([1-9][0-9]{0,600})|\.([0-9]{1,300}))?")
 """Most weights, read without the parser. `int` takes 640 digits however Python is set up."""
 
 
@@ -29,7 +29,8 @@ def number(value: NumberLike, constants: Constants = NO_CONSTANTS) -> Real:
         return value
     if isinstance(value, str):
         if plain := _PLAIN.fullmatch(value):
-            return rational(int(plain[1]), int(plain[2] or 1))
+            whole, denominator, places = plain.groups("")
+            return rational(int(whole + places), int(denominator or 10 ** len(places)))
         return evaluate(value, constants)
     if isinstance(value, bool):
         raise InputError(f"{str(value).lower()} is not a number")

@@ -1,8 +1,8 @@
 """The search for the ranges that a model's lowering needs, with its evidence kept."""
 
-from oneann.boxes.ranges import Ranges, bounding_boxes, ranges_within
+from oneann.boxes.ranges import bounding_boxes, ranges_within
 from oneann.boxes.reaching import Reached
-from oneann.machines.program import Program
+from oneann.machines.program import Program, Ranges
 from oneann.support.limits import Limits
 
 
