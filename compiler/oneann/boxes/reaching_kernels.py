@@ -196,7 +196,7 @@ def _list_edge(boxes: Boxes, edges: Edges, source: int, letter: int, target: int
     return True
 
 
-@helper(inline=False)
+@helper
 def _arrive(
     image: Buffer, grid: Grid, boxes: Boxes, edges: Edges, source: int, letter: int, state: int
 ) -> bool:
@@ -221,7 +221,7 @@ def _arrive(
             return True
 
 
-@helper(inline=False)
+@helper
 def _step_box(
     machine: Machine, letters: Letters, grid: Grid, boxes: Boxes, edges: Edges, box: int
 ) -> int:

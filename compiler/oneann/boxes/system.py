@@ -99,7 +99,7 @@ def system_of(
     return System(encoding, machine, axes_of(encoding), np.array(ends, encoding.dtype).ravel())
 
 
-@helper(inline=False)
+@helper
 def stepped(machine: Machine, boxes: Buffer, box: int, letters: Letters, letter: int) -> int:
     """Step a box by a letter. Returns the number of frames, or −1 if they are too many."""
     code, frames, size = machine.code, machine.frames, len(machine.image)
