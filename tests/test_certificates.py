@@ -312,6 +312,7 @@ def solver_says(script):
         *("dfa", "irrational dfa", "expanding dfa", "model dfa", "counter dfa", "dfa by boxes"),
         *("boxes", "tables", "identical", "witness"),
         *("never", "broken", "always", "range", "broken range", "bounds", "tie"),
+        *("in step", "difference"),
     ],
 )
 def test_z3_finds_every_query_unsat(name):
@@ -319,7 +320,7 @@ def test_z3_finds_every_query_unsat(name):
     assert solver_says(script) == ["unsat"] * script.count("(check-sat)") != []
 
 
-@pytest.mark.parametrize("name", ["dfa", "model dfa", "never", "always"])
+@pytest.mark.parametrize("name", ["dfa", "model dfa", "never", "always", "in step", "difference"])
 @pytest.mark.parametrize("wrong", ["true", "false"])
 def test_z3_finds_a_wrong_invariant_sat(name, wrong):
     script, count = re.subn(

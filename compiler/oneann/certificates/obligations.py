@@ -1,5 +1,6 @@
 """Facts about a source's own step program, for a solver that trusts nothing else of ours."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from oneann.boxes.monitor import ALWAYS, BROKEN, Monitor
 from oneann.certificates.box_check import Box
 from oneann.claims.question import Question, Run, conditions_holding
 from oneann.machines.program import Program
+from oneann.numbers.real import Real
 
 
 class Inductive(NamedTuple):
@@ -16,8 +18,9 @@ class Inductive(NamedTuple):
     title: str
     program: Program
     monitor: Monitor
+    columns: Sequence[Mapping[int, Real]]
+    """What each interval of a box bounds: a weighted sum of variables, and mostly just one."""
     boxes: list[tuple[int, Box]]
-    """Over the variables that the monitor depends on."""
 
 
 class Replay(NamedTuple):

@@ -5,19 +5,31 @@ d = a + r·b follows d′ = v·d + r·(w − v)·b + (p + r·q). In that, the in
 can, and b counts little if the leaks are close. So a sum that reads both is made to read d.
 """
 
+from typing import NamedTuple
+
 from oneann.boxes.monitor import ALWAYS
 from oneann.claims.question import Question
 from oneann.machines.execution import needed_nodes
 from oneann.machines.program import Before, Program, Sum, Variable
 from oneann.machines.program_builder import Linear, ProgramBuilder, constant, total, value_of
-from oneann.numbers.real import Real
+from oneann.numbers.real import ONE, Real
 
 _MOST_DIFFERENCES = 3
 """Each is one more dimension of the boxes."""
 
 
+class Differences(NamedTuple):
+    question: Question
+    sums: list[dict[int, Real]]
+    """What each new variable is, by the weights of the old ones. The new ones come last."""
+
+
 def with_differences(question: Question) -> Question | None:
     """The same question, or None if no sum in it reads two averages."""
+    return found.question if (found := differences_of(question)) else None
+
+
+def differences_of(question: Question) -> Differences | None:
     program, watching = question.program, question.monitor
     builder = ProgramBuilder.extending(program)
     needed = needed_nodes(program, set(watching.conditions.tolist()) - {ALWAYS})
@@ -56,7 +68,11 @@ def with_differences(question: Question) -> Question | None:
     conditions = watching.conditions.copy()
     conditions[:] = [numbers.get(node, ALWAYS) for node in conditions.tolist()]
     changed = watching._replace(conditions=conditions)
-    return question._replace(program=builder.finish(after), monitor=changed)
+    number = {position: program.variables.index(each) for position, each in averages.items()}
+    return Differences(
+        question._replace(program=builder.finish(after), monitor=changed),
+        [{number[a]: ONE, number[b]: ratio} for a, b, ratio in differences],
+    )
 
 
 def _averages(program: Program, needed: list[int], builder: ProgramBuilder) -> dict[int, Variable]:

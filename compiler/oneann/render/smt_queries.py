@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from math import ceil, floor
 
-from oneann.boxes.code import encode
 from oneann.boxes.ends import End
 from oneann.boxes.monitor import ALWAYS, BROKEN
 from oneann.certificates.box_check import Box
@@ -102,16 +101,15 @@ def _legend(program: Program, step: SmtStep) -> Iterator[str]:
 
 
 def _inductive(obligation: Inductive, spelt: Spelling) -> Iterator[str]:
-    _, program, monitor, boxes = obligation
+    _, program, monitor, columns, boxes = obligation
     step = SmtStep(program, spelt=spelt)
     yield from _legend(program, step)
     yield from (f"(declare-const {s.name} {s.sort})" for s in [*step.inputs, *step.before])
     yield from (_defined(*definition) for definition in step.definitions())
 
-    read = encode(program, set(monitor.conditions.tolist()) - {ALWAYS}, exact=True).variables
-    numbers = list(map(program.variables.index, read))
-    symbols = [Symbol(f"v{i}", step.before[i].sort) for i in numbers]
-    parameters = " ".join(f"({symbol.name} {symbol.sort})" for symbol in symbols)
+    numbers = list(dict.fromkeys(variable for column in columns for variable in column))
+    own = {i: Symbol(f"v{i}", step.before[i].sort) for i in numbers}
+    parameters = " ".join(f"({symbol.name} {symbol.sort})" for symbol in own.values())
     before, after = [step.before[i].name for i in numbers], [step.after[i] for i in numbers]
 
     def call(name: str, values: list[str]) -> str:
@@ -119,7 +117,12 @@ def _inductive(obligation: Inductive, spelt: Spelling) -> Iterator[str]:
 
     nodes = zip(program.nodes, denominators(program), strict=True)
     found = {node.variable: d for node, d in nodes if isinstance(node, Before)}
-    units = [found[variable] for variable in numbers]
+    symbols, units = [], []
+    for column in columns:
+        summands = [f"(* {spelt(weight)} {own[i].name})" for i, weight in column.items()]
+        is_sum = len(column) > 1
+        symbols.append(Symbol(applied("+", summands, ""), "Real") if is_sum else own[min(column)])
+        units.append(0 if is_sum else found[min(column)])
     by_state = defaultdict(list)
     for state, box in boxes:
         by_state[state].append(_all(_within(symbols, units, box, spelt)))

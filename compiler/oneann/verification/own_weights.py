@@ -1,7 +1,7 @@
 """An answer as facts about the sources' own step programs, which an SMT solver can check.
 
-Only boxes speak of a source's own variables. So an invariant of a register is found again on a
-lowering that keeps every control state apart, and is mapped back to boxes.
+Only boxes and segments speak of a source's own variables. So an invariant of a register is
+found again on a lowering that keeps every control state apart, and is mapped back to boxes.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -25,7 +25,8 @@ from oneann.certificates.premises import InvalidProofError
 from oneann.certificates.proofs import NotRegularError
 from oneann.certificates.statement import Statement
 from oneann.certificates.witness_check import witness_run
-from oneann.claims.question import Question, Run
+from oneann.claims.differences import Differences, differences_of
+from oneann.claims.question import Question, Run, side_by_side
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, unwrapped
 from oneann.machines.program import Program
@@ -36,6 +37,7 @@ from oneann.middle.one_slope import with_one_slope
 from oneann.middle.program_lowering import Lowered, lower_program
 from oneann.middle.variable_roles import NotLowerableError
 from oneann.numbers.intervals import Interval, point
+from oneann.numbers.real import ONE
 from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Budget, Limits
 from oneann.verification.attempts import Attempt
@@ -44,6 +46,7 @@ from oneann.verification.emptiness import first_accepted
 from oneann.verification.findings import ACTIVITY, Known, Safe
 from oneann.verification.invariants import finely_rounded, solved_with_cells, written_boxes
 from oneann.verification.ranges import RangeSearch
+from oneann.verification.segments import by_segments
 from oneann.verification.signal_claims import FIRST_SHARE, RESOLUTION
 
 _CELLS_A_STATE = 16
@@ -106,8 +109,12 @@ def _compared(
     if not (a.program and b.program):
         a, b = (each if each.program else _with_dfa(each, limits) for each in (a, b))
         return [_watched(title, a, b, both_ways, limits)]
+    quick = replace(limits, max_steps=1 + limits.max_steps // FIRST_SHARE)
+    with suppress(LimitError, NotLowerableError):
+        together = side_by_side(a.program, b.program, differing(both_ways))
+        if in_step := by_segments(title, *together, quick):
+            return [in_step]
     with suppress(InputError):
-        quick = replace(limits, max_steps=1 + limits.max_steps // FIRST_SHARE)
         return [_watched(title, a, b, both_ways, quick)]
     for name, side in ("B", b), ("A", a):
         if dfa := _with_dfa(side, limits).dfa:
@@ -141,37 +148,57 @@ def _watched(title: str, a: Form, b: Form, both_ways: bool, limits: Limits) -> I
 
 
 def _inductive(title: str, question: Question, exact: list[_Exact], limits: Limits) -> Inductive:
-    """The first invariant that the checker passes, so that each query will be `unsat`."""
-    program, monitor, _ = question
-    boxes = BoxSearch(question, Known(), limits)
+    """The first invariant that is checked exactly, so that each query will be `unsat`."""
+    boxes, first = BoxSearch(question, Known(), limits), 1 + limits.max_steps // FIRST_SHARE
 
-    def searched(search: Attempt) -> file.Invariant | None:
+    def checked(invariant: file.Invariant, about: Differences) -> Inductive:
+        program, monitor, _ = about.question
+        passed = check_boxes(program, monitor, invariant, Budget(limits, ACTIVITY))
+        sums = [*({i: ONE} for i in range(len(question.program.variables))), *about.sums]
+        columns = [sums[variable] for variable in _watched_variables(program, monitor)]
+        return Inductive(title, question.program, question.monitor, columns, passed)
+
+    plain = Differences(question, [])
+
+    def searched(search: Attempt, about: Differences = plain) -> Inductive | None:
         evidence = (found := search()) and found.evidence
-        return written_boxes(evidence) if isinstance(evidence, Reached) else None
+        return checked(written_boxes(evidence), about) if isinstance(evidence, Reached) else None
 
-    def mapped_back(search: _Exact) -> file.Invariant | None:
+    def mapped_back(search: _Exact) -> Inductive | None:
         found = search()
-        return found and _as_boxes(program, monitor, *found)
+        return found and checked(_as_boxes(question.program, question.monitor, *found), plain)
 
-    attempts = [
-        partial(searched, partial(boxes.search, 1 + limits.max_steps // FIRST_SHARE)),
+    def by_differences() -> Inductive | None:
+        if not (changed := differences_of(question)):
+            return None
+        return searched(
+            partial(BoxSearch(changed.question, Known(), limits).search, first), changed
+        )
+
+    attempts: list[Callable[[], Inductive | None]] = [
+        partial(searched, partial(boxes.search, first)),
         *(partial(mapped_back, search) for search in exact),
+        by_differences,
         partial(searched, partial(finely_rounded, question, limits)),
         partial(searched, partial(boxes.search, limits.max_steps)),
     ]
     for attempt in attempts:
         with suppress(LimitError, NotLowerableError, InvalidProofError):
             if invariant := attempt():
-                checked = check_boxes(program, monitor, invariant, Budget(limits, ACTIVITY))
-                return Inductive(title, program, monitor, checked)
+                return invariant
     raise InputError("no invariant over the sources' own variables was found")
+
+
+def _watched_variables(program: Program, monitor: Monitor) -> list[int]:
+    """In the order that boxes have them."""
+    variables = encode(program, set(monitor.conditions.tolist()) - {ALWAYS}, exact=True).variables
+    return list(map(program.variables.index, variables))
 
 
 def _as_boxes(
     program: Program, monitor: Monitor, lowered: Lowered, cells: _Located
 ) -> file.Invariant:
-    variables = encode(program, set(monitor.conditions.tolist()) - {ALWAYS}, exact=True).variables
-    numbers = list(map(program.variables.index, variables))
+    numbers = _watched_variables(program, monitor)
 
     def interval(variable: int, control: int, values: Interval) -> str:
         if variable in lowered.controls[control]:
@@ -182,7 +209,8 @@ def _as_boxes(
 
     boxes = [(state, [interval(v, q, values) for v in numbers]) for state, q, values in cells]
     letters = len(lowered.automaton.alphabet)  # as many groups: each letter is alone
-    return file.Invariant(variables=[v.name for v in variables], fineness=letters, boxes=boxes)
+    names = [program.variables[variable].name for variable in numbers]
+    return file.Invariant(variables=names, fineness=letters, boxes=boxes)
 
 
 def _dfa_cells(program: Program, dfa: Dfa, limits: Limits) -> tuple[Lowered, _Located] | None:
