@@ -12,7 +12,7 @@ import random_models
 from generators import FIXTURES
 from oneann import InputError
 from oneann.api.sources import template
-from oneann.machines import execution
+from oneann.machines import execution, fixed_point
 from oneann.machines.constants import parse_constant
 from oneann.machines.model import Model
 
@@ -44,8 +44,8 @@ def test_runs_agree_with_a_naive_interpreter(seed):
 @pytest.mark.parametrize("seed", range(60))
 def test_coarse_rounding_changes_no_answer(seed, monkeypatch):
     """With 5 bits, comparisons are often in doubt, so a bound that is too small would show."""
-    for name, value in ("_PRECISION", 5), ("_UNITS", 32), ("_SCALE", oneann.number(32)):
-        monkeypatch.setattr(execution, name, value)
+    monkeypatch.setattr(fixed_point, "_PRECISION", 5)
+    monkeypatch.setattr(execution, "_DRIFT_BITS", 0)
     spec, random = random_models.random_spec(seed, real_input=seed % 4 == 0), Random(seed)
     model, word = random_models.model_of(spec), random_models.random_word(spec, random, 30)
     expected = [random_models.value_of(spec["output"], r) for r in random_models.run(spec, word)]
@@ -221,6 +221,23 @@ def test_a_model_says_why_it_is_no_language(keys, reason):
 def test_exact_numbers_may_not_grow_for_ever():
     with pytest.raises(oneann.LimitError, match="bits"):
         model("v *= 2**60000", output="v > 0").accepts("0" * 30)
+
+
+@pytest.mark.parametrize("bits", [4, 128])
+def test_fixed_point_holds_every_exact_value(bits, monkeypatch):
+    """With irrational weights of both signs, a product and an inverse."""
+    monkeypatch.setattr(fixed_point, "_PRECISION", bits)
+    step = (
+        "v = v/2**0.5 - x*3**0.5/7\nw = (x - 1/3)*v - w/2**0.5 + 1/(x - 0.7)\nv = max(v, -abs(w))"
+    )
+    program = oneann.Model(inputs={"x": [-1, 0, 1]}, state={"v": "1/3", "w": 0}, step=step).program
+    fixed, exact = fixed_point.FixedPoint(program), execution.start_values(program)
+    before = list(map(fixed.ends, exact))
+    for level in Random(bits).choices(range(3), k=40):
+        values, found = program.step(exact, (level,)), fixed.step(before, (level,))
+        for value, (low, high) in zip(values, found, strict=True):
+            assert low <= value * fixed.unit <= high
+        exact, before = program.after(values), program.after(found)
 
 
 def test_long_words_need_no_exact_run(monkeypatch):
