@@ -11,6 +11,7 @@ import z3_peer
 from inputs import FIXTURES, cases, claim_text, model_of, random_claim, random_model_spec
 from oneann.claims.question import against_dfa, side_by_side
 from oneann.claims.signals import Claim
+from oneann.machines.syntax import parsed
 from timing import duration, ratio, warm
 
 RANDOM_MODELS = 100
@@ -56,13 +57,19 @@ def _jobs(random):
         yield _verifying("`verify` on random models", model_of(spec), claim)
 
 
+def _forget_texts():
+    """So that each run parses the claim's conditions again."""
+    parsed.cache_clear()
+    return ()
+
+
 def table(random):
     """An undecided claim counts as Z3's time-out. Z3 runs afterwards, two claims at a time."""
     jobs = list(_jobs(random))
     answers = [job.settle().holds for job in jobs]
     gc.freeze()  # else each timing first walks all the jobs
     ours = [
-        z3_peer.TIME_OUT if holds is None else warm(job.settle, seconds=0.1)
+        z3_peer.TIME_OUT if holds is None else warm(job.settle, _forget_texts, seconds=0.1)
         for job, holds in zip(jobs, answers, strict=True)
     ]
     with ProcessPoolExecutor(2) as pool:
