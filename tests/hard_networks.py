@@ -10,7 +10,6 @@ import oneann
 from generators import FIXTURES, interesting_spec
 from oneann.refutation.fine_covers import find_cover_proof
 from oneann.refutation.roots import breaks, jump_at
-from oneann.refutation.rough_covers import reachable_cover
 from oneann.support.limits import Budget
 
 EXPANDING = [Fraction(w) for w in ("5/4", "4/3", "3/2", "5/3", "-3/2")]
@@ -54,7 +53,7 @@ def coarse_cover_proof(automaton, limits):
     """The search for a fine cover alone, with intervals so long that it is quick."""
     budget = Budget(limits, "covering")
     roots = filter(None, (jump_at(automaton, budget, *at, 64) for at in breaks(automaton)))
-    return find_cover_proof(automaton, reachable_cover(automaton, 64, budget), roots, 1024, budget)
+    return find_cover_proof(automaton, roots, 64, budget)
 
 
 def alarm(leak):

@@ -174,12 +174,41 @@ def test_theorem_6_has_evidence_in_the_automaton():
     assert set(points) == {Fraction(2, 7), Fraction(5, 7)}
 
 
-def test_values_that_are_dense_only_in_a_fine_cover(tmp_path):
-    network = network_of(interesting_spec(357, IRRATIONAL_NON_PISOT))
+@pytest.mark.parametrize(
+    ("seed", "slopes"), [(2444002156, IRRATIONAL_NON_PISOT), (3220863056, RATIONAL_NON_PISOT)]
+)
+def test_values_that_are_dense_only_in_a_fine_cover(seed, slopes, tmp_path):
+    network = network_of(interesting_spec(seed, slopes))
     found = oneann.classify(network, certificate=tmp_path / "proof.json")
     assert (found.regular, found.proof.as_json()["kind"]) == (False, "fine cover")
-    assert sum(map(len, found.proof.cover)) > 20_000
+    assert sum(map(len, found.proof.cover)) > 5_000
     assert oneann.check(tmp_path / "proof.json").valid
+
+
+@pytest.mark.usefixtures("engine")
+def test_either_engine_finds_a_fine_cover():
+    automaton = oneann.lower(accumulator("-1/sqrt(2)", "3/4", 1, "1/2"))
+    proof = coarse_cover_proof(automaton, Limits())
+    check(automaton, proof)
+    assert proof.as_json()["kind"] == "fine cover"
+
+
+def test_a_fine_cover_is_found_only_where_there_is_no_dfa():
+    outcomes = Counter()
+    for seed in range(40):
+        automaton = oneann.lower(network_of(interesting_spec(seed, RATIONAL_NON_PISOT)))
+        if automaton.thresholds:
+            if proof := coarse_cover_proof(automaton, Limits()):
+                check(automaton, proof)
+            outcomes[bool(answer_of(refine, automaton)), bool(proof)] += 1
+    assert not outcomes[True, True]
+    assert min(outcomes[True, False], outcomes[False, True]) >= 5
+
+
+@pytest.mark.parametrize("slope", ["1/10^20", "1 - 1/10^20", "-1 + 1/10^20"])
+def test_a_fine_cover_is_not_found_with_a_slope_that_its_units_cannot_show(slope):
+    automaton = oneann.lower(accumulator(slope, "1/7", "3/5", "1/2"))
+    assert coarse_cover_proof(automaton, Limits()) is None
 
 
 def test_no_method_applies_to_an_irrational_rotation():

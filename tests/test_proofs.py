@@ -207,8 +207,8 @@ FORGERIES = [
         for name in ("cover", "negative cover")
         for forge in (
             fields(samples=()),
-            first_row(lambda ends: (ends[0] - 1, *ends[1:])),
-            first_row(lambda ends: (*ends[:-1], ends[-1] + 1000)),
+            first_row(lambda ends: (1, *ends[1:])),
+            first_row(lambda ends: (*ends[:-1], UNITS - 1)),
         )
     ),
     ("cover", with_samples((-1, (0,))), "a sample's parent is no earlier sample"),

@@ -28,7 +28,7 @@ INTERVALS_A_STEP = 64
 """NumPy moves intervals far faster than exact numbers do, so this many count as one step."""
 _INWARDS = np.array([[2], [-2]])
 """An end's image is off by less: under 1 unit from the offset, 1/2 from rounding the product, and
-2⁻¹⁹ from the floats, whose slope is within 2⁻⁵² of w."""
+1/8 from the floats, whose slope is within 2⁻⁵² of w."""
 
 Rows = list[Array]
 """By control state, the lower ends and the upper ends of disjoint closed intervals, ascending."""

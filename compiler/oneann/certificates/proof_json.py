@@ -57,14 +57,30 @@ class _Window(_Shape):
     offset: str
 
 
-class _Jump(_Shape, tag_field="kind", tag="escaping jump"):
-    windows: list[_Window]
+class _SampledJump(_Shape):
+    """What the two proofs by an escaping jump share."""
+
     samples: list[list[Any]]
     state: int
     point: str
     escape: _Escape
     word: Word
     reversed: bool
+
+    def shared(self, alphabet: Alphabet) -> dict[str, Any]:
+        letters = _Letters(alphabet)
+        return {
+            "alphabet": alphabet,
+            "samples": tuple(_sample(entry, letters) for entry in self.samples),
+            "state": self.state,
+            "escape": self.escape.read(self.point),
+            "word": self.word,
+            "of_reversal": self.reversed,
+        }
+
+
+class _Jump(_SampledJump, tag_field="kind", tag="escaping jump"):
+    windows: list[_Window]
 
     def read(self, alphabet: Alphabet) -> JumpProof:
         letters = _Letters(alphabet)
@@ -79,29 +95,14 @@ class _Jump(_Shape, tag_field="kind", tag="escaping jump"):
             )
             for w in self.windows
         )
-        samples = tuple(_sample(entry, letters) for entry in self.samples)
-        escape = self.escape.read(self.point)
-        return JumpProof(
-            alphabet, samples, windows, self.state, escape, self.word, of_reversal=self.reversed
-        )
+        return JumpProof(windows=windows, **self.shared(alphabet))
 
 
-class _Cover(_Shape, tag_field="kind", tag="fine cover"):
+class _Cover(_SampledJump, tag_field="kind", tag="fine cover"):
     cover: tuple[tuple[int, ...], ...]
-    samples: list[list[Any]]
-    state: int
-    point: str
-    escape: _Escape
-    word: Word
-    reversed: bool
 
     def read(self, alphabet: Alphabet) -> CoverProof:
-        letters = _Letters(alphabet)
-        samples = tuple(_sample(entry, letters) for entry in self.samples)
-        escape = self.escape.read(self.point)
-        return CoverProof(
-            alphabet, samples, self.cover, self.state, escape, self.word, of_reversal=self.reversed
-        )
+        return CoverProof(cover=self.cover, **self.shared(alphabet))
 
 
 class _ForwardWindow(_Shape):

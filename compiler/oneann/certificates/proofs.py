@@ -18,8 +18,8 @@ from oneann.numbers.real import Real
 from oneann.support.display import Displayable
 from oneann.support.errors import OneannError, counted
 
-COVER_BITS = 32
-"""The ends of a fine cover are multiples of 2⁻³². Part of the saved format."""
+COVER_BITS = 48
+"""The ends of a fine cover are multiples of 2⁻⁴⁸. Part of the saved format."""
 _SHOWN = 12
 """Windows or test words in a reason: about what fits in a paragraph. The JSON has them all."""
 

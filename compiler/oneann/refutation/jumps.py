@@ -25,9 +25,9 @@ from oneann.support.limits import Budget, Limits
 
 _RESOLUTIONS = (64, 256, 4096, 65536)
 """Windows may be as short as the inverse. Coarse ones give proofs that are short enough to read."""
-_FINE_COVER = 1 << 24
-"""The same for a cover that is too large for windows. A coarser one is found less often and no
-sooner, and a finer one takes more than the default steps."""
+_CORE_CELLS = 1 << 14
+"""At each control state, for a cover that is too large for windows. Four times as many took up to
+twice the steps, and found no more covers."""
 _MANY_INTERVALS = 2000
 """Exact windows in so many would use up the default steps, so a fine cover is tried first."""
 _FINEST_GRID = 256
@@ -56,7 +56,7 @@ def find_jump_proof(
 
     @cache
     def by_fine_cover() -> CoverProof | None:
-        return find_cover_proof(automaton, reachable, roots(_FINEST_BOXES), _FINE_COVER, budget)
+        return find_cover_proof(automaton, roots(_FINEST_BOXES), _CORE_CELLS, budget)
 
     for resolution in _RESOLUTIONS:
         if resolution <= _FINEST_GRID:
@@ -73,7 +73,7 @@ def find_jump_proof(
         )
         yield next(filter(None, proofs), None)
     yield by_fine_cover()
-    raise LimitError(f"no escaping jump was found in dense intervals as short as 1/{_FINE_COVER:,}")
+    raise LimitError("no escaping jump was found in an interval where the values are dense")
 
 
 def _candidates(
@@ -148,8 +148,7 @@ def _pulled_into_windows(
             if depth.bit_count() == 1:  # a test for an escape costs far more than a step
                 yield jump
             budget.spend(2, jump.point.bits)
-            earlier = (jump.point - window.offset) / automaton.slope
-            jump = Jump(window.source, earlier, (window.letter, *jump.word))
+            jump = jump.pulled_back(window.source, window.letter, automaton.slope, window.offset)
 
     queue, seen, entries = [root], {(root.state, root.point)}, 0
     for jump in queue:

@@ -21,6 +21,10 @@ class Jump(NamedTuple):
     word: tuple[int, ...]
     """It tells the two sides of the point apart."""
 
+    def pulled_back(self, source: int, letter: int, slope: Real, offset: Real) -> "Jump":
+        """It is a jump if the letter has this update on both sides of its point."""
+        return Jump(source, (self.point - offset) / slope, (letter, *self.word))
+
 
 def breaks(automaton: RegisterAutomaton) -> list[tuple[int, Real]]:
     """Every jump is pulled back from the end of a guard, or from where saturation starts."""
@@ -69,6 +73,6 @@ def earlier_jumps(automaton: RegisterAutomaton, jump: Jump, budget: Budget) -> I
     """Its pull-backs through one letter that lie strictly inside a guard."""
     for source, letter, piece in automaton.incoming[jump.state]:
         budget.spend(2, jump.point.bits)
-        earlier = (jump.point - piece.offset) / automaton.slope
-        if piece.guard.lower.point < earlier < piece.guard.upper.point:
-            yield Jump(source, earlier, (letter, *jump.word))
+        earlier = jump.pulled_back(source, letter, automaton.slope, piece.offset)
+        if piece.guard.lower.point < earlier.point < piece.guard.upper.point:
+            yield earlier
