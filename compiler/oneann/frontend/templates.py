@@ -25,6 +25,8 @@ _GROUP = 10_000
 _MOST_DIGITS = 10
 _FIELDS_A_MICROSECOND = 8
 """The speed of `str.format`. A row costs as much as two fields."""
+_ROWS_TO_CUT = 32
+"""Cutting a template takes as long as formatting this many rows, which tells with many letters."""
 _NO_FIELD = -1
 
 
@@ -50,7 +52,8 @@ def filled(templates: Sequence[str], table: Array, choices: Array | None = None)
     """
     choices = np.zeros(len(table), np.uint8) if choices is None else choices
     step = 1 + _SLICE_BYTES // (len(templates[0]) + _MOST_DIGITS)
-    if not is_worth_compiling(len(table) * (2 + templates[0].count("{")) // _FIELDS_A_MICROSECOND):
+    fields = (len(table) - _ROWS_TO_CUT) * (2 + templates[0].count("{"))
+    if not is_worth_compiling(fields // _FIELDS_A_MICROSECOND):
         for start in range(0, len(table), step):
             part = slice(start, start + step)
             chosen = [templates[choice] for choice in choices[part].tolist()]
