@@ -9,12 +9,16 @@ import numpy as np
 from oneann.automata.exploration import COUNT, LAST_QUOTA, NEXT_ENTRY, Exploration, Rows
 from oneann.automata.reachable import first_word
 from oneann.languages.dfa import Dfa
+from oneann.support.intrinsics import prefetch
 from oneann.support.kernels import DONE, FULL, PAUSED, SLICE, Array, Buffer, kernel, mix
 from oneann.support.limits import Limits
 from oneann.support.progress import report
 from oneann.support.slots import home, occupant, occupy, probe
 
 Connective = Callable[[bool, bool], bool]
+
+_AHEAD = 8
+"""Following this many pairs takes about as long as a load from memory."""
 
 
 class _Factor(NamedTuple):
@@ -143,6 +147,12 @@ def _unite(width: int, table: Buffer, final: Buffer, parents: Buffer, queue: _Qu
     lefts, rights, arrivals, counters = queue
     head, count, work = counters[0], counters[1], 0
     while head < count and work < LAST_QUOTA:
+        if head + 2 * _AHEAD < count:  # first a pair's rows, and later its targets' parents
+            prefetch(table, lefts[head + 2 * _AHEAD] * width)
+            prefetch(table, rights[head + 2 * _AHEAD] * width)
+            for letter in range(width):
+                prefetch(parents, table[lefts[head + _AHEAD] * width + letter])
+                prefetch(parents, table[rights[head + _AHEAD] * width + letter])
         for letter in range(width):
             left = lefts[count] = table[lefts[head] * width + letter]
             right = rights[count] = table[rights[head] * width + letter]
