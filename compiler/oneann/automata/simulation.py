@@ -71,15 +71,18 @@ def _without_empty_moves(
     """The states that accept, and the moves. Letters that move alike count as one."""
     position = {state: i for i, state in enumerate(states)}
     accepting: set[int] = set()
-    edges: dict[int, list[_Edge]] = defaultdict(list)
+    edges: dict[int, set[_Edge]] = defaultdict(set)
+    outgoing, final = nfa.outgoing, set(nfa.accepting)
     for source, state in enumerate(states):
-        closure = nfa.closure([state])
-        budget.spend(len(closure))
-        if nfa.is_accepting(closure):
-            accepting.add(source)
-        for letter, targets in nfa.moves(closure).items():
-            budget.spend(len(targets))
-            edges[letter] += [(source, position[target]) for target in targets]
+        steps = 0
+        for member in nfa.closure([state]) if EMPTY_MOVE in outgoing[state] else [state]:
+            if member in final:
+                accepting.add(source)
+            for letter, targets in outgoing[member].items():
+                for target in targets if letter != EMPTY_MOVE else ():
+                    edges[letter].add((source, position[target]))
+                steps += len(targets)
+        budget.spend(1 + steps)
     return accepting, [_Letter(each) for each in set(map(frozenset, edges.values()))]
 
 

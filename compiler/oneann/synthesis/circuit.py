@@ -41,7 +41,7 @@ class Circuit:
         self.weights += len(row)
         if self.weights > MAX_WEIGHTS:
             raise too_large("the number of weights", MAX_WEIGHTS)
-        self.rows[name] = {source: weight for source, weight in row.items() if weight}
+        self.rows[name] = dict(row) if all(row.values()) else {s: w for s, w in row.items() if w}
         self.steps.setdefault(step, []).append(name)
         if active:
             self.active.add(name)

@@ -10,6 +10,7 @@ from oneann.certificates.proofs import NotRegularError
 from oneann.languages.cut_language import ReversedCut
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Complement, Intersection, Language, Union, unwrapped
+from oneann.languages.nfa import Nfa
 from oneann.languages.representation import Representation
 from oneann.languages.words import Alphabet
 from oneann.machines.network import Network
@@ -46,13 +47,15 @@ class _Job:
 
     def __init__(self, language: Language, alphabet: Alphabet, limits: Limits) -> None:
         self.language, self.core, self.limits = language.over(alphabet), unwrapped(language), limits
+        self.nfa: Nfa | None = None
+        """Once a construction has made it, the DFA comes from that."""
         self._dfa: Dfa | LimitError | None = None
 
     def dfa(self) -> Dfa:
         """It is looked for once, whether that succeeds or not."""
         if self._dfa is None:
             try:
-                self._dfa = minimal_dfa(self.language, self.limits)
+                self._dfa = minimal_dfa(self.nfa or self.language, self.limits)
             except NotRegularError:
                 self._dfa = LimitError(
                     "the language is not regular, so it has no DFA to build from"
@@ -188,7 +191,9 @@ def _positions(job: _Job) -> Plan | None:
     def solve(part: Language, alphabet: Alphabet) -> Dfa:
         return minimal_dfa(part, job.limits).over(alphabet)
 
-    return by_position(thompson(job.core, job.language.alphabet, solve, job.limits))
+    nfa = thompson(job.core, job.language.alphabet, solve, job.limits)
+    job.nfa = nfa if _has_positions(job.core) else None  # else products may be the quicker way
+    return by_position(nfa)
 
 
 def _register(job: _Job) -> Plan | None:

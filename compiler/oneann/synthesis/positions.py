@@ -26,7 +26,8 @@ _Arrivals = dict[tuple[int, tuple[int, ...]], list[int]]
 def by_position(nfa: Nfa) -> Plan:
     """Besides the positions there are the start neuron and the output."""
     letters: dict[tuple[int, int], set[int]] = defaultdict(set)
-    for source, letter, target in nfa.edges[nfa.edges[:, 1] != EMPTY_MOVE].tolist():
+    reading = nfa.edges[nfa.edges[:, 1] != EMPTY_MOVE]
+    for source, letter, target in zip(*reading.T.tolist(), strict=True):
         letters[target, source].add(letter)
     arrivals: _Arrivals = defaultdict(list)
     for (target, source), group in sorted(letters.items()):
@@ -65,12 +66,12 @@ def _circuit(nfa: Nfa, arrivals: _Arrivals, names: Iterable[str]) -> Circuit:
             meaning[state].append(name)
         if (total := total + len(closure)) > MAX_WEIGHTS:
             raise too_large("the number of weights", MAX_WEIGHTS)
-    circuit = Circuit()
+    circuit, inputs = Circuit(), list(map(input_of, nfa.alphabet))
     circuit.add_start(_START, 0)
     for name, (target, group) in neurons.items():
         before = {neuron: 1 for state in arrivals[target, group] for neuron in meaning[state]}
         # A letter weighs as much as all of `before`, so the bias needs the letter and one of those.
-        letters = {input_of(nfa.alphabet[letter]): len(before) for letter in group}
+        letters = {inputs[letter]: len(before) for letter in group}
         circuit.add(name, 0, {BIAS: -len(before) - 1, **letters, **before})
     final = dict.fromkeys(neuron for state in nfa.accepting for neuron in meaning[state])
     circuit.add_any(OUTPUT, 1, (neuron for neuron in final if neuron != _START), _START in final)
