@@ -28,6 +28,8 @@ _RESOLUTIONS = (64, 256, 4096, 65536)
 _CORE_CELLS = 1 << 14
 """At each control state, for a cover that is too large for windows. Four times as many took up to
 twice the steps, and found no more covers."""
+_SLOW_LEAK, _SLOW_CELLS = rational(127, 128), 512
+"""Past this |w| there are only so many, for to reach finer ones takes thousands of letters."""
 _MANY_INTERVALS = 2000
 """Exact windows in so many would use up the default steps, so a fine cover is tried first."""
 _FINEST_GRID = 256
@@ -56,7 +58,8 @@ def find_jump_proof(
 
     @cache
     def by_fine_cover() -> CoverProof | None:
-        return find_cover_proof(automaton, roots(_FINEST_BOXES), _CORE_CELLS, budget)
+        cells = _SLOW_CELLS if abs(automaton.slope) > _SLOW_LEAK else _CORE_CELLS
+        return find_cover_proof(automaton, roots(_FINEST_BOXES), cells, budget)
 
     for resolution in _RESOLUTIONS:
         if resolution <= _FINEST_GRID:
