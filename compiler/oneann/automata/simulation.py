@@ -52,8 +52,9 @@ def largest_simulation(nfa: Nfa, budget: Budget) -> Simulation | None:
     waiting, heap, visited = set(range(len(states))), list(range(1 - len(states), 1)), set()
     while heap:
         waiting.remove(target := -heappop(heap))
+        steps = 0
         for letter in entering[target]:
-            budget.spend(len(letter.sources[target]) + letter.cost * (target in visited))
+            steps += len(letter.sources[target]) + letter.cost * (target in visited)
             can_answer = letter.before(above[target])
             for source in letter.sources[target]:
                 if (fewer := above[source] & can_answer) != above[source]:
@@ -62,6 +63,7 @@ def largest_simulation(nfa: Nfa, budget: Budget) -> Simulation | None:
                         waiting.add(source)
                         heappush(heap, -source)
         visited.add(target)
+        budget.spend(steps)
     return Simulation(states, above)
 
 
@@ -97,15 +99,15 @@ class _Letter:
         self.sources: dict[int, list[int]] = defaultdict(list)
         for source, target in edges:
             self.sources[target].append(source)
-        spans = Counter(target - source for source, target in edges)
-        fan_out = Counter(source for source, _ in edges)
+        spans = Counter([target - source for source, target in edges])
+        fan_out = Counter([source for source, _ in edges])
         shifted: dict[int, list[int]] = defaultdict(list)
         fanned: dict[frozenset[int], list[int]] = defaultdict(list)
         for target, sources in self.sources.items():
             rest: list[int] = []
             for source in sources:
                 span = target - source
-                is_shift = span >= 0 and spans[span] >= max(len(sources), fan_out[source])
+                is_shift = span >= 0 and len(sources) <= spans[span] >= fan_out[source]
                 (shifted[span] if is_shift else rest).append(source)
             if rest:
                 fanned[frozenset(rest)].append(target)

@@ -85,8 +85,8 @@ class Nfa(Language):
         """These states and all that empty moves reach from them."""
         reached, outgoing = set(states), self.outgoing
         waiting = list(reached)
-        while waiting:
-            for target in outgoing[waiting.pop()].get(EMPTY_MOVE, ()):
+        for state in waiting:
+            for target in outgoing[state].get(EMPTY_MOVE, ()):
                 if target not in reached:
                     reached.add(target)
                     waiting.append(target)

@@ -15,7 +15,7 @@ from oneann.languages.words import Alphabet
 from oneann.machines.pieces import Piece, Step, piece_at
 from oneann.machines.running import Runner
 from oneann.numbers.intervals import AT, BOTTOM, TOP, UNIT, Cut
-from oneann.numbers.real import ZERO, Real
+from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.errors import InputError, counted, listed
 from oneann.support.numbering import Numbering
 
@@ -48,7 +48,7 @@ class RegisterMachine(Language):
     @property
     def contracts(self) -> bool:
         """The paper's condition, 0 < |w| < 1."""
-        return bool(self.slope) and abs(self.slope) < 1
+        return bool(self.slope) and -ONE < self.slope < ONE
 
     def initial_state(self) -> Configuration:
         return Configuration(0, ZERO, self.accepts_empty)

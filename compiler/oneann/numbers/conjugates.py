@@ -89,12 +89,14 @@ def _roots_on_unit_circle(reciprocal: fmpq_poly) -> int:
 
 def generates(generator: Real, numbers: Iterable[Real]) -> bool:
     """Whether all the numbers lie in Q(generator)."""
-    irrational = [number for number in set(numbers) if not number.is_rational]
-    field = common_field([generator, *irrational])
+    irrational = [number for number in numbers if not number.is_rational]
+    field, degree = common_field([generator, *irrational]), generator.minimal_polynomial().degree()
+    if degree == field.degree:
+        return True
     span = powers(generator.element(field), field.modulus)
-    elements = span + [number.element(field) for number in irrational]
+    elements = span + [number.element(field) for number in set(irrational)]
     rank = fmpq_mat([coordinates(element, field.modulus) for element in elements]).rank()
-    return bool(rank == generator.minimal_polynomial().degree())
+    return bool(rank == degree)
 
 
 def pole_product(number: Real) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from decimal import ROUND_05UP, Context, localcontext
 from fractions import Fraction
 from functools import lru_cache, reduce
-from math import floor, nan
+from math import floor, isnan, nan
 from numbers import Integral
 from operator import add, mul, sub
 from sys import hash_info
@@ -114,6 +114,8 @@ class Real(Displayable):
             precision *= 2
 
     def sign(self) -> int:
+        if self._estimate and not isnan(self._estimate):  # it has the number's sign
+            return 1 if self._estimate > 0 else -1
         numerator = self._value.p if self._field is RATIONALS else self.approximation(0)[0]
         return 0 if not numerator else 1 if numerator > 0 else -1
 

@@ -9,12 +9,13 @@ Order comes from Σ v_i·powers_i, whose error is at most Σ |v_i|·errors_i. Th
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import lcm
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from oneann.numbers.field import GENERATOR, multiplication, scaled_powers
+from oneann.numbers.field import GENERATOR, Field, multiplication, scaled_powers
 from oneann.numbers.real import Real, common_field, from_vector, rational
 from oneann.support.kernels import Buffer, helper
 
@@ -67,13 +68,10 @@ class Lattice:
 
     @property
     def fits_64_bits(self) -> bool:
-        theta = Real(GENERATOR % self.field.modulus, self.field)
-        moderate = self.field.degree == 1 or rational(1, _MODERATE) < abs(theta) < _MODERATE
-        return self.height < _SAFE and moderate
+        return self.height < _SAFE and bool(_float_powers(self.field))
 
     def float_basis(self) -> Basis:
-        degree = self.field.degree
-        powers = [float(from_vector([0] * i + [1], 1, self.field)) for i in range(degree)]
+        degree, powers = self.field.degree, _float_powers(self.field)
         # Each addition rounds once. So do the power, the coordinate, their product, and the
         # scaling and subtraction in a comparison, by 2⁻⁵³ each: this allows over twice as much.
         errors = [abs(power) * (degree + 8) * 2.0**-52 for power in powers]
@@ -85,6 +83,15 @@ class Lattice:
         bits = bits if self.field.degree > 1 else 0
         errors = (0,) + (1,) * (self.field.degree - 1)
         return Basis(tuple(scaled_powers(self.field, bits)), errors, self.denominator << bits)
+
+
+@lru_cache(maxsize=256)
+def _float_powers(field: Field) -> tuple[float, ...]:
+    """Of θ. There are none if it is too large or too small for that."""
+    theta = Real(GENERATOR % field.modulus, field)
+    if field.degree > 1 and not rational(1, _MODERATE) < abs(theta) < _MODERATE:
+        return ()
+    return tuple(float(from_vector([0] * i + [1], 1, field)) for i in range(field.degree))
 
 
 @helper

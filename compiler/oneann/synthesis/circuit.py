@@ -19,6 +19,8 @@ Row = Mapping[str, Real | int]
 
 OUTPUT, ANALOG = "out", "y"
 _INPUT = "x_"
+_NEURONS_A_REPORT = 16
+"""A row has up to some thousands of weights, and takes up to a millisecond."""
 
 
 def input_of(letter: str) -> str:
@@ -37,7 +39,8 @@ class Circuit:
 
     def add(self, name: str, step: int, row: Row, active: bool = False) -> None:
         """Steps run in ascending order, and need not be consecutive."""
-        report("adding neurons", len(self.rows))
+        if len(self.rows) % _NEURONS_A_REPORT == 0:
+            report("adding neurons", len(self.rows))
         self.weights += len(row)
         if self.weights > MAX_WEIGHTS:
             raise too_large("the number of weights", MAX_WEIGHTS)

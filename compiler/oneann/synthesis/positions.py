@@ -7,6 +7,8 @@ accepting states. The neurons that are on are thus the NFA's set of states, and 
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -25,13 +27,12 @@ _Arrivals = dict[tuple[int, tuple[int, ...]], list[int]]
 
 def by_position(nfa: Nfa) -> Plan:
     """Besides the positions there are the start neuron and the output."""
-    letters: dict[tuple[int, int], set[int]] = defaultdict(set)
-    reading = nfa.edges[nfa.edges[:, 1] != EMPTY_MOVE]
-    for source, letter, target in zip(*reading.T.tolist(), strict=True):
-        letters[target, source].add(letter)
+    # As rows of letters, sources and targets, so that they are sorted by the last first.
+    reading = nfa.edges[nfa.edges[:, 1] != EMPTY_MOVE].T[[1, 0, 2]]
+    edges = zip(*reading[::-1, np.lexsort(reading)].tolist(), strict=True)
     arrivals: _Arrivals = defaultdict(list)
-    for (target, source), group in sorted(letters.items()):
-        arrivals[target, tuple(sorted(group))].append(source)
+    for (target, source), group in groupby(edges, itemgetter(0, 1)):
+        arrivals[target, tuple(dict.fromkeys(map(itemgetter(2), group)))].append(source)
     names = (f"pos{i}_{_summary(nfa, group)}" for i, (_, group) in enumerate(arrivals, 1))
     return Plan(len(arrivals) + 2, lambda: _circuit(nfa, arrivals, names))
 
