@@ -130,14 +130,17 @@ def refute(
 
 def _proofs(automaton: RegisterAutomaton, limits: Limits) -> Search[Proof]:
     """Theorem 2 comes first, because it shows more: that the language is not context-free."""
-    from oneann.refutation.cut_quotients import find_cut_proof
-    from oneann.refutation.jumps import find_jump_proof
-    from oneann.refutation.separation import find_separation_proof
-
+    # Each search is large, and most jobs load only one.
     if not automaton.contracts:
+        from oneann.refutation.separation import find_separation_proof
+
         yield from find_separation_proof(automaton, limits)
         return
+    from oneann.refutation.cut_quotients import find_cut_proof
+
     with suppress(LimitError):
         if by_theorem_2 := find_cut_proof(automaton, limits):
             yield by_theorem_2
+    from oneann.refutation.jumps import find_jump_proof
+
     yield from find_jump_proof(automaton, limits)

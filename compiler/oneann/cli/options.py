@@ -8,17 +8,19 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from functools import wraps
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from oneann.certificates.proofs import NotRegularError
 from oneann.cli.exit_codes import DONE, PROVEN_NO
 from oneann.cli.progress import status_line
 from oneann.frontend.files import format_of
 from oneann.numbers.syntax import number
 from oneann.support.errors import InputError, located, quoted
 from oneann.support.limits import Limits, option_name
+
+if TYPE_CHECKING:  # `run` needs no proofs
+    from oneann.certificates.proofs import NotRegularError
 
 Reading = dict[str, Any]
 """The keyword arguments of `load`."""
@@ -39,7 +41,7 @@ class Result(NamedTuple):
     message: str = ""
 
 
-def not_regular(error: NotRegularError) -> Result:
+def not_regular(error: "NotRegularError") -> Result:
     data = {"states": None, "regular": False, "error": str(error), "proof": error.proof.as_json()}
     return Result(lambda: "not regular", lambda: data, PROVEN_NO, str(error))
 

@@ -229,7 +229,6 @@ class Relettered(Unary):
         return self.inner.is_accepting(state)
 
 
-@dataclass(frozen=True, repr=False)
 class Union(Variadic):
     """A state holds the position and the state of each part that is still alive."""
 
@@ -243,7 +242,6 @@ class Union(Variadic):
         return any(self.parts[i].is_accepting(inner) for i, inner in state)
 
 
-@dataclass(frozen=True, repr=False)
 class Intersection(Variadic):
     """A state holds that of each part."""
 
@@ -257,7 +255,6 @@ class Intersection(Variadic):
         return all(p.is_accepting(s) for p, s in zip(self.parts, state, strict=True))
 
 
-@dataclass(frozen=True, repr=False)
 class Concatenation(Variadic):
     """With no parts it is {ε}. A state holds pairs of a part's position and its state."""
 
@@ -331,7 +328,6 @@ class Repetition(Unary):
             yield (min(rounds, self._needed) if self.most is None else rounds), inner
 
 
-@dataclass(frozen=True, repr=False)
 class Complement(Unary):
     """A state wraps that of `inner`, whose None accepts everything here and so must stay alive."""
 
@@ -347,7 +343,6 @@ class Complement(Unary):
         return inner is None or not self.inner.is_accepting(inner)
 
 
-@dataclass(frozen=True, repr=False)
 class PrefixClosed(Unary):
     """A state says whether a letter has been read, and holds the state of `inner`."""
 
@@ -368,7 +363,6 @@ class PrefixClosed(Unary):
         return Reversal(self.alphabet, self)
 
 
-@dataclass(frozen=True, repr=False)
 class Reversal(Unary):
     """Only over what a reversal cannot be pushed into. Its state is the word, backwards."""
 

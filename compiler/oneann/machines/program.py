@@ -46,7 +46,7 @@ class Variable(NamedTuple):
     """The node that holds its next value."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Before:
     """A variable's value before the step."""
 
@@ -54,7 +54,7 @@ class Before:
     operands: ClassVar[tuple[int, ...]] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reading:
     """The value of a real input."""
 
@@ -67,7 +67,7 @@ class Reading:
         return value
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Lookup:
     """A number for each level of an input, by position. It is 0 for those that are left out."""
 
@@ -81,7 +81,7 @@ class Lookup:
         return self.table.get(level, ZERO)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sum:
     """constant + Σ weight·operand. With no operands it is a constant."""
 
@@ -94,7 +94,7 @@ class Sum:
         return weighted_sum(self.constant, self.weights, values)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Test:
     """Whether the operand is at least 0, or above 0 if `strict`."""
 
@@ -105,7 +105,7 @@ class Test:
         return ONE if values[0].sign() >= self.strict else ZERO
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Choice:
     """The second operand if the first, a bit, is 1; else the third."""
 
@@ -115,31 +115,27 @@ class Choice:
         return values[1] if values[0] else values[2]
 
 
-@dataclass(frozen=True, slots=True)
-class Least:
+@dataclass(frozen=True)
+class _Binary:
     operands: tuple[int, int]
 
+
+class Least(_Binary):
     def of(self, values: Sequence[Real]) -> Real:
         return min(values)
 
 
-@dataclass(frozen=True, slots=True)
-class Greatest:
-    operands: tuple[int, int]
-
+class Greatest(_Binary):
     def of(self, values: Sequence[Real]) -> Real:
         return max(values)
 
 
-@dataclass(frozen=True, slots=True)
-class Product:
-    operands: tuple[int, int]
-
+class Product(_Binary):
     def of(self, values: Sequence[Real]) -> Real:
         return values[0] * values[1]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Inverse:
     """1/operand, or 0 if that is 0, which happens only in a branch that is not taken."""
 

@@ -31,7 +31,7 @@ def float_offset(piece: Piece) -> float:
     return float(max(-_TWO, min(piece.offset, _TWO)))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class _Row:
     bounds: list[float]
     """Where each doubtful zone around thresholds starts and ends."""

@@ -2,7 +2,7 @@
 
 import click
 
-from oneann.api import explaining, showing
+from oneann.api import explaining
 from oneann.api.sources import load, save
 from oneann.cli.options import (
     Command,
@@ -16,6 +16,7 @@ from oneann.frontend.files import DOCUMENT_FORMATS
 from oneann.frontend.storage import write_bytes
 from oneann.languages.representation import Representation
 from oneann.render.explanation import explanation_json, explanation_text
+from oneann.render.latex import explanation_latex
 from oneann.support.errors import located
 from oneann.support.limits import Limits
 from oneann.support.progress import time_limit
@@ -51,10 +52,10 @@ def explain(
             source, met = explaining.explain(source, limits), explaining.conditions(source, limits)
     shown = source.without_morphism() if no_morphism else source
     if output and format_ == "tex":
-        write_bytes(output, (showing.latex(shown, met) + "\n").encode())
+        write_bytes(output, (explanation_latex(shown, met) + "\n").encode())
     elif output:
         save(shown, output)
-    text = showing.latex if latex else explanation_text
+    text = explanation_latex if latex else explanation_text
     return Result(
         lambda: text(shown, met),
         lambda: explanation_json(shown, met) | ({"latex": text(shown, met)} if latex else {}),
