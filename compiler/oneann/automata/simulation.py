@@ -107,7 +107,7 @@ class _Letter:
             rest: list[int] = []
             for source in sources:
                 span = target - source
-                is_shift = span >= 0 and len(sources) <= spans[span] >= fan_out[source]
+                is_shift = span >= 0 and spans[span] >= max(len(sources), fan_out[source])
                 (shifted[span] if is_shift else rest).append(source)
             if rest:
                 fanned[frozenset(rest)].append(target)

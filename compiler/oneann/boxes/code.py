@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import accumulate
-from math import inf, isfinite, lcm, nextafter
+from math import inf, isfinite, nextafter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from oneann.boxes.ends import End
 from oneann.boxes.short_fractions import LARGEST_BASE, MOST_MULTIPLE, meaning, scale_for
 from oneann.machines import program as nodes
-from oneann.machines.discreteness import denominators
+from oneann.machines.discreteness import common_denominator, denominators
 from oneann.machines.execution import needed_nodes
 from oneann.machines.program import Before, Leaf, Lookup, Program, Range, Reader, Sum, Test
 from oneann.numbers.real import ONE, ZERO, Real, rational
@@ -176,12 +176,8 @@ def _around(scale: int, number: Real) -> tuple[float, float]:
 
 
 def _common_denominator(numbers: Iterable[Real]) -> int:
-    """0 if it is too large for short fractions, or if a number is irrational."""
-    common = 1
-    for number in numbers:
-        if not 0 < (common := lcm(common, number.ratio[1])) <= LARGEST_BASE:
-            return 0
-    return common
+    """0 if short fractions cannot allow for it."""
+    return common_denominator(numbers, LARGEST_BASE)
 
 
 def _given_denominators(

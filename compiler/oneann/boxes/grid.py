@@ -84,7 +84,7 @@ def _thirds(system: System) -> int:
     for operand in system.encoding.tested:
         node = system.encoding.program.nodes[listed[operand]]
         if isinstance(node, Sum) and node.constant.is_rational:
-            denominator = (node.constant * 10**30).approximation(0)[1]
+            denominator = (node.constant * 10**30).ratio[1]
             factor = both if (both := lcm(factor, denominator)) < 1000 else factor
     return factor
 

@@ -11,8 +11,8 @@ that the sum can have, and if that is again a short fraction, it needs no roundi
 
 from collections.abc import Iterable
 from fractions import Fraction
-from math import lcm
 
+from oneann.machines.discreteness import decimal_base
 from oneann.support.kernels import helper
 
 MOST_MULTIPLE = float(1 << 48)
@@ -27,10 +27,7 @@ _LARGEST_SCALE = 1 << 32
 
 def scale_for(denominators: Iterable[int]) -> int:
     """A power of what the small denominators divide, and 10 too, since growing ends are decimal."""
-    base = 10
-    for denominator in sorted(denominators):
-        base = both if 0 < (both := lcm(base, denominator)) <= LARGEST_BASE else base
-    scale = base
+    scale = base = decimal_base(denominators, LARGEST_BASE)
     while scale * base <= _LARGEST_SCALE:
         scale *= base
     return scale

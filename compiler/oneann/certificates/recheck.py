@@ -39,7 +39,7 @@ from oneann.languages.acceptor import State
 from oneann.languages.dfa import Dfa
 from oneann.languages.language import Language, unwrapped
 from oneann.machines.network import Network
-from oneann.machines.program import Before, Program
+from oneann.machines.program import Before, Program, Ranges
 from oneann.machines.register import RegisterAutomaton
 from oneann.middle.rules import lower_with
 from oneann.middle.simplify import pruned
@@ -244,9 +244,7 @@ class _CarriedRanges:
     def __init__(self, ranges: list[list[file.Invariant]], budget: Budget) -> None:
         self._pending, self._budget = iter(ranges), budget
 
-    def __call__(
-        self, program: Program, _: Limits
-    ) -> list[tuple[Fraction | None, Fraction | None]]:
+    def __call__(self, program: Program, _: Limits) -> Ranges:
         variables = [i for i, node in enumerate(program.nodes) if isinstance(node, Before)]
         lows, highs = [-inf] * len(variables), [inf] * len(variables)
         for invariant in next(self._pending, []):

@@ -216,7 +216,7 @@ def entries(key: str, table: Mapping[str, Any], kind: Any) -> dict[str, Any]:
 def written_number(number: Real, constants: Constants) -> int | str:
     """A whole number is bare if every JSON reader keeps it exact, as a float does below 2^53."""
     if number.is_rational and number.bits < 53:
-        numerator, denominator = number.approximation(0)
+        numerator, denominator = number.ratio
         if denominator == 1:
             return numerator
     return show(number, constants)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.support.intrinsics import copy
+from oneann.support.intrinsics import copy_bytes
 from oneann.support.kernels import Array, Buffer, helper, is_worth_compiling, kernel, natural
 
 _SLICE_BYTES = 1 << 18
@@ -107,13 +107,13 @@ def _spell(groups: Buffer, text: Buffer, at: int, number: int) -> int:
     high, middle, low = number // (_GROUP * _GROUP), number // _GROUP % _GROUP, number % _GROUP
     leading = high or middle or low
     digits = 1 + (leading > 9) + (leading > 99) + (leading > 999)
-    copy(groups, 4 * leading + 4 - digits, text, at, 4)
+    copy_bytes(groups, 4 * leading + 4 - digits, text, at, 4)
     at += digits
     if high:
-        copy(groups, 4 * middle, text, at, 4)
+        copy_bytes(groups, 4 * middle, text, at, 4)
         at += 4
     if high or middle:
-        copy(groups, 4 * low, text, at, 4)
+        copy_bytes(groups, 4 * low, text, at, 4)
         at += 4
     return at
 
@@ -125,7 +125,7 @@ def _fill(pieces: _Pieces, numbers: Buffer, choices: Buffer, start: int, text: B
     width, at = len(numbers) // len(choices), 0
     for row in range(len(choices)):
         for piece in range(natural(first[choices[row]]), natural(first[choices[row] + 1])):
-            copy(texts, piece * _PIECE, text, at, _PIECE)
+            copy_bytes(texts, piece * _PIECE, text, at, _PIECE)
             at += lengths[piece]
             field = fields[piece]
             if field != _NO_FIELD:

@@ -50,6 +50,23 @@ def denominators(program: Program, needed: Iterable[int] | None = None) -> list[
     return found
 
 
+def common_denominator(numbers: Iterable[Real], most: int) -> int:
+    """The least. It is 0 if that is above `most`, or if a number is irrational."""
+    common = 1
+    for number in numbers:
+        if not 0 < (common := lcm(common, number.ratio[1])) <= most:
+            return 0
+    return common
+
+
+def decimal_base(denominators: Iterable[int], most: int) -> int:
+    """A multiple of 10, and of each denominator in ascending order that keeps it within `most`."""
+    base = 10
+    for denominator in sorted(denominators):
+        base = both if 0 < (both := lcm(base, denominator)) <= most else base
+    return base
+
+
 def _rule(node: Node) -> tuple[int, _Terms]:
     """The node's own denominator, and what its operands add to that."""
     if isinstance(node, Sum):

@@ -115,18 +115,14 @@ class Execution:
                 yield [values[i] for i in wanted]
             return
         fixed, afters = self._fixed, [variable.after for variable in program.variables]
-        before, period = (
-            list(map(fixed.ends, exact)),
-            1 + _NODES_A_REPORT // (1 + len(program.nodes)),
-        )
+        before = list(map(fixed.ends, exact))
+        period = 1 + _NODES_A_REPORT // (1 + len(program.nodes))
         for time, letter in enumerate(letters):
             asked = wanted if time >= first else ()
             found = fixed.step(before, letter)
             if found is not None and self._suffices(found, asked, afters):
-                before, answers = (
-                    [found[i] for i in afters],
-                    [fixed.middle(found[i]) for i in asked],
-                )
+                before = [found[i] for i in afters]
+                answers = [fixed.middle(found[i]) for i in asked]
                 _check_growth(low.bit_length() for low, _ in before)
             else:
                 for values in exact_steps(program, exact, letters[exact_time : time + 1]):

@@ -7,9 +7,10 @@ comparison that its interval cannot settle is a bit from 0 to 1.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from math import floor, lcm
+from math import floor
 from typing import TypeAlias
 
+from oneann.machines.discreteness import common_denominator, decimal_base
 from oneann.machines.program import (
     Before,
     Choice,
@@ -36,9 +37,8 @@ _Rule: TypeAlias = Callable[[list[Ends], Sequence[Ends], Letter], Ends]
 
 class FixedPoint:
     def __init__(self, program: Program) -> None:
-        base = 10  # real inputs are mostly typed as decimals
-        for denominator in sorted({number.ratio[1] for number in _numbers(program)} - {0}):
-            base = both if (both := lcm(base, denominator)).bit_length() <= _PRECISION else base
+        denominators = {number.ratio[1] for number in _numbers(program)}
+        base = decimal_base(denominators, (1 << _PRECISION) - 1)  # real inputs are mostly decimals
         self.unit: int = base ** (_PRECISION // base.bit_length()) << _PRECISION
         """What stands for 1."""
         self._rules = list(map(self._rule, program.nodes))
@@ -105,11 +105,7 @@ def _scaled(number: Real, factor: int) -> Ends:
 
 def _sum_rule(node: Sum, unit: int) -> _Rule:
     """Weights become whole numbers over one divisor. Long or irrational ones are rounded."""
-    divisor = 1
-    for weight in node.weights:
-        if not 0 < (divisor := lcm(divisor, weight.ratio[1])) <= unit:
-            divisor = unit
-            break
+    divisor = common_denominator(node.weights, unit) or unit
     weights = [_scaled(weight, divisor) for weight in node.weights]
     terms = [(i, low, low < 0) for i, (low, _) in zip(node.operands, weights, strict=True)]
     rounded = [i for i, (low, high) in zip(node.operands, weights, strict=True) if low < high]

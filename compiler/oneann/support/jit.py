@@ -28,7 +28,7 @@ from numba.core.serialize import dumps
 from numba.core.types.misc import unliteral
 from numba.extending import intrinsic, overload
 
-from oneann.support.intrinsics import copy, prefetch
+from oneann.support.intrinsics import copy_bytes, prefetch
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 """No checks for division by zero, and no reference counts: with them, each helper that takes a
@@ -163,8 +163,8 @@ def _prefetch(buffer: Any, index: Any) -> Any:
     return lambda buffer, index: _llvm_prefetch(buffer, index)
 
 
-@overload(copy, jit_options={"forceinline": True, **_OPTIONS}, strict=False)  # type: ignore[untyped-decorator]
-def _copy(source: Any, start: Any, target: Any, at: Any, count: Any) -> Any:
+@overload(copy_bytes, jit_options={"forceinline": True, **_OPTIONS}, strict=False)  # type: ignore[untyped-decorator]
+def _copy_bytes(source: Any, start: Any, target: Any, at: Any, count: Any) -> Any:
     return lambda source, start, target, at, count: _llvm_copy(source, start, target, at, count)
 
 
