@@ -1,34 +1,56 @@
-"""The operators of patterns: their grammar, and the expression that a parse tree stands for.
+"""The operators of patterns, read by recursive descent.
 
-What an atom is, a set of letters or a condition on one step, is left to the caller.
+    union         = branch {"|" branch}
+    branch        = [concatenation {"&" concatenation}]
+    concatenation = [START] {factor} [END], and not nothing
+    factor        = RUN | {NOT} primary {QUANTIFIER | REVERSE | PREF}
+    primary       = ATOM | EMPTY | "(" union ")"
+
+What an atom is, a set of letters or a condition on one step, is left to the caller. A parser
+generator would take longer over a short claim than its proof does.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Literal, NamedTuple, TypeAlias
 
-from oneann.languages import language as node
-from oneann.languages.language import Language
-from oneann.languages.words import EMPTY_WORD, Alphabet
-from oneann.support.errors import InputError, quoted, too_large
-from oneann.support.grammar import at_column, parse
-from oneann.support.limits import MAX_PATTERN_SIZE
-
-if TYPE_CHECKING:
-    from lark import Token, Tree
-
-ParseTree: TypeAlias = "Tree[Any]"
+from oneann.support.errors import InputError, quoted
+from oneann.support.grammar import at_column, check_length, too_deep, unexpected
+from oneann.support.limits import MAX_NESTING
 
 BOUNDS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 GROUP = r"\((?:\?:|\?P?<\w+>)?"
 """What opens a group. Its name means nothing here."""
 
-_MOST_DIGITS = 30
-"""A longer count is past every limit, and Python refuses to convert a very long one."""
 _REFUSALS = {
     "POSSESSIVE": 'possessive quantifiers are not supported (for "+" as union, use --textbook)',
     "EXTENSION": "lookarounds, flags and backreferences are not supported",
 }
+_STARTS_A_FACTOR = frozenset(["RUN", "NOT", "ATOM", "EMPTY", "OPEN", "EXTENSION"])
+_POSTFIX = frozenset(["QUANTIFIER", "REVERSE", "PREF"])
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    position: int
+
+
+class Operation(NamedTuple):
+    kind: Literal["union", "intersection", "concatenation"]
+    parts: list["Tree"]
+
+
+class Factor(NamedTuple):
+    primary: "Tree"
+    operators: list[Token]
+    """In the order in which they apply: postfix ones bind tighter than the complements in front."""
+
+
+Tree: TypeAlias = Token | Operation | Factor
+Syntax: TypeAlias = dict[str, re.Pattern[str]]
+"""After each kind of token, what finds the next."""
 
 
 def counts(count: str) -> str:
@@ -36,138 +58,149 @@ def counts(count: str) -> str:
     return rf"\{{\s*+(?:(?:{count})\s*+|(?:{count})?\s*+,\s*+(?:{count})?\s*+)\}}"
 
 
-def grammar(atom: str, count: str, *, plain: str | None = None, textbook: bool = False) -> str:
-    """Lark's grammar, from regular expressions for an atom, a count and a one-character atom.
-
-    A RUN of `plain` atoms with no operator on them is one token, which keeps long patterns quick.
-    """
-    quantifier = f"([*?{'' if textbook else '+'}]|{counts(count)})"
-    return rf"""
-        start: union
-        ?union: branch (("|" {'| "+"' if textbook else ""}) branch)*
-        ?branch: intersection | -> concatenation
-        ?intersection: concatenation ("&" concatenation)*
-        concatenation: START factor* END? | factor+ END? | END
-        ?factor: NOT* primary postfix* {"| RUN" if plain else ""}
-        ?postfix: QUANTIFIER | REVERSE | PREF {"" if textbook else "| POSSESSIVE"}
-        ?primary: ATOM | EMPTY | (_OPEN | EXTENSION) union ")"
-        _OPEN: /{GROUP}(?!\?)/
-        EXTENSION.-1: /\(\?/
-        START.2: /\^|\\A/
-        END.2: /\$|\\Z/
-        NOT: "~"
-        QUANTIFIER: /{quantifier}(\s*\?)?/
-        POSSESSIVE.2: /{quantifier}\s*\+/
-        REVERSE: /\^\s*R/
-        PREF: /\^\s*Pref/
-        EMPTY: /[ε∅]/
-        ATOM: /{atom}/
-        RUN.2: /{plain or "."}{{2,}}(?!\s*[*+?{{^])/
-        %ignore /\s+/
-    """
-
-
-def parse_operators(grammar: str, text: str) -> tuple[ParseTree, list["Token"]]:
-    """The tree, and its tokens from left to right."""
-    tree = parse(grammar, text, _REFUSALS)
-    tokens = list(tree.scan_values(lambda _: True))
-    for kind, end, place in ("START", 0, "start"), ("END", -1, "end"):
-        if anchors := [token for token in tokens if token.type == kind]:
-            at_edge = {token.start_pos for token in edge_tokens(tree, end) if token}
-            for anchor in anchors:
-                if anchor.start_pos not in at_edge:
-                    cause = f"{quoted(anchor)} can stand only at the {place} of the word"
-                    raise at_column(text, anchor.start_pos, cause)
-    return tree, tokens
-
-
-def edge_tokens(tree: Any, end: int) -> Iterator["Token | None"]:
-    """The first (`end` 0) or last (-1) token of each alternative; None if an operator is on it."""
-    if not hasattr(tree, "children"):
-        yield tree
-    elif tree.data == "factor" or not tree.children:
-        yield None
-    else:
-        for part in [tree.children[end]] if tree.data == "concatenation" else tree.children:
-            yield from edge_tokens(part, end)
-
-
 def count_texts(quantifier: str) -> list[str]:
     """One text for `{m}`, and two, which may be empty, for `{m,n}`."""
     return [part.strip() for part in quantifier[1 : quantifier.index("}")].split(",")]
 
 
-def _no_names(name: str) -> int:
-    raise InputError(f"{quoted(name)} is not a number")
+@cache
+def syntax(atom: str, count: str, *, plain: str = "(?!)", textbook: bool = False) -> Syntax:
+    """From regular expressions for an atom, a count and a one-character atom.
+
+    A RUN of `plain` atoms with no operator on them is one token, which keeps long patterns quick.
+    """
+    quantifier = f"(?:[*?{'' if textbook else '+'}]|{counts(count)})"
+    postfix = {
+        "POSSESSIVE": "(?!)" if textbook else rf"{quantifier}\s*\+",
+        "QUANTIFIER": rf"{quantifier}(?:\s*\?)?",
+        "REVERSE": r"\^\s*R",
+        "PREF": r"\^\s*Pref",
+    }
+    in_a_row = {"END": r"\$|\\Z", "RUN": rf"(?:{plain}){{2,}}(?!\s*[*+?{{^])"}
+    anywhere = {
+        "EMPTY": "[ε∅]",
+        "ATOM": atom,
+        "NOT": "~",
+        "OPEN": rf"{GROUP}(?!\?)",
+        "EXTENSION": r"\(\?",
+        "CLOSE": r"\)",
+        "OR": "[|+]" if textbook else r"\|",
+        "AND": "&",
+        "LAST": r"\S|\Z",  # the end of the text, or a character that is no token
+    }
+
+    def any_of(kinds: dict[str, str]) -> re.Pattern[str]:
+        named = "|".join(f"(?P<{kind}>{spelling})" for kind, spelling in kinds.items())
+        return re.compile(rf"\s*+(?:{named})")
+
+    first = any_of({"START": r"\^|\\A"} | in_a_row | anywhere)
+    later = any_of(postfix | in_a_row | anywhere)
+    return (
+        dict.fromkeys(later.groupindex.keys() | {"START"}, later)
+        | dict.fromkeys(["OPEN", "OR", "AND"], first)
+        | {"NOT": any_of(anywhere)}
+    )
 
 
-@dataclass(frozen=True)
-class Builder:
-    """Builds the expression of a tree, bottom up. An error gets the column of its token."""
+def parse_operators(syntax: Syntax, text: str) -> tuple[Tree, list[Token]]:
+    """The tree, and its tokens from left to right."""
+    check_length(text)
+    tokens = _tokens(syntax, text)
+    tree = _Parser(text, tokens).whole()
+    for kind, end, place in ("START", 0, "start"), ("END", -1, "end"):
+        if anchors := [token for token in tokens if token.kind == kind]:
+            at_edge = set(edge_tokens(tree, end))
+            for anchor in anchors:
+                if anchor not in at_edge:
+                    cause = f"{quoted(anchor.text)} can stand only at the {place} of the word"
+                    raise at_column(text, anchor.position, cause)
+    return tree, tokens
 
-    text: str
-    alphabet: Alphabet
-    atom: Callable[[str], Language]
-    named_count: Callable[[str], int] = _no_names
 
-    def build(self, tree: Any) -> Language:
-        if not hasattr(tree, "children"):
-            return self._atom(tree, tree.start_pos)
-        match tree.data:
-            case "union":
-                return node.Union.of(list(map(self.build, tree.children)))
-            case "intersection":
-                return node.Intersection.of(list(map(self.build, tree.children)))
-            case "factor":
-                return self._factor(tree.children)
-        parts = [part for child in tree.children for part in self._in_a_row(child)]
-        if len(parts) == 1:
-            return parts[0]
-        return node.Concatenation.of(parts) if parts else node.Concatenation(self.alphabet, ())
+def edge_tokens(tree: Tree, end: int) -> Iterator[Token | None]:
+    """The first (`end` 0) or last (-1) token of each alternative; None if an operator is on it."""
+    if isinstance(tree, Token):
+        yield tree
+    elif isinstance(tree, Factor) or not tree.parts:
+        yield None
+    else:
+        for part in [tree.parts[end]] if tree.kind == "concatenation" else tree.parts:
+            yield from edge_tokens(part, end)
 
-    def _in_a_row(self, child: Any) -> list[Language]:
-        match getattr(child, "type", None):
-            case "START" | "END":  # the whole word is matched anyway
-                return []
-            case "RUN":
-                return [self._atom(x, at) for at, x in enumerate(child, child.start_pos)]
-        return [self.build(child)]
 
-    def _atom(self, text: str, position: int) -> Language:
-        if text == EMPTY_WORD:
-            return node.Concatenation(self.alphabet, ())
-        try:
-            return node.letters(self.alphabet, ()) if text == "∅" else self.atom(str(text))
-        except InputError as error:
-            raise at_column(self.text, position, error) from None
+def _tokens(syntax: Syntax, text: str) -> list[Token]:
+    tokens, kind, position = [], "OPEN", 0
+    while kind != "LAST":
+        found = syntax[kind].match(text, position)
+        assert found and found.lastgroup, "LAST takes whatever else does not"
+        kind = found.lastgroup
+        start, position = found.span(kind)
+        tokens.append(Token(kind, text[start:position], start))
+    return tokens
 
-    def _factor(self, children: list[Any]) -> Language:
-        """Postfix operators bind tighter than the complements in front."""
-        at = next(i for i, child in enumerate(children) if getattr(child, "type", None) != "NOT")
-        language = self.build(children[at])
-        for operator in children[at + 1 :] + children[:at]:
-            try:
-                language = self._applied(operator, language)
-            except InputError as error:
-                raise at_column(self.text, operator.start_pos, error) from None
-        return language
 
-    def _applied(self, operator: "Token", language: Language) -> Language:
-        match operator.type:
-            case "NOT":
-                return ~language
-            case "REVERSE":
-                return language.reverse()
-            case "PREF":
-                return language.prefix_closed()
-        if operator[0] in BOUNDS:
-            return language.repeat(*BOUNDS[operator[0]])
-        bounds = [self._count(text) if text else None for text in count_texts(operator)]
-        return language.repeat(bounds[0] or 0, bounds[-1])
+class _Parser:
+    def __init__(self, text: str, tokens: list[Token]) -> None:
+        self._text, self._depth = text, 0
+        self._left = tokens[::-1]
+        """The next token is on top."""
 
-    def _count(self, text: str) -> int:
-        if not text.isdecimal():
-            return self.named_count(text)
-        if len(text) > _MOST_DIGITS:
-            raise too_large("the number of repeats", MAX_PATTERN_SIZE)
-        return int(text)
+    def whole(self) -> Tree:
+        tree = self._union()
+        if self._left[-1].text:
+            raise self._unexpected()
+        return tree
+
+    def _union(self) -> Tree:
+        branches = [self._branch()]
+        while self._left[-1].kind == "OR":
+            self._left.pop()
+            branches.append(self._branch())
+        return branches[0] if len(branches) == 1 else Operation("union", branches)
+
+    def _branch(self) -> Tree:
+        rows = [self._concatenation()]
+        while rows[0].parts and self._left[-1].kind == "AND":
+            self._left.pop()
+            rows.append(self._concatenation())
+            if not rows[-1].parts:
+                raise self._unexpected()
+        return rows[0] if len(rows) == 1 else Operation("intersection", [*rows])
+
+    def _concatenation(self) -> Operation:
+        left = self._left
+        parts: list[Tree] = [left.pop()] if left[-1].kind == "START" else []
+        while left[-1].kind in _STARTS_A_FACTOR:
+            parts.append(self._factor())
+        if left[-1].kind == "END":
+            parts.append(left.pop())
+        return Operation("concatenation", parts)
+
+    def _factor(self) -> Tree:
+        left, complements, postfix = self._left, [], []
+        while left[-1].kind == "NOT":
+            complements.append(left.pop())
+        primary = left.pop() if left[-1].kind in ("RUN", "ATOM", "EMPTY") else self._group()
+        while left[-1].kind in _POSTFIX:
+            postfix.append(left.pop())
+        return Factor(primary, postfix + complements) if postfix or complements else primary
+
+    def _group(self) -> Tree:
+        if self._left[-1].kind != "OPEN":
+            raise self._unexpected()
+        opening = self._left.pop()
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            raise too_deep(self._text, opening.position)
+        inner = self._union()
+        if self._left[-1].kind != "CLOSE":
+            raise self._unexpected()
+        self._left.pop()
+        self._depth -= 1
+        return inner
+
+    def _unexpected(self) -> InputError:
+        kind, _, position = self._left[-1]
+        if kind in _REFUSALS:
+            return at_column(self._text, position, _REFUSALS[kind])
+        return unexpected(self._text, position, self._depth)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 from frozendict import frozendict
 
 from oneann.frontend.letter_sets import CLASS, ESCAPE, NAME, read_letter_set
+from oneann.frontend.pattern_builder import Builder
 from oneann.frontend.pattern_notation import (
     NUMBERS,
     PLAIN,
@@ -15,16 +15,13 @@ from oneann.frontend.pattern_notation import (
     is_notation,
     refuse_bare_long_letters,
 )
-from oneann.frontend.pattern_syntax import BOUNDS, Builder, grammar, parse_operators
+from oneann.frontend.pattern_syntax import BOUNDS, Token, parse_operators, syntax
 from oneann.languages import language as node
 from oneann.languages.cut_language import ReversedCut
 from oneann.languages.language import Language
 from oneann.languages.words import EMPTY_WORD, Alphabet, make_alphabet
 from oneann.support.errors import InputError, quoted, unknown
 from oneann.support.grammar import at_column
-
-if TYPE_CHECKING:
-    from lark import Token
 
 _UNION, _INTERSECTION, _ROW, _COMPLEMENT, _POSTFIX, _ATOM = range(6)
 """How tightly each form binds."""
@@ -52,8 +49,8 @@ def parse_pattern(
     text = in_plain_notation(text, alphabet, textbook)
     if alphabet is not None:
         refuse_bare_long_letters(text, alphabet)
-    syntax = grammar(f"{ESCAPE}|{NAME}|{CLASS}|{PLAIN}", NUMBERS, plain=PLAIN, textbook=textbook)
-    tree, tokens = parse_operators(syntax, text)
+    spelling = syntax(f"{ESCAPE}|{NAME}|{CLASS}|{PLAIN}", NUMBERS, plain=PLAIN, textbook=textbook)
+    tree, tokens = parse_operators(spelling, text)
     letters = alphabet
     if letters is None:
         letters = make_alphabet(sorted({*also, *_named_letters(text, tokens)}))
@@ -61,17 +58,16 @@ def parse_pattern(
     atom = cache(partial(_atom, letters, frozenset(letters), named))
     body = Builder(text, letters, atom).build(tree)
     # The language of S^Pref depends on the alphabet, which therefore must not widen later.
-    if alphabet is not None or any(token.type == "PREF" for token in tokens):
+    if alphabet is not None or any(token.kind == "PREF" for token in tokens):
         return body
     return node.Relettered(letters, body, provisional=True)
 
 
-def _named_letters(text: str, tokens: list["Token"]) -> Iterator[str]:
+def _named_letters(text: str, tokens: list[Token]) -> Iterator[str]:
     seen = set()
-    for token in tokens:
-        if token.type in ("ATOM", "RUN", "NOT"):
-            atoms = token if token.type == "RUN" else [str(token)]
-            for position, atom in enumerate(atoms, token.start_pos or 0):
+    for kind, spelt, start in tokens:
+        if kind in ("ATOM", "RUN", "NOT"):
+            for position, atom in enumerate(spelt if kind == "RUN" else [spelt], start):
                 if atom not in seen:
                     seen.add(atom)
                     try:

@@ -1,6 +1,5 @@
-"""Parsing one line of text with Lark, with errors that point at their column."""
+"""Parsing one line of text with Lark, and the syntax errors that point at a column."""
 
-from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -26,8 +25,7 @@ def check_length(text: str) -> None:
         raise too_large("the length of the text", MAX_TEXT_LENGTH)
 
 
-def parse(grammar: str, text: str, refusals: Mapping[str, str] | None = None) -> "Tree[Any]":
-    """`refusals` gives the message for each kind of token that is known but not supported."""
+def parse(grammar: str, text: str) -> "Tree[Any]":
     from lark import UnexpectedInput, UnexpectedToken
 
     check_length(text)
@@ -35,19 +33,25 @@ def parse(grammar: str, text: str, refusals: Mapping[str, str] | None = None) ->
         parser = _parser(grammar).parse_interactive(text)
         depth = 0
         for token in parser.iter_parse():
-            if refusals and token.type in refusals:
-                raise at_column(text, token.start_pos, refusals[token.type])
             depth += token.startswith("(") - (token == ")")
             if depth > MAX_NESTING:
-                raise at_column(text, token.start_pos, too_large("the nesting", MAX_NESTING))
+                raise too_deep(text, token.start_pos)
         tree: Tree[Any] = parser.feed_eof()  # type: ignore[no-untyped-call]
     except UnexpectedInput as error:
-        if isinstance(error, UnexpectedToken) and error.token.type == "$END":
-            cause = 'a "(" is not closed' if depth > 0 else "the text ends too early"
-            raise at_column(text, len(text), cause) from None
-        position = error.pos_in_stream or 0
-        raise at_column(text, position, f"unexpected {quoted(text[position])}") from None
+        has_ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
+        raise unexpected(text, len(text) if has_ended else error.pos_in_stream or 0, depth) from None
     return tree
+
+
+def unexpected(text: str, position: int, open_brackets: int) -> InputError:
+    if position < len(text):
+        return at_column(text, position, f"unexpected {quoted(text[position])}")
+    cause = 'a "(" is not closed' if open_brackets > 0 else "the text ends too early"
+    return at_column(text, position, cause)
+
+
+def too_deep(text: str, position: int | None) -> InputError:
+    return at_column(text, position, too_large("the nesting", MAX_NESTING))
 
 
 def at_column(text: str, position: int | None, cause: object) -> InputError:
