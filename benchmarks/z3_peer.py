@@ -4,6 +4,7 @@ Its time is that of reading the SMT-LIB text and solving. A wrong answer fails t
 """
 
 import time
+from dataclasses import replace
 from itertools import count, groupby
 
 import z3
@@ -29,7 +30,7 @@ def best_time(program, monitor, holds):
 class _Encoding:
     def __init__(self, program, monitor):
         read = sorted(set(monitor.conditions.tolist()) - {ALWAYS})
-        named = type(program)(**vars(program) | {"signals": dict(zip(read, read, strict=True))})
+        named = replace(program, signals=dict(zip(read, read, strict=True)))
         self.program, self.monitor = only_for(named, read), monitor
 
     def edges(self):

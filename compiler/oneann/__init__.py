@@ -21,7 +21,7 @@ else:
         public = import_module("oneann.api.public")
         if name != "__all__" and name not in public.__all__:
             raise AttributeError(f"module 'oneann' has no attribute {name!r}")
-        return getattr(public, name)
+        return globals().setdefault(name, getattr(public, name))
 
     def __dir__() -> list[str]:
         return __getattr__("__all__")

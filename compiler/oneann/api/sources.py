@@ -50,15 +50,19 @@ class Template:
 
     def make(self, constants: Settings | None = None) -> Language:
         """Constants that it does not use are left out."""
-        given = converted("constants", constants or {}, definition)
-        used = _with_sources(self.uses(given), given)
-        with self._located(), without_collecting():
-            language, changes = self.content, {name: given[name] for name in given if name in used}
-            if isinstance(language, Draft) or (isinstance(language, Model) and changes):
-                language = language.with_constants(changes)
+        language, changes = self.content, self._changes(constants) if constants else {}
+        with self._located():
+            if isinstance(language, Draft) or (changes and isinstance(language, Model)):
+                with without_collecting():
+                    language = language.with_constants(changes)
             if not self.morphism and isinstance(language, Representation):
                 language = language.without_morphism()
             return language if self.alphabet is None else language.over(self.alphabet)
+
+    def _changes(self, constants: Settings) -> Settings:
+        given = converted("constants", constants, definition)
+        used = _with_sources(self.uses(given), given)
+        return {name: given[name] for name in given if name in used}
 
     def _located(self) -> Any:
         return located(self.path) if self.path else nullcontext()

@@ -72,7 +72,8 @@ def verify(
     check_certificate_name(certificate)
     claim = None if never is None and always is None else Claim(never, always)
     read, given = template(source), constants or {}
-    check_used(given, [read], claim.names if claim and given else ())
+    if given:
+        check_used(given, [read], claim.names if claim else ())
     if not isinstance(system := unwrapped(read.make(given)), System):
         raise InputError(
             f"{read.path or system.description}: verify needs a model or a network, which has "
@@ -84,7 +85,7 @@ def verify(
             found = bounds(program, limits)
         certify(certificate, found, [system], limits)
         return found
-    own = {name: given[name] for name in given.keys() - read.uses(given)}
+    own = {name: given[name] for name in given.keys() - read.uses(given)} if given else {}
     if clash := own.keys() & program.signals.keys():
         raise InputError(f"{quoted(min(clash))} is a signal, and only a constant can be set")
     values: dict[str, Real | Range] = {}

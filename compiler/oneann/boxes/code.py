@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain
 from math import inf, isfinite, nextafter
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from oneann.boxes.short_fractions import LARGEST_BASE, MOST_MULTIPLE, meaning, s
 from oneann.machines import program as nodes
 from oneann.machines.discreteness import common_denominator, denominators
 from oneann.machines.execution import needed_nodes
-from oneann.machines.program import Before, Leaf, Lookup, Program, Range, Reader, Sum, Test
+from oneann.machines.program import Before, Leaf, Lookup, Node, Program, Range, Reader, Sum, Test, remembered
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array, Buffer
@@ -35,7 +35,7 @@ SMALLEST = 2.0**-400
 
 
 class Code(NamedTuple):
-    """The variables come first, then the nodes that read the letter, then the operations."""
+    """The variables come first, then the readers of each input, then the operations."""
 
     kinds: Buffer
     first_operands: Buffer
@@ -78,7 +78,7 @@ class Encoding(NamedTuple):
 
     @property
     def dtype(self) -> type:
-        return object if self.exact else np.float64
+        return _dtype(self.exact)
 
     def enclosure(self, low: Real, high: Real) -> tuple[Any, Any]:
         """Ends that hold the interval."""
@@ -105,54 +105,83 @@ class Encoding(NamedTuple):
         return np.empty(count * 2 * len(self.code.kinds), self.dtype)
 
 
+class _Entry(NamedTuple):
+    """What the code says of one node, whichever others it has."""
+
+    kind: int
+    constant: Any
+    weights: list[Any]
+    common: int
+    """The common denominator of a sum's numbers, or of the values of a start or an input."""
+
+
 def encode(program: Program, wanted: Iterable[int], exact: bool = False) -> Encoding:
-    needed = needed_nodes(program, wanted)
-    order, grain = _schedule(program, needed), denominators(program, needed)
+    order, grain = _schedule(program, needed_nodes(program, wanted)), denominators(program)
     position = {node: i for i, node in enumerate(order)}
     listed = [program.nodes[node] for node in order]
-    variables = [program.variables[node.variable] for node in listed if isinstance(node, Before)]
-    readers = [node for node in listed if isinstance(node, Reader)]
-    number, dtype = (End, object) if exact else (approximation, np.float64)
-    zero, least = number(ZERO), End(ZERO, 1) if exact else 0.0
-    kinds, constants, commons, tested = [], [], [], []
-    weights: list[Any] = []
-    for node in listed:
-        if isinstance(node, Sum):
-            kinds.append(SUM)
-            constants.append(number(node.constant))
-            weights += map(number, node.weights)
-            is_short = len(node.weights) <= _MOST_EXACT_TERMS
-            commons.append(_common_denominator([node.constant, *node.weights]) if is_short else 0)
-            continue
-        weights += [zero] * len(node.operands)
-        commons.append(0)
-        if isinstance(node, Test):
-            [operand] = node.operands
-            kinds.append(ABOVE_0 if node.strict else AT_LEAST_0)
-            constants.append(number(rational(1, 2 * grain[operand])) if grain[operand] else least)
-            tested.append(position[operand])
-        else:
-            kinds.append(_KINDS.get(type(node), GIVEN))
-            constants.append(zero)
-    scale = scale_for({*commons, *_given_denominators(program, variables, readers)})
-    counts = [len(node.operands) for node in listed]
+    entries = _entries(program, order, grain, exact)
+    kinds, constants, weights, commons = zip(*entries, strict=True) if entries else [()] * 4
+    given = listed[: kinds.count(GIVEN)]
+    variables = [program.variables[node.variable] for node in given if isinstance(node, Before)]
+    readers = [node for node in given if isinstance(node, Reader)]
+    tested = [position[node.operands[0]] for node in listed if type(node) is Test]
+    scale, counts, dtype = scale_for(set(commons)), list(map(len, weights)), _dtype(exact)
     code = Code(
         kinds=np.array(kinds, np.int64),
         first_operands=np.array([0, *accumulate(counts)], np.int64),
         operands=np.array([position[i] for node in listed for i in node.operands], np.int64),
-        weights=np.array(weights, dtype),
+        weights=np.array([*chain.from_iterable(weights)], dtype),
         constants=np.array(constants, dtype),
         spacings=np.array([1 / (scale * q) if q and not exact else 0.0 for q in commons]),
         denominators=np.array([grain[node] for node in order], np.int64),
         after=np.array([position[each.after] for each in variables], np.int64),
-        given=len(variables) + len(readers),
+        given=len(given),
         # Each weight, operand, product and addition is off by at most 2^-53, and so are the
         # correction and what its result stands for.
         rounding=0 if exact else (max(counts, default=0) + 4) * 2.0**-52,
         scale=float(scale),
-        one=number(ONE),
+        one=End(ONE) if exact else 1.0,
     )
     return Encoding(program, code, position, variables, readers, tested, exact)
+
+
+def _dtype(exact: bool) -> type:
+    return object if exact else np.float64
+
+
+@remembered
+def _float_entries(_: Program) -> dict[int, _Entry]:
+    """By node, those that some claim has needed. Another may have a number that no float holds."""
+    return {}
+
+
+def _entries(program: Program, order: list[int], grain: list[int], exact: bool) -> list[_Entry]:
+    known, shared = {}, 0
+    if program.base and not exact:
+        known, shared = _float_entries(program.base), len(program.base.nodes)
+    entries = []
+    for i in order:
+        entries.append(entry := known.get(i) or _entry(program, program.nodes[i], grain, exact))
+        if i < shared:
+            known[i] = entry
+    return entries
+
+
+def _entry(program: Program, node: Node, grain: list[int], exact: bool) -> _Entry:
+    number = End if exact else approximation
+    if isinstance(node, Sum):
+        is_short = len(node.weights) <= _MOST_EXACT_TERMS
+        common = _common_denominator([node.constant, *node.weights]) if is_short else 0
+        return _Entry(SUM, number(node.constant), list(map(number, node.weights)), common)
+    zero = End(ZERO) if exact else 0.0
+    if isinstance(node, Test):
+        least = End(ZERO, 1) if exact else 0.0
+        if denominator := grain[node.operands[0]]:
+            least = number(rational(1, 2 * denominator))
+        return _Entry(ABOVE_0 if node.strict else AT_LEAST_0, least, [zero], 0)
+    if isinstance(node, Leaf):
+        return _Entry(GIVEN, zero, [], _common_denominator(_given_values(program, node)))
+    return _Entry(_KINDS[type(node)], zero, [zero] * len(node.operands), 0)
 
 
 def approximation(number: Real) -> float:
@@ -180,30 +209,30 @@ def _common_denominator(numbers: Iterable[Real]) -> int:
     return common_denominator(numbers, LARGEST_BASE)
 
 
-def _given_denominators(
-    program: Program, variables: list[nodes.Variable], readers: list[Reader]
-) -> Iterable[int]:
-    """Of the starts and the inputs."""
-    for _, start, _ in variables:
-        yield _common_denominator(start if isinstance(start, Range) else [start])
-    for reader in readers:
-        if isinstance(reader, Lookup):
-            yield _common_denominator(reader.table.values())
-        elif isinstance(domain := program.inputs[reader.input].domain, Range):
-            yield _common_denominator(domain)
+def _given_values(program: Program, node: Leaf) -> Iterable[Real]:
+    """Of a start or an input. For a range, its ends."""
+    if isinstance(node, Lookup):
+        return node.table.values()
+    if isinstance(node, Before):
+        start = program.variables[node.variable].start
+        return start if isinstance(start, Range) else [start]
+    domain = program.inputs[node.input].domain
+    assert isinstance(domain, Range), "only a real input is read as it is"
+    return domain
 
 
 def _schedule(program: Program, needed: Sequence[int]) -> list[int]:
-    """Each test comes as early as it can, so that all else is computed from what it has cut."""
-    listed = program.nodes
+    """The variables, then the readers of each input in turn. Each test comes as early as it can,
+    so that all else is computed from what it has cut."""
+    listed, first = program.nodes, -1 - len(program.inputs)
     early: set[int] = set()
     for i in needed:
-        if isinstance(listed[i], Test):
-            early.update((i, *listed[i].operands))
+        if type(node := listed[i]) is Test:
+            early.update((i, *node.operands))
     turn: dict[int, int] = {}
     for i in needed:
         if isinstance(node := listed[i], Leaf):
-            turn[i] = -3 if isinstance(node, Before) else -2
+            turn[i] = first - 1 if isinstance(node, Before) else first + node.input
         else:
             turn[i] = max([-1, *map(turn.__getitem__, node.operands)]) if i in early else i
     return sorted(needed, key=turn.__getitem__)

@@ -1,5 +1,7 @@
 """The letters of a program as boxes: in groups for proofs, and one by one for witnesses."""
 
+from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from math import prod
 from typing import Any, NamedTuple
@@ -7,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oneann.boxes.code import Encoding
-from oneann.machines.program import Letter, Lookup, Range, Sum
+from oneann.machines.program import Letter, Lookup, Range, Reader, Sum
 from oneann.numbers.real import ZERO, Real, rational
 from oneann.support.kernels import Array, Buffer
 
@@ -41,42 +43,39 @@ class Samples(NamedTuple):
 class Axis(NamedTuple):
     """One input."""
 
-    columns: list[int]
-    """The positions of its readers among all."""
+    readers: tuple[Reader, ...]
     domain: Range | Array
     """For levels, the two ends of each reader at each."""
-    thresholds: list[tuple[int, Real]]
-    """What a test compares one of its readers with."""
 
 
 def axes_of(encoding: Encoding) -> list[Axis]:
-    program = encoding.program
-    compared: dict[int, list[Real]] = {id(reader): [] for reader in encoding.readers}
-    listed = list(encoding.position)
-    for position in encoding.tested:
-        tested = program.nodes[listed[position]]
-        read = program.nodes[tested.operands[0]] if len(tested.operands) == 1 else None
-        if id(tested) in compared:
-            compared[id(tested)].append(ZERO)
-        elif id(read) in compared and isinstance(tested, Sum):
-            compared[id(read)].append(-tested.constant / tested.weights[0])
     axes = []
-    for number, (_, domain) in enumerate(program.inputs):
-        columns = [i for i, reader in enumerate(encoding.readers) if reader.input == number]
-        readers = [encoding.readers[i] for i in columns]
-        thresholds = [(i, t) for i, r in enumerate(readers) for t in compared[id(r)]]
-        tables = [reader for reader in readers if isinstance(reader, Lookup)]
-        values = domain if isinstance(domain, Range) else _levels(encoding, len(domain), tables)
-        axes.append(Axis(columns, values, thresholds))
+    for number, (_, domain) in enumerate(encoding.program.inputs):
+        readers = tuple(reader for reader in encoding.readers if reader.input == number)
+        ends = domain if isinstance(domain, Range) else _levels(encoding, len(domain), readers)
+        axes.append(Axis(readers, ends))
     return axes
 
 
-def _levels(encoding: Encoding, count: int, tables: list[Lookup]) -> Array:
-    ends: Array = np.full((count, len(tables), 2), encoding.code.one * 0, encoding.dtype)
-    for column, lookup in enumerate(tables):
-        if lookup.table:
+def _levels(encoding: Encoding, count: int, readers: tuple[Reader, ...]) -> Array:
+    ends: Array = np.empty((count, len(readers), 2), encoding.dtype)
+    ends.fill(encoding.code.one * 0)
+    for column, lookup in enumerate(readers):
+        if isinstance(lookup, Lookup) and lookup.table:
             ends[list(lookup.table), column] = encoding.enclosures(lookup.table.values())
     return ends
+
+
+def _thresholds(encoding: Encoding, axis: Axis) -> Iterator[tuple[int, Real]]:
+    """What a test compares one of its readers with, after that reader's position."""
+    nodes, listed = encoding.program.nodes, list(encoding.position)
+    columns = {id(reader): column for column, reader in enumerate(axis.readers)}
+    for position in encoding.tested:
+        if id(tested := nodes[listed[position]]) in columns:
+            yield columns[id(tested)], ZERO
+        elif isinstance(tested, Sum) and len(tested.operands) == 1:
+            if (column := columns.get(id(nodes[tested.operands[0]]))) is not None:
+                yield column, -tested.constant / tested.weights[0]
 
 
 class Grouping(NamedTuple):
@@ -99,6 +98,7 @@ def grouped(encoding: Encoding, axes: list[Axis], classes: Array, fineness: int)
         if isinstance(axis.domain, Range):
             marks = evenly_spaced(axis.domain, count)
             ends = np.array([[encoding.enclosure(*p)] for p in pairwise(marks)], encoding.dtype)
+            ends = ends[:, : len(axis.readers)]
             groups = None
         else:
             ends, groups = _merged_levels(axis.domain, classes, count)
@@ -108,15 +108,15 @@ def grouped(encoding: Encoding, axes: list[Axis], classes: Array, fineness: int)
         parts.append(ends)
         of_level.append(groups)
     counts = list(map(len, parts))
-    picks = _combinations(np.arange(prod(counts)), counts)
-    ends = _joined(encoding, axes, parts, picks)
+    picks = _combinations(tuple(counts))
+    ends = _joined(encoding, parts, picks)
     if group_classes is None:
         group_classes = np.zeros(prod(counts), np.int64)
     return Grouping(Letters(ends, group_classes), counts, of_level)
 
 
 def _wanted_groups(axis: Axis, fineness: int) -> int:
-    if not axis.columns:
+    if not axis.readers:
         return 1
     if isinstance(axis.domain, Range):  # splitting helps only where a step reads it twice
         return min(1 + fineness // 8, 8)
@@ -141,52 +141,51 @@ def _merged_levels(ends: Array, classes: Array, count: int) -> tuple[Array, Arra
     return np.stack([lows, np.maximum.reduceat(ends[order, :, 1], starts)], axis=2), groups
 
 
-def _combinations(numbers: Array, counts: list[int]) -> list[Array]:
-    """The digits of each number in a mixed radix."""
-    digits = []
+@lru_cache(maxsize=16)
+def _combinations(counts: tuple[int, ...]) -> list[Array]:
+    """By input, its choice in each combination. The last varies fastest."""
+    numbers, digits = np.arange(prod(counts)), []
     for count in reversed(counts):
         numbers, digit = np.divmod(numbers, count)
         digits.append(digit)
     return digits[::-1]
 
 
-def _joined(encoding: Encoding, axes: list[Axis], parts: list[Array], picks: list[Array]) -> Array:
-    ends: Array = np.empty(
-        (len(picks[0]) if picks else 1, len(encoding.readers), 2), encoding.dtype
-    )
-    for axis, part, pick in zip(axes, parts, picks, strict=True):
-        if axis.columns:
-            ends[:, axis.columns] = part[pick]
-    return ends.ravel()
+def _joined(encoding: Encoding, parts: list[Array], picks: list[Array]) -> Array:
+    """A part has the ends of an input's readers, for each of its choices."""
+    if not parts:
+        return np.empty(0, encoding.dtype)
+    chosen = [part.take(pick, axis=0) for part, pick in zip(parts, picks, strict=True)]
+    return np.concatenate(chosen, axis=1).ravel()
 
 
 def sampled(
     encoding: Encoding, axes: list[Axis], classes: Array, grouping: Grouping, fineness: int
 ) -> Samples:
     """With classes, these are the alphabet in its order. Otherwise extreme values come first."""
-    read = [axis.domain for axis in axes if axis.columns]
+    read = [axis.domain for axis in axes if axis.readers]
     is_finite = not any(isinstance(domain, Range) for domain in read)
     is_complete = len(classes) > 0 or (is_finite and prod(map(len, read)) <= _MOST_SAMPLES)
     values: list[Any] = []
     parts, groups = [], []
     for axis, count, of_level in zip(axes, grouping.counts, grouping.of_level, strict=True):
         if isinstance(axis.domain, Range):
-            points = _real_samples(axis, axis.domain, fineness)
+            points = _real_samples(encoding, axis, axis.domain, fineness)
             marks = evenly_spaced(axis.domain, count)[1:-1]
             values.append(np.array(points, object))
-            parts.append(encoding.enclosures(points)[:, None])
+            parts.append(encoding.enclosures(points)[:, None][:, : len(axis.readers)])
             groups.append(np.array([sum(mark < point for mark in marks) for point in points]))
         else:
             assert of_level is not None
             levels = np.arange(len(axis.domain))
             if not len(classes):
-                levels = _level_samples(axis, axis.domain, is_complete, fineness)
+                levels = _level_samples(encoding, axis, is_complete, fineness)
             values.append(levels)
-            parts.append(axis.domain[levels])
+            parts.append(axis.domain.take(levels, axis=0))
             groups.append(of_level[levels])
     counts = list(map(len, parts))
     if is_complete or prod(counts) <= _MOST_SAMPLES:
-        picks = _combinations(np.arange(prod(counts)), counts)
+        picks = _combinations(tuple(counts))
     else:  # each letter leans to its own degree towards the second choice, the highest value
         random = np.random.default_rng(fineness)
         leaning = np.linspace(0, 1, _MOST_SAMPLES // 8)
@@ -195,19 +194,19 @@ def sampled(
             * random.integers(min(1, n - 1), n, len(leaning))
             for n in counts
         ]
-    group = np.zeros(len(picks[0]) if picks else 1, np.int64)
-    for count, own, pick in zip(grouping.counts, groups, picks, strict=True):
+    group = groups[0][picks[0]] if picks else np.zeros(1, np.int64)
+    for count, own, pick in zip(grouping.counts[1:], groups[1:], picks[1:], strict=True):
         group = group * count + own[pick]
-    letters = Letters(_joined(encoding, axes, parts, picks), grouping.letters.classes[group])
+    letters = Letters(_joined(encoding, parts, picks), grouping.letters.classes[group])
     choices = [own[pick] for own, pick in zip(values, picks, strict=True)]
     return Samples(letters, group, is_complete, choices)
 
 
-def _real_samples(axis: Axis, values: Range, fineness: int) -> list[Real]:
+def _real_samples(encoding: Encoding, axis: Axis, values: Range, fineness: int) -> list[Real]:
     """The ends, each threshold and the middles between them, then evenly spaced values."""
-    if not axis.columns:
+    if not axis.readers:
         return [values.low]
-    inner = {t for _, t in axis.thresholds if values.low < t < values.high}
+    inner = {t for _, t in _thresholds(encoding, axis) if values.low < t < values.high}
     marks = sorted({*values, *inner})
     middles = ((low + high) / 2 for low, high in pairwise(marks))
     return list(
@@ -215,13 +214,13 @@ def _real_samples(axis: Axis, values: Range, fineness: int) -> list[Real]:
     )
 
 
-def _level_samples(axis: Axis, ends: Array, every: bool, fineness: int) -> Array:
+def _level_samples(encoding: Encoding, axis: Axis, every: bool, fineness: int) -> Array:
     """The ends and the levels around each threshold, then all others or evenly spaced ones."""
-    count = len(ends)
-    if not axis.columns or count <= 2:
-        return np.arange(count if axis.columns else 1)
+    ends, count = np.asarray(axis.domain), len(axis.domain)
+    if not axis.readers or count <= 2:
+        return np.arange(count if axis.readers else 1)
     chosen = [0, count - 1]
-    for column, threshold in axis.thresholds:
+    for column, threshold in _thresholds(encoding, axis):
         chosen += abs(ends[:, column, 0] - float(threshold)).argsort()[:3].tolist()
     chosen += range(0, count, 1 if every else 1 + count // (4 * fineness))
     return np.array(list(dict.fromkeys(chosen)))

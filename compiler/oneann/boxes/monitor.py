@@ -1,11 +1,11 @@
 """A monitor: a finite automaton that watches the steps of a program for a broken claim."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from oneann.support.kernels import Array, Buffer
+from oneann.support.kernels import Buffer
 
 BROKEN = -1
 """The target of an edge that breaks the claim."""
@@ -30,11 +30,9 @@ class Monitor(NamedTuple):
     states: int
 
 
-def monitor(states: int, edges: Iterable[tuple[int, int, int]] | Array) -> Monitor:
-    """From each edge's source, condition and target. It does not look at the letters."""
-    table = np.array(edges if isinstance(edges, np.ndarray) else list(edges), np.int64)
-    table = table.reshape(-1, 3)
-    sources, conditions, targets = table[table[:, 0].argsort(kind="stable")].T.copy()
+def monitor(states: int, edges: Sequence[tuple[int, int, int]]) -> Monitor:
+    """From each edge's source, in ascending order, condition and target. It ignores the letters."""
+    sources, conditions, targets = np.array(list(zip(*edges, strict=True)) or [()] * 3, np.int64)
     first_edges = sources.searchsorted(np.arange(states + 1))
     return Monitor(first_edges, conditions, targets, np.zeros(0, np.int64), 1, states)
 

@@ -95,14 +95,15 @@ def reach(system: System, letters: Letters, grid: Grid, budget: Budget, goal: Go
         if was_broken and (allowed := allowed - system.steps(int(counters[WORK]))) <= 0:
             counters[[EDGES, FRAMES]] = 0
             break
-    count, listed, frames = counters[[COUNT, EDGES, FRAMES]].tolist()
+    totals = counters.tolist()
+    count, listed, frames = totals[COUNT], totals[EDGES], totals[FRAMES]
     return Reached(
         system,
         letters,
         boxes.ends[: count * 2 * variables].reshape(count, variables, 2),
         boxes.keys[: count * (variables + 1) : variables + 1].copy(),
-        int(counters[STARTS]),
-        bool(counters[MAY_BREAK]),
+        totals[STARTS],
+        bool(totals[MAY_BREAK]),
         Edges(edges.links[: LINK * listed], edges.frames[: frames * 2 * len(machine.code.kinds)]),
         work,
     )

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from oneann.boxes.grid import MOST_SPLIT, Grid, cell_of, rounded_up
 from oneann.boxes.letters import Letters
 from oneann.boxes.monitor import BROKEN
@@ -62,7 +60,8 @@ class Edges(NamedTuple):
 
     @property
     def columns(self) -> Array:
-        return np.reshape(self.links, (-1, LINK)).T
+        columns: Array = self.links.reshape(-1, LINK).T
+        return columns
 
 
 @helper

@@ -70,6 +70,8 @@ class Refinement:
         ranged = {
             i: v.start for i, v in enumerate(encoding.variables) if isinstance(v.start, Range)
         }
+        if not ranged:
+            return [Start({}, self.system.start)]
         parts = min(2 * precision.fineness, 16) if len(ranged) < 3 else 1
         choices = (
             dict.fromkeys([*values, *evenly_spaced(values, parts)]) for values in ranged.values()

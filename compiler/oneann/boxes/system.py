@@ -22,7 +22,7 @@ _STEPS_AN_EXACT_OPERATION = 3
 """On exact ends, interpreted."""
 _STEPS_A_CALL = 20
 """The Python around one call of a kernel."""
-_EXACT_QUOTA, _FIRST_QUOTA, _LAST_QUOTA = 1 << 9, 1 << 12, 1 << 22
+_EXACT_QUOTA, _FIRST_QUOTA, _LAST_QUOTA = 1 << 9, 1 << 14, 1 << 22
 """Operations between two looks at the budget. A small job ends within the first, so it is never
 compiled, and the last takes some ten milliseconds."""
 
@@ -82,12 +82,14 @@ def system_of(
     """It has only the nodes that the monitor's conditions need, and those in `also`."""
     read = set(monitor.conditions.tolist()) - {ALWAYS}
     encoding = encode(program, [*read, *also], exact)
-    renumbered = np.full(len(program.nodes) + 1, ALWAYS)  # the last is at the index ALWAYS
-    renumbered[list(encoding.position)] = np.arange(len(encoding.position))
+    renumbered = np.empty(len(program.nodes) + 1, np.int64)  # the last is at the index ALWAYS
+    renumbered[ALWAYS] = ALWAYS
+    for node in read:
+        renumbered[node] = encoding.position[node]
     frames, nodes = encoding.new_frames(), len(encoding.position)
     machine = Machine(
         encoding.code,
-        monitor._replace(conditions=renumbered[monitor.conditions]),
+        Monitor(monitor.first_edges, renumbered[monitor.conditions], *monitor[2:]),
         frames,
         resume=np.empty(len(frames) // max(1, 2 * nodes) + 1, np.int64),
         cut=np.zeros(nodes, np.bool_),

@@ -112,7 +112,7 @@ class _Meter:
 
 def _groups(system: System, invariant: Invariant, meter: _Meter) -> Letters:
     """They are paid for first, by the bounds that `grouped` keeps to."""
-    sizes = (8 if isinstance(a.domain, Range) else len(a.domain) for a in system.axes if a.columns)
+    sizes = (8 if isinstance(a.domain, Range) else len(a.domain) for a in system.axes if a.readers)
     meter.count(
         min(64 * invariant.fineness, prod(sizes)) * (len(system.axes) + system.machine.cost)
     )

@@ -1,7 +1,7 @@
 """The one form of every claim: a step program, and a monitor that must never be broken."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, partial, reduce
+from functools import partial, reduce
 from itertools import compress, pairwise
 from typing import NamedTuple
 
@@ -94,12 +94,15 @@ def stretch_monitor(
     """
     final, outgoing = frozenset(nfa.accepting), nfa.outgoing
 
-    @cache
+    found: dict[int, tuple[bool, list[int]]] = {}
+
     def ahead(state: int) -> tuple[bool, list[int]]:
         """Whether empty moves lead to acceptance, and to which states that read a letter."""
-        closure = nfa.closure(nfa.starts if state < 0 else [state])
-        reading = [each for each in closure if len(outgoing[each]) > (EMPTY_MOVE in outgoing[each])]
-        return not final.isdisjoint(closure), reading
+        if state not in found:
+            closure = nfa.closure(nfa.starts if state < 0 else [state])
+            reading = [q for q in closure if len(outgoing[q]) > (EMPTY_MOVE in outgoing[q])]
+            found[state] = not final.isdisjoint(closure), reading
+        return found[state]
 
     states = Numbering(-1)  # a state of the NFA that a letter leads to, or −1 for the start
     edges = [] if anchored else [(0, ALWAYS, 0)]

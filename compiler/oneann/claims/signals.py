@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import cache, partial, reduce
+from functools import partial, reduce
 from typing import TypeVar
 
 from oneann.automata.evaluate import evaluate
@@ -10,7 +10,7 @@ from oneann.automata.thompson import thompson
 from oneann.boxes.monitor import ALWAYS, BROKEN, Monitor, monitor
 from oneann.claims.question import Question, any_of, replayed, stretch_monitor
 from oneann.frontend.condition_patterns import ConditionPattern, parse_condition_pattern
-from oneann.machines.bits import bits_among
+from oneann.machines.bits import bit_signals
 from oneann.machines.expressions import Value, condition, fixed
 from oneann.machines.program import Program, Range
 from oneann.machines.program_builder import Linear, ProgramBuilder, negation
@@ -59,8 +59,7 @@ class Claim:
 
         def look_up(name: str) -> Value:
             if name in program.signals:
-                value = builder.read(node := program.signals[name])
-                is_bit = bool(bits_among(program, [node]))
+                value, is_bit = builder.read(program.signals[name]), name in bit_signals(program)
                 return fixed(value.constant) if value.is_constant else Value(value, is_bit)
             if name not in ranged and name not in numbers:
                 raise unknown("name", name, [*numbers, *ranged, *program.signals])
@@ -108,11 +107,12 @@ def _monitor(
             builder.least, (b if letter >> i & 1 else negation(b) for i, b in enumerate(bits))
         )
 
-    @cache
+    conditions = {frozenset(range(count)): ALWAYS}
+
     def condition_of(letters: frozenset[int], _: bool) -> int:
-        if len(letters) == count:
-            return ALWAYS
-        return builder.node(any_of(builder, map(bit_of, sorted(letters))))
+        if letters not in conditions:
+            conditions[letters] = builder.node(any_of(builder, map(bit_of, sorted(letters))))
+        return conditions[letters]
 
     def repeats(name: str) -> int:
         if name not in constants:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from oneann.machines.program import Before, Choice, Inverse, Lookup, Program, Reading, Sum, Test
+from oneann.machines.program import Before, Choice, Inverse, Lookup, Program, Reading, Sum, Test, remembered
 from oneann.numbers.real import ONE, ZERO
 from oneann.support.numbering import Numbering
 
 _BITS = (ZERO, ONE)
 
 
+@remembered
 def bit_signals(program: Program) -> frozenset[str]:
     found = bits_among(program, program.signals.values())
     return frozenset(name for name, node in program.signals.items() if node in found)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from math import gcd, lcm
 
-from oneann.machines.program import Before, Lookup, Node, Product, Program, Sum, Test
+from oneann.machines.program import Before, Lookup, Node, Product, Program, Sum, Test, remembered
 from oneann.numbers.real import Real
 
 _FINEST = 1 << 30
@@ -15,16 +15,15 @@ _Terms = list[tuple[int, int, int]]
 """Each operand whose values a node takes, times some p/q."""
 
 
-def denominators(program: Program, needed: Iterable[int] | None = None) -> list[int]:
+def denominators(program: Program) -> list[int]:
     """For each node, a d such that its value is always a multiple of 1/d, or 0 if none is known.
 
     Bits and counters have one. A variable that has one and is bounded takes finitely many values.
-    If given, `needed` ascends and holds all that its nodes depend on. The others then get 0.
     """
-    found = [0] * len(program.nodes)
+    found = _of_base(program.base).copy() if program.base else []
     afters: dict[int, int] = {}
     rules: list[tuple[int, _Terms, bool]] = []
-    for i in range(len(found)) if needed is None else needed:
+    for i in range(len(found), len(program.nodes)):
         if isinstance(node := program.nodes[i], Before):
             _, start, afters[i] = program.variables[node.variable]
             own = start.ratio[1] if isinstance(start, Real) else 0
@@ -32,7 +31,7 @@ def denominators(program: Program, needed: Iterable[int] | None = None) -> list[
             own, terms = _rule(node)
             if terms:
                 rules.append((i, terms, isinstance(node, Product)))
-        found[i] = own if own <= _FINEST else 0
+        found.append(own if own <= _FINEST else 0)
     changes, has_changed = dict.fromkeys(afters, 0), True
     while has_changed:  # 0 stays 0, and passes through `lcm` and products
         rules = [rule for rule in rules if found[rule[0]]]
@@ -48,6 +47,9 @@ def denominators(program: Program, needed: Iterable[int] | None = None) -> list[
                 changes[i], has_changed = changes[i] + 1, True
                 found[i] = joined if changes[i] < _CHANGES and joined <= _FINEST else 0
     return found
+
+
+_of_base = remembered(denominators)
 
 
 def common_denominator(numbers: Iterable[Real], most: int) -> int:

@@ -25,7 +25,8 @@ _DRIFT_BITS = 16
 """A variable that is off in this binary place will soon spoil a comparison, so the exact run
 catches up."""
 _EXACT_LETTERS = 6
-"""A word as short as this is run exactly sooner than the fixed point is made ready."""
+"""A word as short as this is run exactly sooner than the fixed point is made ready, unless that of
+the program's base serves."""
 _NODES_A_REPORT = 20_000
 """A node takes under a microsecond, so reports come many times a second."""
 
@@ -36,7 +37,7 @@ def needed_nodes(program: Program, wanted: Iterable[int]) -> list[int]:
     while pending:
         if (i := pending.pop()) not in needed:
             needed.add(i)
-            if isinstance(node := program.nodes[i], Before):
+            if type(node := program.nodes[i]) is Before:
                 pending.append(program.variables[node.variable].after)
             pending += node.operands
     return sorted(needed)
@@ -110,7 +111,7 @@ class Execution:
     ) -> Iterator[list[Real]]:
         """These nodes after each letter from the `first` on. Bits are exact."""
         program, exact, exact_time = self.program, self._start, 0
-        if len(letters) <= _EXACT_LETTERS:
+        if len(letters) <= _EXACT_LETTERS and not program.base:
             for values in islice(exact_steps(program, exact, letters), max(first, 0), None):
                 yield [values[i] for i in wanted]
             return

@@ -53,7 +53,7 @@ class Value(NamedTuple):
 
 
 def fixed(value: Real) -> Value:
-    return Value(constant(value), value in (ZERO, ONE), 0)
+    return Value(constant(value), value.ratio in ((0, 1), (1, 1)), 0)
 
 
 class ExpressionReader:
@@ -114,6 +114,10 @@ class ExpressionReader:
                 return (
                     Value(TRUTH_VALUES[name], True) if name in TRUTH_VALUES else self._look_up(name)
                 )
+            case ast.Compare():
+                return self._comparisons(node)
+            case ast.BoolOp():
+                return self._connected(node)
             case ast.Constant(value=str(name)):  # a neuron's name need not be an identifier
                 return self._look_up(name)
             case ast.Constant(value=int(whole)):
@@ -135,10 +139,6 @@ class ExpressionReader:
                 return self._times(dividend, self._inverse(node.right, self.value(node.right)))
             case ast.BinOp(op=ast.Pow()):
                 return self._power(node, self.value(node.left), self.value(node.right))
-            case ast.Compare():
-                return self._comparisons(node)
-            case ast.BoolOp():
-                return self._connected(node)
             case ast.IfExp():
                 return self._conditional(node)
             case ast.Call(func=ast.Name(id=name), keywords=[]):
@@ -198,13 +198,13 @@ class ExpressionReader:
         return self._inverse(node, result) if times < 0 else result
 
     def _comparisons(self, node: ast.Compare) -> Value:
-        left, bits = self.value(node.left).linear, []
-        with self.branching() as assume:
-            for operator, operand in zip(node.ops, node.comparators, strict=True):
-                right = self.value(operand).linear
-                bits.append(self._compared(operator, left, right))
-                assume(bits[-1])
-                left = right
+        """As in Python, each later one of a chain is made only where the earlier ones hold."""
+        left, before = self.value(node.left).linear, len(self._conditions)
+        for operator, operand in zip(node.ops, node.comparators, strict=True):
+            right = self.value(operand).linear
+            self._conditions.append(self._compared(operator, left, right))
+            left = right
+        bits, self._conditions[before:] = self._conditions[before:], []
         return Value(reduce(self._builder.least, bits), True)
 
     def _compared(self, operator: ast.cmpop, left: Linear, right: Linear) -> Linear:

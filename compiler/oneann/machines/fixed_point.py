@@ -24,6 +24,7 @@ from oneann.machines.program import (
     Reading,
     Sum,
     Test,
+    remembered,
 )
 from oneann.numbers.real import ONE, ZERO, Real, rational
 
@@ -37,11 +38,11 @@ _Rule: TypeAlias = Callable[[list[Ends], Sequence[Ends], Letter], Ends]
 
 class FixedPoint:
     def __init__(self, program: Program) -> None:
-        denominators = {number.ratio[1] for number in _numbers(program)}
-        base = decimal_base(denominators, (1 << _PRECISION) - 1)  # real inputs are mostly decimals
-        self.unit: int = base ** (_PRECISION // base.bit_length()) << _PRECISION
+        base = _of_base(program.base) if program.base else None
+        self.unit: int = base.unit if base else _unit(program)
         """What stands for 1."""
-        self._rules = list(map(self._rule, program.nodes))
+        known: list[_Rule] = base._rules if base else []
+        self._rules = known + list(map(self._rule, program.nodes[len(known) :]))
 
     def ends(self, number: Real) -> Ends:
         return _scaled(number, self.unit)
@@ -83,6 +84,16 @@ class FixedPoint:
             case Product((a, b)):
                 return lambda x, _, __: _product(x[a], x[b], unit)
         return lambda x, _, __: _inverse(x[node.operands[0]], unit)
+
+
+_of_base = remembered(FixedPoint)
+
+
+def _unit(program: Program) -> int:
+    denominators = {number.ratio[1] for number in _numbers(program)}
+    base = decimal_base(denominators, (1 << _PRECISION) - 1)  # real inputs are mostly decimals
+    unit: int = base ** (_PRECISION // base.bit_length()) << _PRECISION
+    return unit
 
 
 def _numbers(program: Program) -> Iterator[Real]:

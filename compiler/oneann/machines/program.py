@@ -5,15 +5,18 @@ computed from earlier nodes, which it names by position. A bit is the number 0 o
 sum, "and" is `Least` and "or" is `Greatest`.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
-from typing import ClassVar, NamedTuple, TypeAlias
+from functools import cached_property, wraps
+from typing import ClassVar, NamedTuple, TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
 
 from oneann.numbers.printing import Constants
 from oneann.numbers.real import ONE, ZERO, Real, weighted_sum
 from oneann.support.numbering import Numbering
+
+_Fact = TypeVar("_Fact")
 
 
 class Range(NamedTuple):
@@ -91,7 +94,7 @@ class Sum:
 
     def of(self, values: Sequence[Real]) -> Real:
         """Each operation gives its exact value, from those of its operands."""
-        return weighted_sum(self.constant, self.weights, values)
+        return weighted_sum(self.constant, self.weights, values) if values else self.constant
 
 
 @dataclass(frozen=True)
@@ -165,6 +168,9 @@ class Program:
     output: int | None
     """The bit that says whether the word so far is accepted."""
     accepts_empty: bool
+    base: "Program | None" = field(default=None, init=False)
+    """A program that this one only adds to, as a claim does: its nodes come first, and have the
+    same values. So what is `remembered` of them holds here too."""
 
     @cached_property
     def numbering(self) -> Numbering[Node]:
@@ -175,12 +181,12 @@ class Program:
         """The exact value of every node, from those of the variables."""
         values: list[Real] = []
         for node in self.nodes:
-            if isinstance(node, Before):
+            if not isinstance(node, Leaf):
+                value = node.of([*map(values.__getitem__, node.operands)])
+            elif isinstance(node, Before):
                 value = before[node.variable]
-            elif isinstance(node, Reader):
-                value = node.at(letter)
             else:
-                value = node.of([values[operand] for operand in node.operands])
+                value = node.at(letter)
             values.append(value)
         return values
 
@@ -194,3 +200,16 @@ class Program:
             str(choice) if isinstance(choice, Real) else str(each.domain[choice])
             for each, choice in zip(self.inputs, letter, strict=True)
         )
+
+
+def remembered(find: Callable[[Program], _Fact]) -> Callable[[Program], _Fact]:
+    """For what every claim about a program needs. It is kept as long as the program is."""
+    known: WeakKeyDictionary[Program, _Fact] = WeakKeyDictionary()
+
+    @wraps(find)
+    def recall(program: Program) -> _Fact:
+        if (fact := known.get(program)) is None:
+            fact = known[program] = find(program)
+        return fact
+
+    return recall

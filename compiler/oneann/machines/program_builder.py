@@ -52,13 +52,19 @@ class Linear:
         return total([self, other])
 
     def __sub__(self, other: "Linear") -> "Linear":
-        return total([self, -other])
+        weights = dict(self.weights)
+        for node, weight in other.weights.items():
+            if difference := weights[node] - weight if node in weights else -weight:
+                weights[node] = difference
+            else:
+                del weights[node]
+        return Linear(weights, self.constant - other.constant)
 
     def __neg__(self) -> "Linear":
         return Linear({node: -weight for node, weight in self.weights.items()}, -self.constant)
 
     def scaled(self, factor: Real) -> "Linear":
-        if factor == ONE:
+        if factor is ONE or factor == ONE:
             return self
         weights = {node: factor * w for node, w in self.weights.items()} if factor else {}
         return Linear(weights, factor * self.constant)
@@ -98,6 +104,7 @@ class ProgramBuilder:
         self._inputs: list[Input] = []
         self._variables: list[Variable] = []
         self._nodes: Numbering[Node] = Numbering()
+        self._base: Program | None = None
 
     @classmethod
     def extending(cls, program: Program) -> Self:
@@ -105,6 +112,7 @@ class ProgramBuilder:
         builder = cls()
         builder._inputs, builder._variables = list(program.inputs), list(program.variables)
         builder._nodes = program.numbering.copy()
+        builder._base = program
         return builder
 
     def levels(self, name: str, levels: Iterable[str]) -> int:
@@ -135,7 +143,7 @@ class ProgramBuilder:
         if len(value.weights) > 1:
             value = self._factored(self._cancelled(value))
         nodes = tuple(sorted(value.weights))
-        weights = tuple(value.weights[node] for node in nodes)
+        weights = tuple(map(value.weights.__getitem__, nodes))
         if weights == (ONE,) and not value.constant:
             return nodes[0]
         return self._nodes(Sum(nodes, weights, value.constant))
@@ -172,14 +180,14 @@ class ProgramBuilder:
 
     def least(self, left: Linear, right: Linear) -> Linear:
         """For bits, "and"."""
-        if (gap := left - right).is_constant:
-            return left if gap.constant <= 0 else right
+        if left.weights == right.weights:
+            return left if left.constant <= right.constant else right
         return self._add(Least(self._pair(left, right)))
 
     def greatest(self, left: Linear, right: Linear) -> Linear:
         """For bits, "or"."""
-        if (gap := left - right).is_constant:
-            return left if gap.constant >= 0 else right
+        if left.weights == right.weights:
+            return left if left.constant >= right.constant else right
         return self._add(Greatest(self._pair(left, right)))
 
     def copy(self, node: Node, numbers: Sequence[int] | Mapping[int, int]) -> int:
@@ -211,10 +219,13 @@ class ProgramBuilder:
             each._replace(after=self.node(after[each.name])) if each.name in after else each
             for each in self._variables
         )
-        named = frozendict({name: self.node(value) for name, value in signals.items()})
+        named = {name: self.node(value) for name, value in signals.items()}
         bit = None if output is None else self.node(output)
         inputs, nodes = tuple(self._inputs), tuple(self._nodes)
-        return Program(inputs, variables, nodes, named, frozendict(constants), bit, accepts_empty)
+        program = Program(inputs, variables, nodes, named, dict(constants), bit, accepts_empty)
+        if (base := self._base) and variables[: len(base.variables)] == base.variables:
+            vars(program).update(base=base)
+        return program
 
     def _cancelled(self, value: Linear) -> Linear:
         """Write out the sums among its operands, if terms then cancel.
@@ -280,5 +291,6 @@ class ProgramBuilder:
             return TRUE if gap.constant.sign() >= strict else FALSE
         leading = gap.weights[min(gap.weights)]
         flips = leading.sign() < 0
-        bit = self._add(Test((self.node(gap.scaled(leading.inverse())),), strict != flips))
+        operand = self.node(gap if leading is ONE else gap.scaled(leading.inverse()))
+        bit = self._add(Test((operand,), strict != flips))
         return negation(bit) if flips else bit

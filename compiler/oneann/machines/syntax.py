@@ -3,7 +3,6 @@
 import ast
 import re
 from functools import cached_property, lru_cache
-from itertools import accumulate
 
 from oneann.support.errors import InputError, too_large
 from oneann.support.limits import MAX_NESTING
@@ -13,6 +12,8 @@ MAX_STEP_CHARACTERS = 2_000_000
 _TYPESET = str.maketrans("−–‐‑×·⋅∗÷\u00a0\u202f\u2009\r\f", "----****/   \n ")
 """One character for one, so that positions stay."""
 _INDENTED = re.compile(r"(?:[ \t]*+(?:#.*+)?\n)*+[ \t]++[^#\s]")
+_NO_CODE = re.compile("#.*|\n")
+_NO_TEXT = re.compile("[\0\ud800-\udfff]")
 _BLOCK = "with _:\n"
 """Put before a step that is indented as a whole, which Python takes only inside a block."""
 _HINTS = {
@@ -50,19 +51,18 @@ class Parsed:
         if is_step:
             code = _BLOCK + code if _INDENTED.match(code) else code
         else:
-            code = re.sub("#.*|\n", lambda blanked: " " * len(blanked[0]), code).lstrip()
+            code = _NO_CODE.sub(lambda blanked: " " * len(blanked[0]), code).lstrip()
         self._lines = code.split("\n")
-        first = len(text) - len(code)
-        self._starts = list(accumulate((len(line) + 1 for line in self._lines), initial=first))
+        self._first = len(text) - len(code)
         self.tree = self._parse(code, is_step)
-        self._encoded = [line.encode() for line in self._lines]  # the tree counts bytes
-        if first < 0 and isinstance(self.tree, ast.Module):
+        self._encoded = list(map(str.encode, self._lines))  # the tree counts bytes
+        if self._first < 0 and isinstance(self.tree, ast.Module):
             block = self.tree.body[0]
             assert isinstance(block, ast.With)
             self.tree.body[:1] = block.body
 
     def _parse(self, code: str, is_step: bool) -> ast.AST:
-        if stray := re.search("[\0\ud800-\udfff]", self._text):
+        if stray := _NO_TEXT.search(self._text):
             raise self._error_at(stray.start(), "this is not a character of text")
         if not is_step and not code:
             raise self._error_at(0, "the condition is empty")
@@ -73,7 +73,7 @@ class Parsed:
             line = self._lines[row]
             column = min((error.offset or len(line) + 1) - 1, len(line))
             cause = _syntax_cause(error.msg, line.partition("#")[0], is_step)
-            raise self._error_at(self._starts[row] + max(column, 0), cause) from None
+            raise self._error_at(self._start(row) + max(column, 0), cause) from None
         except (RecursionError, MemoryError):  # how the parser says that its stack is full
             raise InputError(
                 f"an expression is nested past the limit of {MAX_NESTING}, or chains thousands "
@@ -90,7 +90,11 @@ class Parsed:
 
     def error(self, node: ast.expr | ast.stmt, cause: object) -> TextError:
         before = self._encoded[node.lineno - 1][: node.col_offset].decode()
-        return self._error_at(self._starts[node.lineno - 1] + len(before), str(cause))
+        return self._error_at(self._start(node.lineno - 1) + len(before), str(cause))
+
+    def _start(self, row: int) -> int:
+        """Where a line of the code starts in the text."""
+        return self._first + sum(len(line) + 1 for line in self._lines[:row])
 
     def _error_at(self, offset: int, cause: str) -> TextError:
         offset = max(offset, 0)

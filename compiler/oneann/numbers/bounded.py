@@ -1,7 +1,6 @@
 """Arithmetic on what users give, which refuses a number before it is too long to work with."""
 
 from decimal import Decimal
-from fractions import Fraction
 
 from oneann.numbers.field import check_length
 from oneann.numbers.real import ONE, Real, rational
@@ -50,4 +49,4 @@ def from_decimal(value: Decimal) -> Real:
     if not value.is_finite():
         raise InputError(f"{value} is not a finite number")
     check_length(max(abs(value.adjusted()), len(value.as_tuple().digits)))
-    return checked(rational(Fraction(value)))
+    return checked(rational(*value.as_integer_ratio()))

@@ -3,9 +3,8 @@
 A limit that concerns one module alone stands in that module.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from oneann.support.errors import InputError, LimitError
 from oneann.support.progress import report
@@ -109,11 +108,21 @@ class Budget:
     def left(self) -> int:
         return self.steps - self.spent
 
-    @contextmanager
-    def share(self, steps: int) -> Iterator["Budget"]:
+    def share(self, steps: int) -> "_Share":
         """A budget for one attempt. A limit that it meets ends the block, and nothing more."""
-        part = Budget(self.limits, self.activity, max(1, min(steps, self.left)))
-        with suppress(LimitError):
-            yield part
-        report(self.activity, self.spent + part.spent)
-        self.spend(part.spent)
+        return _Share(self, Budget(self.limits, self.activity, max(1, min(steps, self.left))))
+
+
+class _Share(NamedTuple):
+    whole: Budget
+    part: Budget
+
+    def __enter__(self) -> Budget:
+        return self.part
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        if error and not isinstance(error, LimitError):
+            return False
+        report(self.whole.activity, self.whole.spent + self.part.spent)
+        self.whole.spend(self.part.spent)
+        return True

@@ -59,7 +59,7 @@ def by_segments(title: str, program: Program, monitor: Monitor, limits: Limits) 
     """The program is deterministic and has an alphabet. Raises LimitError or NotLowerableError."""
     nodes = needed_nodes(program, set(monitor.conditions.tolist()) - {ALWAYS})
     read = {node.variable: i for i in nodes if isinstance(node := program.nodes[i], Before)}
-    variables, grain = list(read), denominators(program, nodes)
+    variables, grain = list(read), denominators(program)
     budget = Budget(limits, ACTIVITY)
     if not (
         direction := _likely_direction(
