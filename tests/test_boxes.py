@@ -1,20 +1,28 @@
-"""The step on boxes of floats, against exact arithmetic."""
+"""Boxes and affine forms in floats, against exact arithmetic and Z3."""
 
 from fractions import Fraction
-from math import inf, nextafter
+from math import gcd, inf, isnan, nextafter
 from random import Random
 
 import numpy as np
 import pytest
 
+from oneann.boxes.distances import Distances
 from oneann.boxes.ends import End
 from oneann.boxes.grid import Precision
 from oneann.boxes.monitor import no_claim
+from oneann.boxes.reaching import Goal
 from oneann.boxes.refining import Refinement
-from oneann.boxes.short_fractions import MOST_MULTIPLE, meaning, scale_for
+from oneann.boxes.short_fractions import MOST_MULTIPLE, meaning, scale_for, short_product
+from oneann.boxes.simplex import maximise_least, new_tableau
 from oneann.boxes.system import stepped, system_of, take_image
+from oneann.claims.question import Run
+from oneann.claims.signals import Claim
 from oneann.machines.execution import start_values
 from oneann.support.limits import DEFAULT_LIMITS, Budget
+from oneann.verification.affine_search import AffineSearch, can_be_affine
+from oneann.verification.findings import Finding, Known
+from random_claims import claim_text, random_claim, shortest_by_z3
 from random_models import model_of, random_spec
 
 
@@ -62,3 +70,45 @@ def test_a_frame_holds_every_exact_value(seed):
                 for x, pair in zip(exact, holding, strict=True)
             )
     assert exact_ends
+
+
+@pytest.mark.parametrize("scale", [scale_for([]), scale_for([3, 7])])
+def test_a_product_is_called_short_just_if_it_is(scale):
+    random, found = Random(2), 0
+    for _ in range(3000):
+        steps = (scale // gcd(scale, random.choice([1, 6, 20, 7**9, 10**5, scale])) for _ in "ab")
+        a, b = (Fraction(random.randint(-40, 40) * step, scale) for step in steps)
+        product = short_product(float(scale), float(a), float(b))
+        assert isnan(product) == ((a * b * scale).denominator > 1)
+        assert isnan(product) or meaning(float(scale), product) == a * b
+        found += not isnan(product)
+    assert 300 < found < 2700
+
+
+@pytest.mark.parametrize("seed", range(0, 120, 4))
+def test_solving_for_inputs_finds_the_length_that_z3_does(seed):
+    """With no other search to help it."""
+    spec, depth = random_spec(seed, real_input=True), 4
+    claim, known, budget = random_claim(spec, seed), Known(), Budget(DEFAULT_LIMITS, "")
+    question = Claim(claim_text(claim), None).question(model_of(spec).program, {}, DEFAULT_LIMITS)
+    refinement = Refinement(system_of(*question[:2]), budget)
+    goal = Goal(edges_if_safe=True, steps_after_a_break=budget.left)
+    reached = refinement.reached(Precision(1, 2), budget, goal)
+    assert can_be_affine(reached.system)
+    known.best = Finding(Run([()] * (depth + 1)), "a bound on the lengths that are tried")
+    AffineSearch(question, reached, Distances(reached)).search(known, budget, budget.left // 2)
+    assert known.best_is_shortest
+    assert known.best_length == (shortest_by_z3(spec, claim, depth) or depth + 1)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_simplex_gives_a_point_and_weights_that_prove_each_other_best(seed):
+    random = np.random.default_rng(seed)
+    count, size = random.integers(1, 12, 2).tolist()
+    functions, tableau = random.integers(-3, 4, (count, size + 2)) / 2, new_tableau(count, size)
+    maximise_least(tableau, functions.ravel(), count, inf)
+    slopes, constants = functions[:, :size], functions[:, size]
+    assert abs(tableau.point).max() <= 1 + 1e-9
+    assert tableau.weights.min() >= 0 and tableau.weights.sum() == pytest.approx(1)
+    most = abs(tableau.weights @ slopes).sum() + tableau.weights @ constants
+    assert (slopes @ tableau.point + constants).min() == pytest.approx(most, abs=1e-9)

@@ -48,6 +48,7 @@ BINARY, TERNARY = (CutLanguage(base, [0, 1], below="1/3") for base in (2, 3))
 NOT_CONTEXT_FREE = CutLanguage("3/2", [0, 1], below=1)
 FEW = pattern(".{0,3}", "01")
 THIRDS = Model(step="v = v/3 + 2*x/3", inputs={"x": [0, 1]}, state={"v": 0})
+FADING = Model(step="v = v/3 + x\nw = w/2 + x", inputs={"x": [0, 1]}, state={"v": "1/2", "w": 0})
 MUTATIONS = 60
 NO_SPIKES = "[alarm and x == 0]{%d}"
 
@@ -96,6 +97,7 @@ QUESTIONS = {
     "range": asking(oneann.verify, HALVING, always="v < top", constants={"top": "1.5+-0.5"}),
     "broken range": asking(oneann.verify, HALVING, always="v < top", constants={"top": "1+-0.5"}),
     "difference": asking(oneann.verify, TWINS, always="abs(a - b) < 0.01"),
+    "holes": asking(oneann.verify, FADING, never="[v <= 0] .? [w > 1]"),
     "bounds": asking(oneann.verify, COUNTER),
 }
 
@@ -265,6 +267,27 @@ def test_an_invariant_does_not_pass_for_a_stronger_claim(checked):
     data = json.loads(written("range"))
     data["claim"]["constants"]["top"][0] = "99/100"
     assert not checked(data).valid
+
+
+def test_holes_hide_no_run(checked):
+    data = json.loads(written("holes"))
+    invariant = data["evidence"]["invariant"]
+    assert (data["format"], json.loads(written("never"))["format"]) == (2, 1)
+    holes = invariant.pop("holes")
+    assert checked(data).reason == "a step from a box may break the claim"
+    invariant["holes"] = [[i, box] for i, (_, box) in enumerate(invariant["boxes"])]
+    assert checked(data).reason == "the boxes do not hold the start"
+    invariant["holes"], data["sources"][0]["state"]["v"] = holes, "0"
+    assert not checked(data).valid
+
+
+def test_a_hole_that_a_point_seems_to_enter(tmp_path):
+    """From the start, u = 1 needs r = 1/2 and v = 0 needs r = 0."""
+    step = "u = max(u/2 + x/5 + 2*r - v/20, 0)\nv = v/2 + 3*x/4 + r/2"
+    inputs = {"x": [0, 1], "r": {"from": 0, "to": "1/2"}}
+    source, path = Model(step=step, inputs=inputs, state={"u": 0, "v": 0}), tmp_path / "c.json"
+    assert oneann.verify(source, never="[u <= 1] [u >= 1.7]{5}", certificate=path)
+    assert "holes" in path.read_text() and oneann.check(path).valid
 
 
 def test_a_false_witness_fails(checked):

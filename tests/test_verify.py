@@ -87,6 +87,21 @@ def test_a_tie_does_not_hide_that_a_witness_is_shortest(step, inputs, never, len
     assert (len(verdict.witness), verdict.shortest) == (length, True)
 
 
+def test_a_witness_that_needs_an_input_between_the_samples(engine):
+    """Only r from 0.311 to 0.312, and then about −0.2, gets both variables there."""
+    source = model("u = u/2 + x\nv = v/3 - 3*x", {"from": -1, "to": 1}, u=0, v=0)
+    verdict = oneann.verify(source, never="[0.311 < u < 0.312] [u < -0.04 and v < 0.31]")
+    first, second = map(Fraction, verdict.witness)
+    assert verdict.shortest
+    assert 0.311 < first < 0.312 and first / 2 + second < -0.04 and -first - 3 * second < 0.31
+
+
+def test_a_claim_whose_break_leads_back_to_no_start():
+    """No box of floats keeps v from 0, but only v = 0 leads there."""
+    source = model("v = v/3 + x\nw = w/2 + x\nz = z/5 + w", v="1/2", w=0, z=0)
+    assert oneann.verify(source, oneann.Limits(max_steps=2000), never="[v <= 0] .? [z > 1]")
+
+
 def test_no_margin_with_two_variables():
     assert oneann.verify(MODELS / "macd.toml", always="fast < 1 and slow < 1 and slow >= 0")
 

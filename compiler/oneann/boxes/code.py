@@ -13,7 +13,18 @@ from oneann.boxes.short_fractions import LARGEST_BASE, MOST_MULTIPLE, meaning, s
 from oneann.machines import program as nodes
 from oneann.machines.discreteness import common_denominator, denominators
 from oneann.machines.execution import needed_nodes
-from oneann.machines.program import Before, Leaf, Lookup, Node, Program, Range, Reader, Sum, Test, remembered
+from oneann.machines.program import (
+    Before,
+    Leaf,
+    Lookup,
+    Node,
+    Program,
+    Range,
+    Reader,
+    Sum,
+    Test,
+    remembered,
+)
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array, Buffer
@@ -181,7 +192,8 @@ def _entry(program: Program, node: Node, grain: list[int], exact: bool) -> _Entr
         return _Entry(ABOVE_0 if node.strict else AT_LEAST_0, least, [zero], 0)
     if isinstance(node, Leaf):
         return _Entry(GIVEN, zero, [], _common_denominator(_given_values(program, node)))
-    return _Entry(_KINDS[type(node)], zero, [zero] * len(node.operands), 0)
+    thirds = 3 * isinstance(node, nodes.Inverse)  # a divisor is mostly a small whole number
+    return _Entry(_KINDS[type(node)], zero, [zero] * len(node.operands), thirds)
 
 
 def approximation(number: Real) -> float:

@@ -3,7 +3,8 @@
 Round n keeps, within each box, the hull of the states that may break the claim in n steps or
 fewer. It pulls the hulls that grew in round n − 1 back along the edges between the boxes. So the
 first round whose hull meets the start bounds the length of every witness from below, and the hulls
-tell a search for one which states are hopeless.
+tell a search for one which states are hopeless. If they stop growing short of the start, the claim
+holds: the boxes, with their last hulls cut out as *holes*, are an invariant.
 """
 
 from math import inf
@@ -12,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.boxes.monitor import BROKEN
-from oneann.boxes.reaching import Reached, enlarged
-from oneann.boxes.stepping import carry_back, confine, copy
-from oneann.boxes.system import Machine, holds, meets
+from oneann.boxes.reaching import Holes, Reached, enlarged
+from oneann.boxes.stepping import copy
+from oneann.boxes.system import Machine, holds, meets, take_preimage
 from oneann.support.kernels import DONE, FULL, PAUSED, Buffer, helper, kernel
 from oneann.support.limits import Budget
 
@@ -53,7 +54,7 @@ class Distances:
     """It computes rounds as they are asked for."""
 
     def __init__(self, reached: Reached) -> None:
-        self._system = system = reached.system
+        self._reached, system = reached, reached.system
         sources, _, targets, positions = reached.edges.columns
         order = targets.argsort(kind="stable")
         first_edges = targets[order].searchsorted(np.arange(BROKEN, len(reached.ends) + 1))
@@ -78,8 +79,15 @@ class Distances:
         first = int(self.hulls.counters[_FIRST_AT_START])
         return None if first == NONE else first
 
+    def with_holes(self) -> Reached:
+        """Once the hulls have stopped short of the start."""
+        reached, latest = self._reached, self.hulls.latest
+        boxes = np.flatnonzero(latest != NONE)
+        hulls = self.hulls.ends.reshape(len(self.hulls.rounds), *reached.ends.shape[1:])
+        return reached._replace(may_break=False, holes=Holes(boxes, hulls[latest[boxes]]))
+
     def extend(self, last_round: int, budget: Budget) -> None:
-        system, counters = self._system, self.hulls.counters
+        system, counters = self._reached.system, self.hulls.counters
         for quota in system.quotas():
             counters[_WORK] = 0
             status = _pull_back(system.machine, self._incoming, self.hulls, last_round, quota)
@@ -94,25 +102,14 @@ class Distances:
 @helper
 def _preimage(machine: Machine, incoming: _Incoming, edge: int, hulls: Hulls, hull: int) -> bool:
     """Put the states that the edge takes into the hull in `machine.image`. False if none."""
-    code, frames, size = machine.code, machine.frames, len(machine.image)
-    width = 2 * len(code.kinds)
-    frame = incoming.positions[edge] * width
+    code, frame = machine.code, incoming.positions[edge]
     for variable in range(len(code.after)):
-        copy(incoming.frames, frame + 2 * code.after[variable], machine.image, 2 * variable, 2)
+        at = 2 * (frame * len(code.kinds) + code.after[variable])
+        copy(incoming.frames, at, machine.image, 2 * variable, 2)
     if not meets(hulls.ends, hull, machine.image):
         return False
     hulls.counters[_WORK] += 2 * machine.cost
-    copy(incoming.frames, frame, frames, 0, width)
-    is_possible = True
-    for variable in range(len(code.after)):
-        low, high = (
-            hulls.ends[hull * size + 2 * variable],
-            hulls.ends[hull * size + 2 * variable + 1],
-        )
-        is_possible &= confine(code, frames, 0, machine.cut, code.after[variable], low, high)
-    is_possible &= carry_back(code, frames, 0, machine.cut, len(code.kinds) - 1)
-    copy(frames, 0, machine.image, 0, size)
-    return is_possible
+    return take_preimage(machine, incoming.frames, frame, hulls.ends, hull)
 
 
 @helper
@@ -166,14 +163,17 @@ def _pull_back(
 
 
 @helper
-def may_break_within(hulls: Hulls, cursors: Buffer, box: int, steps: int, states: Buffer) -> bool:
-    """A box's cursor stays at the hull last used, since the next question is about one near it."""
+def hull_within(hulls: Hulls, cursors: Buffer, box: int, steps: int) -> int:
+    """That of a box's states which may break the claim in so many steps, or NONE.
+
+    A box's cursor stays at the hull last used, since the next question is about one near it.
+    """
     hull = cursors[box]
     if hull == NONE:
-        return False
+        return NONE
     while hulls.rounds[hull] > steps and hulls.earlier[hull] != NONE:
         hull = hulls.earlier[hull]
     while hulls.later[hull] != NONE and hulls.rounds[hulls.later[hull]] <= steps:
         hull = hulls.later[hull]
     cursors[box] = hull
-    return bool(hulls.rounds[hull] <= steps and meets(hulls.ends, hull, states))
+    return int(hull if hulls.rounds[hull] <= steps else NONE)

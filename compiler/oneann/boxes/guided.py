@@ -7,12 +7,12 @@ is none. The letters may also be whole groups, such as the range of a real input
 need not hold a witness, but if there is no such word, no witness has that length.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from oneann.boxes.distances import Hulls, may_break_within
+from oneann.boxes.distances import NONE, Hulls, hull_within
 from oneann.boxes.letters import Letters
 from oneann.boxes.monitor import BROKEN
 from oneann.boxes.reaching import Reached, enlarged
@@ -22,13 +22,13 @@ from oneann.support.errors import LimitError
 from oneann.support.kernels import DONE, FULL, OVERFLOW, PAUSED, Array, Buffer, helper, kernel
 from oneann.support.limits import Budget
 
-_FOUND = -1
-"""A status beside those of `support.kernels`."""
-_TOP, _WORK = range(2)
+_FOUND, GOES_ON = -1, -2
+"""Statuses beside those of `support.kernels`."""
+TOP, WORK = range(2)
 """The counters: runs on the stack, and operations."""
 
 
-class _Graph(NamedTuple):
+class Graph(NamedTuple):
     ends: Buffer
     states: Buffer
     first_edges: Buffer
@@ -38,13 +38,15 @@ class _Graph(NamedTuple):
     group_of_letter: Buffer
 
 
-class _Stack(NamedTuple):
+class Stack(NamedTuple):
     """The runs that may go on."""
 
     ends: Buffer
     boxes: Buffer
     """One that holds the run's state."""
     lengths: Buffer
+    frames: Buffer
+    """The outcome of the step that led to it."""
     next_letters: Buffer
     word: Buffer
     """Its first letters are those of the run on top."""
@@ -54,32 +56,40 @@ class _Stack(NamedTuple):
 
 class Walks:
     def __init__(self, reached: Reached, letters: Letters, group_of_letter: Array) -> None:
-        self._reached, self._letters = reached, letters
+        self.system, self._starts, self._letters = reached.system, reached.starts, letters
         groups = len(reached.letters.classes)
         sources, read, targets, _ = reached.edges.columns
         first = (sources * groups + read).searchsorted(np.arange(len(reached.ends) * groups + 1))
-        self._graph = _Graph(
+        self._graph = Graph(
             reached.ends.ravel(), reached.states, first, targets.copy(), groups, group_of_letter
         )
 
-    def words(self, hulls: Hulls, start: Array, length: int, budget: Budget) -> Iterator[list[int]]:
-        """`start` is a box within the system's, and the hulls reach `length`."""
-        system, starts = self._reached.system, self._reached.starts
+    def words(
+        self,
+        hulls: Hulls,
+        start: Array,
+        length: int,
+        budget: Budget,
+        search: Callable[..., int] | None = None,
+    ) -> Iterator[list[int]]:
+        """`start` is a box within the system's, and the hulls reach `length`. At a tie a word may
+        come twice. `search` is a kernel that takes turns as `_search` does."""
+        system, starts, search = self.system, self._starts, search or _search
         room = 2 * (length + starts)
-        boxes, lengths, next_letters = np.zeros((3, room), np.int64)
+        boxes, lengths, frames, next_letters = np.zeros((4, room), np.int64)
         boxes[:starts] = np.arange(starts)
         counters, word = np.array([starts, 0]), np.zeros(length, np.int64)
         ends = start[None].repeat(room, axis=0).ravel()
-        stack = _Stack(ends, boxes, lengths, next_letters, word, hulls.latest.copy(), counters)
+        cursors = hulls.latest.copy()
+        stack = Stack(ends, boxes, lengths, frames, next_letters, word, cursors, counters)
         for quota in system.quotas():
-            counters[_WORK] = 0
-            status = _search(system.machine, self._letters, self._graph, hulls, stack, quota)
-            system.charge(budget, int(counters[_WORK]))
+            counters[WORK] = 0
+            status = search(system.machine, self._letters, self._graph, hulls, stack, quota)
+            system.charge(budget, int(counters[WORK]))
             if status == _FOUND:
                 yield word.tolist()
             elif status == FULL:
-                ends, boxes, lengths, next_letters = (enlarged(t, "runs") for t in stack[:4])
-                stack = _Stack(ends, boxes, lengths, next_letters, *stack[4:])
+                stack = Stack._make([*(enlarged(table, "runs") for table in stack[:5]), *stack[5:]])
             elif status == OVERFLOW:
                 raise LimitError("one step of a box has too many outcomes")
             elif status == DONE:
@@ -87,65 +97,81 @@ class Walks:
 
 
 @helper
-def _push(
-    machine: Machine, graph: _Graph, hulls: Hulls, stack: _Stack, run: int, state: int
+def _push(machine: Machine, stack: Stack, run: int, frame: int, box: int) -> bool:
+    """Go on from `machine.image`. False if there is no room."""
+    top = stack.counters[TOP]
+    if top == len(stack.boxes):
+        return False
+    copy(machine.image, 0, stack.ends, top * len(machine.image), len(machine.image))
+    stack.boxes[top], stack.lengths[top] = box, stack.lengths[run] + 1
+    stack.frames[top], stack.next_letters[top] = frame, 0
+    stack.counters[TOP] += 1
+    return True
+
+
+@helper
+def _enter(
+    machine: Machine, graph: Graph, hulls: Hulls, stack: Stack, run: int, frame: int, state: int
 ) -> bool:
-    """Go on from `machine.image` in a state of the monitor. False if there is no room."""
+    """Push the image in the boxes of a monitor state, if it has hope. False if there is no room."""
+    left = len(stack.word) - stack.lengths[run] - 1
+    if state == BROKEN or left == 0:
+        return state != BROKEN or left > 0 or _push(machine, stack, run, frame, state)
     at = stack.boxes[run] * graph.groups + graph.group_of_letter[stack.next_letters[run]]
-    length = stack.lengths[run] + 1
     for edge in range(graph.first_edges[at], graph.first_edges[at + 1]):
         box = graph.targets[edge]
-        stack.counters[_WORK] += 1
+        stack.counters[WORK] += 1
         if box != BROKEN and graph.states[box] == state:
-            if may_break_within(hulls, stack.cursors, box, len(stack.word) - length, machine.image):
-                top = stack.counters[_TOP]
-                if top == len(stack.boxes):
-                    return False
-                copy(machine.image, 0, stack.ends, top * len(machine.image), len(machine.image))
-                stack.boxes[top], stack.lengths[top], stack.next_letters[top] = box, length, 0
-                stack.counters[_TOP] += 1
+            hull = hull_within(hulls, stack.cursors, box, left)
+            has_hope = hull != NONE and meets(hulls.ends, hull, machine.image)
+            if has_hope and not _push(machine, stack, run, frame, box):
+                return False
             if holds(graph.ends, box, machine.image):  # then this box alone speaks for the run
                 break
     return True
 
 
 @helper
-def _starts_in(graph: _Graph, stack: _Stack, run: int) -> bool:
+def _starts_in(graph: Graph, stack: Stack, run: int) -> bool:
     size = len(stack.ends) // len(stack.boxes)
     return meets(graph.ends, stack.boxes[run], stack.ends[run * size : (run + 1) * size])
 
 
+@helper
+def turn(machine: Machine, letters: Letters, graph: Graph, hulls: Hulls, stack: Stack) -> int:
+    """Try the next letter on the run on top. A run of the full length has broken the claim."""
+    run = stack.counters[TOP] - 1
+    letter, length = stack.next_letters[run], stack.lengths[run]
+    is_whole = length == len(stack.word)
+    is_elsewhere = length == 0 and not _starts_in(graph, stack, run)
+    if is_whole or is_elsewhere or letter == len(letters.classes):
+        stack.counters[TOP] = run
+        return _FOUND if is_whole else GOES_ON
+    frames = stepped(machine, stack.ends, run, letters, letter)
+    if frames < 0:
+        return OVERFLOW
+    stack.counters[WORK] += frames * machine.cost
+    stack.word[length] = letter
+    for frame in range(frames):
+        if take_image(machine, frame):
+            for edge in edges_of(machine, graph.states[stack.boxes[run]], letters, letter):
+                state = machine.monitor.targets[edge]
+                is_taken = may_take(machine, frame, edge)
+                if is_taken and not _enter(machine, graph, hulls, stack, run, frame, state):
+                    stack.counters[TOP] = run + 1
+                    return FULL
+    stack.next_letters[run] += 1
+    return GOES_ON
+
+
 @kernel(cost=lambda *arguments: arguments[-1])
 def _search(
-    machine: Machine, letters: Letters, graph: _Graph, hulls: Hulls, stack: _Stack, quota: int
+    machine: Machine, letters: Letters, graph: Graph, hulls: Hulls, stack: Stack, quota: int
 ) -> int:
-    """Each turn tries the next letter on the run on top."""
-    counters = stack.counters
-    while counters[_TOP] > 0:
-        run = counters[_TOP] - 1
-        letter, length = stack.next_letters[run], stack.lengths[run]
-        is_elsewhere = length == 0 and not _starts_in(graph, stack, run)
-        if letter == len(letters.classes) or is_elsewhere:
-            counters[_TOP] -= 1
-            continue
-        if counters[_WORK] > quota:
+    while stack.counters[TOP] > 0:
+        if stack.counters[WORK] > quota:
             return PAUSED
-        frames = stepped(machine, stack.ends, run, letters, letter)
-        if frames < 0:
-            return OVERFLOW
-        counters[_WORK] += frames * machine.cost
-        stack.word[length], is_last, breaks = letter, length + 1 == len(stack.word), False
-        for frame in range(frames):
-            if take_image(machine, frame):
-                for edge in edges_of(machine, graph.states[stack.boxes[run]], letters, letter):
-                    state = machine.monitor.targets[edge]
-                    if may_take(machine, frame, edge):
-                        breaks |= state == BROKEN
-                        goes_on = state != BROKEN and not is_last
-                        if goes_on and not _push(machine, graph, hulls, stack, run, state):
-                            counters[_TOP] = run + 1
-                            return FULL
-        stack.next_letters[run] += 1
-        if breaks and is_last:
-            return _FOUND
+        status = turn(machine, letters, graph, hulls, stack)
+        if status != GOES_ON:
+            return status
     return DONE

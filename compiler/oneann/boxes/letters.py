@@ -13,6 +13,8 @@ from oneann.machines.program import Letter, Lookup, Range, Reader, Sum
 from oneann.numbers.real import ZERO, Real, rational
 from oneann.support.kernels import Array, Buffer
 
+MOST_PARTS = 32
+"""Of the range of a real input."""
 _MOST_SAMPLES = 4096
 """Letters that a search for a witness tries at each step, unless they are one input's levels and
 an alphabet. At some 0.1 µs each, a witness of a thousand steps then takes under a second."""
@@ -71,11 +73,12 @@ def _thresholds(encoding: Encoding, axis: Axis) -> Iterator[tuple[int, Real]]:
     nodes, listed = encoding.program.nodes, list(encoding.position)
     columns = {id(reader): column for column, reader in enumerate(axis.readers)}
     for position in encoding.tested:
-        if id(tested := nodes[listed[position]]) in columns:
+        tested = nodes[listed[position]]
+        read = nodes[tested.operands[0]] if len(tested.operands) == 1 else None
+        if id(tested) in columns:
             yield columns[id(tested)], ZERO
-        elif isinstance(tested, Sum) and len(tested.operands) == 1:
-            if (column := columns.get(id(nodes[tested.operands[0]]))) is not None:
-                yield column, -tested.constant / tested.weights[0]
+        elif id(read) in columns and isinstance(tested, Sum):
+            yield columns[id(read)], -tested.constant / tested.weights[0]
 
 
 class Grouping(NamedTuple):
@@ -118,8 +121,8 @@ def grouped(encoding: Encoding, axes: list[Axis], classes: Array, fineness: int)
 def _wanted_groups(axis: Axis, fineness: int) -> int:
     if not axis.readers:
         return 1
-    if isinstance(axis.domain, Range):  # splitting helps only where a step reads it twice
-        return min(1 + fineness // 8, 8)
+    if isinstance(axis.domain, Range):  # saved certificates rely on these parts, or halves of them
+        return min(1 + fineness // 8, 8) if fineness < 128 else 16 if fineness < 256 else MOST_PARTS
     return max(1, min(len(axis.domain), 4 * fineness))
 
 
@@ -159,21 +162,39 @@ def _joined(encoding: Encoding, parts: list[Array], picks: list[Array]) -> Array
     return np.concatenate(chosen, axis=1).ravel()
 
 
+def with_whole_ranges(encoding: Encoding, axes: list[Axis]) -> Samples:
+    """For the coarsest groups, and no classes. A real input stays whole, and is spelt as its lower
+    end."""
+    no_classes = np.zeros(0, np.int64)
+    grouping = grouped(encoding, axes, no_classes, 1)
+    return sampled(encoding, axes, no_classes, grouping, 1, keeps_ranges=True)
+
+
 def sampled(
-    encoding: Encoding, axes: list[Axis], classes: Array, grouping: Grouping, fineness: int
+    encoding: Encoding,
+    axes: list[Axis],
+    classes: Array,
+    grouping: Grouping,
+    fineness: int,
+    keeps_ranges: bool = False,
 ) -> Samples:
     """With classes, these are the alphabet in its order. Otherwise extreme values come first."""
     read = [axis.domain for axis in axes if axis.readers]
+    read = [domain for domain in read if not (keeps_ranges and isinstance(domain, Range))]
     is_finite = not any(isinstance(domain, Range) for domain in read)
     is_complete = len(classes) > 0 or (is_finite and prod(map(len, read)) <= _MOST_SAMPLES)
     values: list[Any] = []
     parts, groups = [], []
     for axis, count, of_level in zip(axes, grouping.counts, grouping.of_level, strict=True):
-        if isinstance(axis.domain, Range):
+        if isinstance(axis.domain, Range) and (keeps_ranges or not axis.readers):
+            values.append(np.array([axis.domain.low], object))
+            parts.append(np.array([[encoding.enclosure(*axis.domain)]])[:, : len(axis.readers)])
+            groups.append(np.zeros(1, np.int64))
+        elif isinstance(axis.domain, Range):
             points = _real_samples(encoding, axis, axis.domain, fineness)
             marks = evenly_spaced(axis.domain, count)[1:-1]
             values.append(np.array(points, object))
-            parts.append(encoding.enclosures(points)[:, None][:, : len(axis.readers)])
+            parts.append(encoding.enclosures(points)[:, None])
             groups.append(np.array([sum(mark < point for mark in marks) for point in points]))
         else:
             assert of_level is not None
@@ -204,8 +225,6 @@ def sampled(
 
 def _real_samples(encoding: Encoding, axis: Axis, values: Range, fineness: int) -> list[Real]:
     """The ends, each threshold and the middles between them, then evenly spaced values."""
-    if not axis.readers:
-        return [values.low]
     inner = {t for _, t in _thresholds(encoding, axis) if values.low < t < values.high}
     marks = sorted({*values, *inner})
     middles = ((low + high) / 2 for low, high in pairwise(marks))

@@ -1,6 +1,7 @@
 """A monitor: a finite automaton that watches the steps of a program for a broken claim."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,11 @@ class Monitor(NamedTuple):
     """For a program with one input, the class of each level. Empty if all are in class 0."""
     classes: int
     states: int
+
+    def renumbered(self, numbers: Mapping[int, int]) -> "Monitor":
+        """With each condition at its new node."""
+        conditions = map(numbers.get, self.conditions.tolist(), repeat(ALWAYS))
+        return Monitor(self.first_edges, np.fromiter(conditions, np.int64), *self[2:])
 
 
 def monitor(states: int, edges: Sequence[tuple[int, int, int]]) -> Monitor:

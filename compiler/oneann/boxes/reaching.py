@@ -43,6 +43,13 @@ MAX_TABLE_NUMBERS = 1 << 24
 """In any one table of a search on boxes: 128 MB."""
 
 
+class Holes(NamedTuple):
+    """Parts of some boxes that no run reaches."""
+
+    boxes: Array
+    ends: Array
+
+
 class Reached(NamedTuple):
     system: System
     letters: Letters
@@ -56,6 +63,7 @@ class Reached(NamedTuple):
     edges: Edges
     work: int
     """In operations on intervals."""
+    holes: Holes | None = None
 
     @property
     def has_edges(self) -> bool:

@@ -19,6 +19,8 @@ from oneann.support.limits import Budget
 
 _FINEST = 1 << 24
 """Cells as small as this are only a few hundred times the slack of a rounded end."""
+_FINER_INPUTS = 4
+"""A real input then has a part for every two cells of a variable."""
 _MOST_STARTS = 64
 """Each costs a search of its own. This many are all the corners of six ranges."""
 
@@ -40,23 +42,35 @@ class Refinement:
     def precisions(self) -> Iterator[Precision]:
         """Each has a few times the boxes of the one before."""
         yield Precision(1, 2)
-        encoding = self.system.encoding
-        dimensions = int(
-            np.count_nonzero(encoding.code.denominators[: len(encoding.variables)] == 0)
-        )
+        dimensions = self._dimensions
         growth = 4.0 if dimensions <= 1 else 2.0 if dimensions == 2 else 1.5
         for power in count(1):
             if (fineness := round(growth**power + 0.4)) > _FINEST:
                 return
             yield Precision(fineness, min(3 + fineness.bit_length() // 2, 8))
 
+    @property
+    def _dimensions(self) -> int:
+        encoding = self.system.encoding
+        grain: list[int] = encoding.code.denominators[: len(encoding.variables)].tolist()
+        return grain.count(0)
+
+    def letter_fineness(self, precision: Precision) -> int:
+        """A real input may move several variables together, and only short parts of its range show
+        that. They are made unless levels would be split further too."""
+        fineness, axes = precision.fineness, self.system.axes
+        if fineness == 1 or self._dimensions < 2:
+            return fineness
+        levels = [len(axis.domain) for axis in axes if not isinstance(axis.domain, Range)]
+        is_worth_it = len(levels) < len(axes) and max(levels, default=0) <= 4 * fineness
+        return fineness * _FINER_INPUTS if is_worth_it else fineness
+
     def grouping(self, precision: Precision, system: System | None = None) -> Grouping:
         system = system or self.system
         if (key := (precision.fineness, system.encoding.exact)) not in self._groupings:
             classes = system.machine.monitor.letter_classes
-            self._groupings[key] = grouped(
-                system.encoding, system.axes, classes, precision.fineness
-            )
+            fineness = self.letter_fineness(precision)
+            self._groupings[key] = grouped(system.encoding, system.axes, classes, fineness)
         return self._groupings[key]
 
     def samples(self, precision: Precision) -> Samples:

@@ -11,9 +11,10 @@ that the sum can have, and if that is again a short fraction, it needs no roundi
 
 from collections.abc import Iterable
 from fractions import Fraction
+from math import nan
 
 from oneann.machines.discreteness import decimal_base
-from oneann.support.kernels import helper
+from oneann.support.kernels import HASH_MASK, helper
 
 MOST_MULTIPLE = float(1 << 48)
 """Of |k|. Neighbouring fractions are then 16 floats apart, and value·S is within 1/16 of k."""
@@ -38,6 +39,21 @@ def nearest_short(scale: float, value: float) -> float:
     """The float of the nearest short fraction, or 0 if the value is past them all."""
     multiple = value * scale
     return (multiple + _ROUNDER - _ROUNDER) / scale if abs(multiple) < MOST_MULTIPLE else 0.0
+
+
+@helper
+def short_product(scale: float, left: float, right: float) -> float:
+    """The float of the product of two short fractions if that is short too, or else NaN.
+
+    With j/S and k/S for the two, and m/S for the nearest to their product, jk − mS is below 2S. So
+    it is 0 if its last 62 bits are, which both engines compute alike.
+    """
+    product = nearest_short(scale, left * right)
+    are_short = nearest_short(scale, left) == left and nearest_short(scale, right) == right
+    if not (are_short and abs(left * right * scale) < MOST_MULTIPLE / 2):
+        return nan
+    gap = round(left * scale) * round(right * scale) - round(product * scale) * int(scale)
+    return product if gap & HASH_MASK == 0 else nan
 
 
 def meaning(scale: float, value: float) -> Fraction:

@@ -10,7 +10,7 @@ and `_below` turns NaN into "unbounded", so an overflow loses precision and noth
 floats stand for the fraction that they are nearest to, as `short_fractions` says.
 """
 
-from math import ceil, floor, inf
+from math import ceil, floor, inf, isnan
 from typing import Any
 
 from oneann.boxes.code import (
@@ -25,7 +25,7 @@ from oneann.boxes.code import (
     SUM,
     Code,
 )
-from oneann.boxes.short_fractions import MOST_MULTIPLE, nearest_short
+from oneann.boxes.short_fractions import MOST_MULTIPLE, nearest_short, short_product
 from oneann.support.kernels import Buffer, helper
 
 WHOLE = 1 << 52
@@ -162,6 +162,31 @@ def _inverse(code: Code, low: Any, high: Any) -> tuple[Any, Any]:
 
 
 @helper
+def _corner(code: Code, left: Any, right: Any) -> tuple[Any, Any]:
+    """Around the product of two floats."""
+    short, value = short_product(code.scale, left, right), _times(left, right)
+    return _outwards(value, value, code.rounding) if isnan(short) else (short, short)
+
+
+@helper(inline=False)
+def _tight_product(code: Code, a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any]:
+    """One factor is mostly a single number. The ends are then ac and bd, and may stay short."""
+    if not code.rounding or (a < b and c < d):
+        return _product(code, a, b, c, d)
+    first, second = _corner(code, a, c), _corner(code, b, d)
+    return min(first[0], second[0]), max(first[1], second[1])
+
+
+@helper
+def _tight_inverse(code: Code, low: Any, high: Any) -> tuple[Any, Any]:
+    if code.rounding and low == high != 0:
+        short = nearest_short(code.scale, 1 / low)
+        if short_product(code.scale, low, short) == 1:
+            return short, short
+    return _inverse(code, low, high)
+
+
+@helper
 def _evaluated(code: Code, frames: Buffer, at: int, node: int) -> tuple[Any, Any]:
     """The ends of any operation but a test."""
     kind, first = code.kinds[node], code.first_operands[node]
@@ -169,14 +194,15 @@ def _evaluated(code: Code, frames: Buffer, at: int, node: int) -> tuple[Any, Any
         return _sum(code, frames, at, node, -1)
     left = at + 2 * code.operands[first]
     if kind == INVERSE:
-        return _inverse(code, frames[left], frames[left + 1])
+        return _tight_inverse(code, frames[left], frames[left + 1])
     right = at + 2 * code.operands[first + 1]
     if kind == LEAST:
         return min(frames[left], frames[right]), min(frames[left + 1], frames[right + 1])
     if kind == GREATEST:
         return max(frames[left], frames[right]), max(frames[left + 1], frames[right + 1])
     if kind == PRODUCT:
-        return _product(code, frames[left], frames[left + 1], frames[right], frames[right + 1])
+        a, b, c, d = frames[left], frames[left + 1], frames[right], frames[right + 1]
+        return _tight_product(code, a, b, c, d)
     otherwise = at + 2 * code.operands[first + 2]
     then = right if frames[left + 1] >= 1 else otherwise
     otherwise = otherwise if frames[left] <= 0 else right
@@ -237,7 +263,9 @@ def carry_back(code: Code, frames: Buffer, at: int, cut: Buffer, last: int) -> b
             cut[node] = False
             for i in range(code.first_operands[node], code.first_operands[node + 1]):
                 own = at + 2 * code.operands[i]
-                if is_possible and frames[own] < frames[own + 1]:
+                # A point cannot shrink. But exact ends must rule it out wherever floats did, in
+                # which it may have been no point.
+                if is_possible and (frames[own] < frames[own + 1] or not code.rounding):
                     low, high = _allowed(code, frames, at, node, i)
                     is_possible = confine(code, frames, at, cut, code.operands[i], low, high)
     return is_possible

@@ -8,7 +8,7 @@ import numpy as np
 from oneann.boxes.code import Code, Encoding, encode
 from oneann.boxes.letters import Axis, Letters, axes_of
 from oneann.boxes.monitor import ALWAYS, Monitor
-from oneann.boxes.stepping import copy, step, to_multiples
+from oneann.boxes.stepping import carry_back, confine, copy, step, to_multiples
 from oneann.machines.program import Program, Range
 from oneann.support.kernels import Array, Buffer, helper
 from oneann.support.limits import Budget
@@ -68,8 +68,8 @@ class System(NamedTuple):
         return steps * _OPERATIONS_A_STEP
 
     def replay_steps(self, length: int) -> int:
-        """An exact operation is about half a step, and getting ready is about two letters."""
-        return (length + 2) * self.machine.cost // 2
+        """An operation is about a quarter of a step, and getting ready is about two letters."""
+        return (length + 2) * self.machine.cost // 4
 
     def charge(self, budget: Budget, operations: int) -> None:
         """For one call of a kernel."""
@@ -82,14 +82,10 @@ def system_of(
     """It has only the nodes that the monitor's conditions need, and those in `also`."""
     read = set(monitor.conditions.tolist()) - {ALWAYS}
     encoding = encode(program, [*read, *also], exact)
-    renumbered = np.empty(len(program.nodes) + 1, np.int64)  # the last is at the index ALWAYS
-    renumbered[ALWAYS] = ALWAYS
-    for node in read:
-        renumbered[node] = encoding.position[node]
     frames, nodes = encoding.new_frames(), len(encoding.position)
     machine = Machine(
         encoding.code,
-        Monitor(monitor.first_edges, renumbered[monitor.conditions], *monitor[2:]),
+        monitor.renumbered(encoding.position),
         frames,
         resume=np.empty(len(frames) // max(1, 2 * nodes) + 1, np.int64),
         cut=np.zeros(nodes, np.bool_),
@@ -122,6 +118,20 @@ def take_image(machine: Machine, frame: int) -> bool:
         at = 2 * (frame * len(code.kinds) + code.after[variable])
         copy(machine.frames, at, machine.image, 2 * variable, 2)
     return bool(machine.resume[frame] >= 0)
+
+
+@helper
+def take_preimage(machine: Machine, frames: Buffer, frame: int, boxes: Buffer, box: int) -> bool:
+    """Put the states that a frame takes into a box in `machine.image`. False if there are none."""
+    code, own, size = machine.code, machine.frames, len(machine.image)
+    width, is_possible = 2 * len(code.kinds), True
+    copy(frames, frame * width, own, 0, width)
+    for variable in range(len(code.after)):
+        low, high = boxes[box * size + 2 * variable], boxes[box * size + 2 * variable + 1]
+        is_possible &= confine(code, own, 0, machine.cut, code.after[variable], low, high)
+    is_possible &= carry_back(code, own, 0, machine.cut, len(code.kinds) - 1)
+    copy(own, 0, machine.image, 0, size)
+    return is_possible
 
 
 @helper

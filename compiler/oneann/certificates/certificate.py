@@ -10,7 +10,8 @@ from oneann.frontend.storage import decoded
 from oneann.support.errors import InputError, printable, quoted, too_large
 from oneann.support.limits import MAX_NESTING
 
-FORMAT = 1
+FORMAT = 2
+"""It adds holes. A certificate that has none is written as format 1."""
 
 Index = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 NO_STATE = -1
@@ -65,6 +66,8 @@ class Invariant(_Record):
     """How finely the letters are grouped. Any grouping is sound."""
     boxes: list[tuple[Index, list[str]]]
     """A state of the monitor, and an interval for each variable."""
+    holes: list[tuple[Index, list[str]]] = []
+    """The position of a box, and the intervals of a part that is cut out of it."""
 
 
 class OnForms(_Tagged, kw_only=True):
@@ -170,11 +173,11 @@ def read_certificate(data: bytes) -> Certificate:
         heading = msgspec.json.decode(text, type=_Heading)
         if heading.kind != "certificate":
             raise InputError("this is no certificate: write one with --certificate FILE.json")
-        if heading.format != FORMAT:
+        if heading.format not in range(1, FORMAT + 1):
             is_later = isinstance(heading.format, int) and heading.format > FORMAT
             raise InputError(
                 f"this certificate has format {quoted(heading.format)}, and this release reads "
-                f"format {FORMAT}{': upgrade oneann' * is_later}"
+                f"up to format {FORMAT}{': upgrade oneann' * is_later}"
             )
         return msgspec.json.decode(text, type=Certificate)
     except msgspec.DecodeError as error:
@@ -184,4 +187,6 @@ def read_certificate(data: bytes) -> Certificate:
 
 
 def write_certificate(certificate: Certificate) -> bytes:
-    return write_json(msgspec.structs.asdict(certificate))
+    evidence = [certificate.evidence, *(lemma.evidence for lemma in certificate.lemmas)]
+    has_holes = any(isinstance(each, Boxes) and each.invariant.holes for each in evidence)
+    return write_json(msgspec.structs.asdict(certificate) | {"format": 2 if has_holes else 1})

@@ -65,12 +65,9 @@ def differences_of(question: Question) -> Differences | None:
         leak = next_a.weights[a]
         rest = next_a + next_b.scaled(ratio) - _combined(a, b, ratio).scaled(leak)
         after[name] = difference.scaled(leak) + renumbered(rest)
-    conditions = watching.conditions.copy()
-    conditions[:] = [numbers.get(node, ALWAYS) for node in conditions.tolist()]
-    changed = watching._replace(conditions=conditions)
     number = {position: program.variables.index(each) for position, each in averages.items()}
     return Differences(
-        question._replace(program=builder.finish(after), monitor=changed),
+        question._replace(program=builder.finish(after), monitor=watching.renumbered(numbers)),
         [{number[a]: ONE, number[b]: ratio} for a, b, ratio in differences],
     )
 

@@ -3,7 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from oneann.machines.program import Before, Choice, Inverse, Lookup, Program, Reading, Sum, Test, remembered
+from oneann.machines.program import (
+    Before,
+    Choice,
+    Inverse,
+    Lookup,
+    Program,
+    Reading,
+    Sum,
+    Test,
+    remembered,
+)
 from oneann.numbers.real import ONE, ZERO
 from oneann.support.numbering import Numbering
 

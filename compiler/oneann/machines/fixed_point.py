@@ -41,8 +41,8 @@ class FixedPoint:
         base = _of_base(program.base) if program.base else None
         self.unit: int = base.unit if base else _unit(program)
         """What stands for 1."""
-        known: list[_Rule] = base._rules if base else []
-        self._rules = known + list(map(self._rule, program.nodes[len(known) :]))
+        known = base._rules if base else []
+        self._rules: list[_Rule] = known + list(map(self._rule, program.nodes[len(known) :]))
 
     def ends(self, number: Real) -> Ends:
         return _scaled(number, self.unit)

@@ -210,7 +210,12 @@ def _boxes(page: Page, invariant: file.Invariant) -> None:
         "box below can take such a move, and each step ends in the boxes of the automaton's next "
         "state. By induction, no run breaks the claim."
     )
-    page.count(len(invariant.boxes) * len(invariant.variables) // 3)
+    if invariant.holes:
+        page.add(
+            "That is so outside the holes, which follow the word ``without''. Carried back through "
+            "a step from a box, each such move and each hole comes only from that box's own hole."
+        )
+    page.count((len(invariant.boxes) + len(invariant.holes)) * len(invariant.variables) // 3)
 
     def bounded(name: str, interval: str) -> str:
         ends = {"-inf": r"-\infty", "inf": r"\infty"}
@@ -223,9 +228,11 @@ def _boxes(page: Page, invariant: file.Invariant) -> None:
         )
         return f"{text(name)} ${values}$"
 
-    rows = [
-        (q, ", ".join(map(bounded, invariant.variables, box))) for q, box in sorted(invariant.boxes)
-    ]
+    def shown(intervals: list[str]) -> str:
+        return ", ".join(map(bounded, invariant.variables, intervals))
+
+    holes = {position: f", without {shown(hole)}" for position, hole in invariant.holes}
+    rows = sorted((q, shown(box) + holes.get(i, "")) for i, (q, box) in enumerate(invariant.boxes))
     page.table(["state", "box"], rows, r"lp{0.85\textwidth}")
 
 

@@ -39,7 +39,9 @@ def parse(grammar: str, text: str) -> "Tree[Any]":
         tree: Tree[Any] = parser.feed_eof()  # type: ignore[no-untyped-call]
     except UnexpectedInput as error:
         has_ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
-        raise unexpected(text, len(text) if has_ended else error.pos_in_stream or 0, depth) from None
+        raise unexpected(
+            text, len(text) if has_ended else error.pos_in_stream or 0, depth
+        ) from None
     return tree
 
 

@@ -11,7 +11,7 @@ from oneann.boxes.refining import Refinement
 from oneann.claims.question import Question, Run
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget
-from oneann.verification.findings import Finding, Known
+from oneann.verification.findings import NEVER_REACHED, Finding, Known
 
 _MEASURING_SHARE = 4
 """The distances get this many times a round's effort, since a long witness needs nothing else."""
@@ -24,22 +24,24 @@ class GuidedSearch:
         self, question: Question, refinement: Refinement, precision: Precision, reached: Reached
     ) -> None:
         self._question, self._refinement, self._precision = question, refinement, precision
-        self._reached, self._distances = reached, Distances(reached)
+        self._reached, self.distances = reached, Distances(reached)
         self.is_measuring = True
         """Whether the distances have yet to reach the start."""
         self.has_met_a_tie = False
         """Whether floats have offered a word that its exact replay rejected."""
 
     def search(self, known: Known, budget: Budget, effort: int) -> Finding | None:
-        """A shortest witness. Bounds on its length, and a longer one, go to `known`."""
+        """A proof or a shortest witness. Bounds on its length, and a longer one, go to `known`."""
         shortest = None
         with budget.share(_MEASURING_SHARE * effort) as share:
             try:
-                shortest = self._distances.from_start(share)
+                shortest = self.distances.from_start(share)
             except LimitError:
                 self.is_measuring = share.left < 0  # or else memory stopped it, for good
                 raise
             self.is_measuring = False
+            if shortest is None:
+                return Finding(None, NEVER_REACHED, self.distances.with_holes())
         if shortest is None:
             return None
         known.clear(shortest - 1)
@@ -58,9 +60,9 @@ class GuidedSearch:
         is_exhaustive = samples.is_complete and not starts[0].constants
         # In an alphabet, a witness as long as the best may come before it.
         while length < known.best_length + self._question.has_alphabet:
-            self._distances.extend(length, budget)
+            self.distances.extend(length, budget)
             for constants, box in starts:
-                for word in walks.words(self._distances.hulls, box, length, budget):
+                for word in walks.words(self.distances.hulls, box, length, budget):
                     run = Run(samples.spelt(word), constants)
                     if self._question.is_broken_by(run):
                         known.offer(finding := Finding(run, "by a search that boxes guide"))
@@ -77,5 +79,5 @@ class GuidedSearch:
         reached = self._reached
         walks = Walks(reached, reached.letters, np.arange(len(reached.letters.classes)))
         with budget.share(budget.left // 2) as share:
-            return not any(walks.words(self._distances.hulls, reached.system.start, length, share))
+            return not any(walks.words(self.distances.hulls, reached.system.start, length, share))
         return False

@@ -19,6 +19,7 @@ from oneann.claims.question import Question
 from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BOTTOM, TOP, Cut
 from oneann.numbers.real import common_field
+from oneann.support.kernels import Array
 from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits
 from oneann.support.progress import report
 from oneann.support.searches import first_answer
@@ -32,11 +33,23 @@ _BOUND_SHARE = 4
 
 def written_boxes(reached: Reached) -> Invariant:
     encoding = reached.system.encoding
-    names, exact = [variable.name for variable in encoding.variables], encoding.exact_end
-    boxes = [[_interval(*map(exact, ends)) for ends in box] for box in reached.ends.tolist()]
-    states = reached.states.tolist()
+
+    def written(keys: Array, boxes: Array) -> list[tuple[int, list[str]]]:
+        return [
+            (key, [_interval(*map(encoding.exact_end, ends)) for ends in box])
+            for key, box in zip(keys.tolist(), boxes.tolist(), strict=True)
+        ]
+
+    boxes = written(reached.states, reached.ends)
+    if reached.holes:  # a hole is a hull, so it may hold the start, which leads to no hole
+        start, first = reached.system.start.reshape(-1, 2), reached.ends[: reached.starts]
+        parts = start.clip(first[:, :, :1], first[:, :, 1:])
+        boxes += written(reached.states[: reached.starts], parts)
     return Invariant(
-        variables=names, fineness=_fineness(reached), boxes=list(zip(states, boxes, strict=True))
+        variables=[variable.name for variable in encoding.variables],
+        fineness=_fineness(reached),
+        boxes=boxes,
+        holes=written(*reached.holes) if reached.holes else [],
     )
 
 
@@ -50,7 +63,7 @@ def _fineness(reached: Reached) -> int:
     """The least that groups the letters as the search did."""
     refinement = Refinement(reached.system, Budget(DEFAULT_LIMITS, ACTIVITY))
     return next(
-        precision.fineness
+        refinement.letter_fineness(precision)
         for precision in refinement.precisions()
         if np.array_equal(refinement.grouping(precision).letters.ends, reached.letters.ends)
     )

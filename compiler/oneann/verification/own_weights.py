@@ -47,7 +47,7 @@ from oneann.verification.findings import ACTIVITY, Known, Safe
 from oneann.verification.invariants import finely_rounded, solved_with_cells, written_boxes
 from oneann.verification.ranges import RangeSearch
 from oneann.verification.segments import by_segments
-from oneann.verification.signal_claims import FIRST_SHARE, RESOLUTION
+from oneann.verification.signal_claims import FIRST_SHARE, RESOLUTION, first_steps
 
 _CELLS_A_STATE = 16
 """This lowering is not simplified, so its cuts may never run out although the DFA is small."""
@@ -149,7 +149,7 @@ def _watched(title: str, a: Form, b: Form, both_ways: bool, limits: Limits) -> I
 
 def _inductive(title: str, question: Question, exact: list[_Exact], limits: Limits) -> Inductive:
     """The first invariant that is checked exactly, so that each query will be `unsat`."""
-    boxes, first = BoxSearch(question, Known(), limits), 1 + limits.max_steps // FIRST_SHARE
+    boxes, (early, first) = BoxSearch(question, Known(), limits), first_steps(limits)
 
     def checked(invariant: file.Invariant, about: Differences) -> Inductive:
         program, monitor, _ = about.question
@@ -168,17 +168,19 @@ def _inductive(title: str, question: Question, exact: list[_Exact], limits: Limi
         found = search()
         return found and checked(_as_boxes(question.program, question.monitor, *found), plain)
 
-    def by_differences() -> Inductive | None:
+    def by_differences(steps: int) -> Inductive | None:
         if not (changed := differences_of(question)):
             return None
         return searched(
-            partial(BoxSearch(changed.question, Known(), limits).search, first), changed
+            partial(BoxSearch(changed.question, Known(), limits).search, steps), changed
         )
 
     attempts: list[Callable[[], Inductive | None]] = [
+        partial(searched, partial(boxes.search, early)),
+        partial(by_differences, early),
         partial(searched, partial(boxes.search, first)),
         *(partial(mapped_back, search) for search in exact),
-        by_differences,
+        partial(by_differences, first),
         partial(searched, partial(finely_rounded, question, limits)),
         partial(searched, partial(boxes.search, limits.max_steps)),
     ]

@@ -1,8 +1,9 @@
 """Proving or refuting a claim about the signals of a model or a network."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, count, islice, product
+from functools import partial
+from itertools import chain
 
 from frozendict import frozendict
 
@@ -11,26 +12,30 @@ from oneann.claims.differences import with_differences
 from oneann.claims.question import Question, Run
 from oneann.machines.alphabets import every_letter
 from oneann.machines.program import Program, Range
-from oneann.numbers.real import Real
 from oneann.support.limits import Budget, Limits
 from oneann.verification.attempts import Attempt, first_finding
 from oneann.verification.box_search import BoxSearch
 from oneann.verification.emptiness import first_accepted
 from oneann.verification.findings import ACTIVITY, Finding, Known
 from oneann.verification.ranges import RangeSearch
+from oneann.verification.short_words import by_short_words
 from oneann.verification.verdict import Verdict
 
 FIRST_SHARE = 16
 """Boxes get this fraction of the budget before the other methods are tried, and each as much."""
 RESOLUTION = 64
 """Cells of the grid that prunes a pull-back. It affects only the speed."""
-_MOST_LETTERS = 256
-"""With more, the budget would not cover the words of two letters."""
+_GLANCE = 160
+"""Steps for the words that go straight to the break: a third of what the first boxes cost."""
 
 
 def settle(claim: str, question: Question, limits: Limits) -> Verdict:
     known, program = Known(), question.program
-    tried = chain(attempts(question, known, limits), [lambda: _by_words(question, known, limits)])
+    tried = chain(
+        [lambda: _by_words(question, known, limits, _GLANCE, once=True)],
+        attempts(question, known, limits),
+        [lambda: _by_words(question, known, limits, limits.max_steps // FIRST_SHARE)],
+    )
     finding, is_final, obstacle = first_finding(tried, known, limits)
     if finding is None:
         return Verdict(claim, None, obstacle, agree_up_to=known.cleared)
@@ -53,14 +58,20 @@ def attempts(
     question: Question, known: Known, limits: Limits, also: Iterable[Attempt] = ()
 ) -> Iterator[Attempt]:
     """The quick ones, then the caller's own, then the boxes with all that is left."""
-    boxes, first = BoxSearch(question, known, limits), 1 + limits.max_steps // FIRST_SHARE
-    yield lambda: boxes.search(first)
-    if not known.best:
-        yield lambda: _by_differences(question, known, replace(limits, max_steps=first))
+    boxes, (early, first) = BoxSearch(question, known, limits), first_steps(limits)
+    for steps in early, first:
+        yield partial(boxes.search, steps)
+        if not known.best:
+            yield partial(_by_differences, question, known, replace(limits, max_steps=steps))
     if not known.best:
         yield lambda: _by_pulling_back(question, known, replace(limits, max_steps=first))
     yield from also
     yield lambda: boxes.search(limits.max_steps)
+
+
+def first_steps(limits: Limits) -> tuple[int, int]:
+    """For two turns each of boxes and differences. A proof by differences is far smaller."""
+    return 1 + limits.max_steps // FIRST_SHARE**2, 1 + limits.max_steps // FIRST_SHARE
 
 
 def _by_differences(question: Question, known: Known, limits: Limits) -> Finding | None:
@@ -85,27 +96,12 @@ def _by_pulling_back(question: Question, known: Known, limits: Limits) -> Findin
     return finding._replace(run=run)
 
 
-def _by_words(question: Question, known: Known, limits: Limits) -> None:
-    """Run the shortest words exactly. That needs no float, so it copes with numbers of any size."""
-    program = question.program
-    choices: list[Sequence[int | Real]] = [
-        domain if isinstance(domain, Range) else range(len(domain)) for _, domain in program.inputs
-    ]
-    letters = list(islice(product(*choices), _MOST_LETTERS + 1))
-    is_complete = len(letters) <= _MOST_LETTERS and not any(
-        isinstance(each, Range) for _, each, *_ in (*program.inputs, *program.variables)
-    )
-    with Budget(limits, ACTIVITY).share(limits.max_steps // FIRST_SHARE) as budget:
-        for length in count(known.cleared + 1):
-            if known.best_length <= length or (known.best and not is_complete):
-                return
-            for run in map(Run, product(letters, repeat=length)):
-                budget.spend((length + 2) * len(program.nodes) + len(question.monitor.targets))
-                if question.is_broken_by(run):
-                    known.offer(Finding(run, "by running short words"))
-                    return
-            if is_complete:
-                known.clear(length)
+def _by_words(
+    question: Question, known: Known, limits: Limits, steps: int, once: bool = False
+) -> Finding | None:
+    with Budget(limits, ACTIVITY).share(steps) as budget:
+        by_short_words(question, known, budget, once)
+    return known.best if known.best_is_shortest else None
 
 
 def _spelt(program: Program, run: Run) -> tuple[str, ...]:

@@ -1,0 +1,90 @@
+"""The search for a shortest witness among all the values of real inputs.
+
+It walks the coarsest boxes with each real input's whole range, as `boxes.affine` says. Finer
+boxes would give the same path many times.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from oneann.boxes.affine import MOST_INPUTS, solved_words
+from oneann.boxes.distances import Distances
+from oneann.boxes.guided import Walks
+from oneann.boxes.letters import Samples, with_whole_ranges
+from oneann.boxes.reaching import Reached
+from oneann.boxes.system import System, system_of
+from oneann.claims.extremes import with_tested_extremes
+from oneann.claims.question import Question, Run
+from oneann.machines.program import Letter, Range, Reading
+from oneann.numbers.real import Real, rational
+from oneann.support.kernels import Array
+from oneann.support.limits import Budget
+from oneann.verification.findings import Finding, Known
+
+_PLACES = 1, 2, 4, 8, 14
+"""An input is tried with so many decimals of its range, and the shortest that works is shown."""
+
+
+def can_be_affine(system: System) -> bool:
+    """Whether it reads a real input, and starts at one point."""
+    _, _, _, variables, readers, *_ = system.encoding
+    has_range = any(isinstance(variable.start, Range) for variable in variables)
+    return not has_range and any(isinstance(reader, Reading) for reader in readers)
+
+
+class AffineSearch:
+    """It can be given more effort again and again, and goes on from the lengths that it tried."""
+
+    def __init__(self, question: Question, coarsest: Reached, distances: Distances) -> None:
+        self._question, self._coarsest, self._distances = question, coarsest, distances
+        self._real = [r.input for r in coarsest.system.encoding.readers if isinstance(r, Reading)]
+        self._tried = 0
+        self.has_met_a_tie = False
+        """Whether floats have offered inputs that their exact replay rejected."""
+
+    def search(self, known: Known, budget: Budget, effort: int) -> None:
+        """A witness, and bounds on its length, go to `known`."""
+        with budget.share(effort) as share:
+            while (length := max(self._tried, known.cleared) + 1) < known.best_length:
+                if length * len(self._real) > MOST_INPUTS:
+                    return
+                is_clear = self._samples.is_complete and length == known.cleared + 1
+                for run in self._candidates(length, share):
+                    if self._question.is_broken_by(run):
+                        known.offer(Finding(run, "by solving for the inputs"))
+                        return
+                    is_clear, self.has_met_a_tie = False, True
+                    share.spend(self._system.replay_steps(length))
+                known.clear(length if is_clear else 0)
+                self._tried = length
+
+    def _candidates(self, length: int, budget: Budget) -> Iterator[Run]:
+        self._distances.extend(length, budget)
+        for word, shares in solved_words(self._walks, self._distances.hulls, length, budget):
+            steps, tried = list(zip(self._samples.spelt(word), shares, strict=True)), None
+            for places in _PLACES:
+                if (run := Run([self._letter(*step, places) for step in steps])) != tried:
+                    yield (tried := run)
+
+    def _letter(self, levels: Letter, shares: Array, places: int) -> Letter:
+        """With each real input at a share of its range."""
+        letter: list[int | Real] = list(levels)
+        for number, share in zip(self._real, shares.tolist(), strict=True):
+            domain = self._question.program.inputs[number].domain
+            assert isinstance(domain, Range)
+            low, high = domain
+            letter[number] = low + (high - low) * rational(round(share * 10**places), 10**places)
+        return tuple(letter)
+
+    @cached_property
+    def _system(self) -> System:
+        return system_of(*with_tested_extremes(self._question.program, self._question.monitor))
+
+    @cached_property
+    def _samples(self) -> Samples:
+        return with_whole_ranges(self._system.encoding, self._system.axes)
+
+    @cached_property
+    def _walks(self) -> Walks:
+        reached = self._coarsest._replace(system=self._system)
+        return Walks(reached, self._samples.letters, self._samples.groups)
