@@ -65,8 +65,9 @@ def _replace(path: str, slices: Slices) -> None:
             if mode:
                 os.chmod(draft, mode)
             file.writelines(slices)
-            file.flush()
-            os.fsync(file.fileno())
+            if mode:  # or else a power cut could lose the old file and the new one
+                file.flush()
+                os.fsync(file.fileno())
         os.replace(draft, target)
     except BaseException:
         with suppress(FileNotFoundError):

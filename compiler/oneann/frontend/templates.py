@@ -16,7 +16,7 @@ import numpy as np
 from oneann.support.intrinsics import copy_bytes
 from oneann.support.kernels import Array, Buffer, helper, is_worth_compiling, kernel, natural
 
-_SLICE_BYTES = 1 << 18
+_SLICE_BYTES = 1 << 20
 """A slice stays in cache until it is written."""
 _PIECE = 32
 """The bytes of text in a piece. All are copied, which is quicker than copying just enough."""
@@ -59,13 +59,24 @@ def filled(templates: Sequence[str], table: Array, choices: Array | None = None)
             chosen = [templates[choice] for choice in choices[part].tolist()]
             yield "".join(map(str.format, chosen, count(start), *table[part].T.tolist())).encode()
         return
+    from concurrent.futures import ThreadPoolExecutor  # a small command need not load it
+
     pieces = _pieces(templates)
     longest = (_PIECE + _MOST_DIGITS) * np.diff(pieces.first).max()
     text = np.empty(step * longest, np.uint8)
-    for start in range(0, len(table), step):
+
+    def made(start: int) -> bytes:
         part = slice(start, start + step)
         numbers = table[part].astype(np.int32).ravel()
-        yield text[: _fill(pieces, numbers, choices[part].astype(np.uint8), start, text)].tobytes()
+        return text[: _fill(pieces, numbers, choices[part].astype(np.uint8), start, text)].tobytes()
+
+    ready = made(0)
+    with ThreadPoolExecutor(1) as pool:  # the next slice is made while this one is written
+        for start in range(step, len(table), step):
+            ahead = pool.submit(made, start)
+            yield ready
+            ready = ahead.result()
+    yield ready
 
 
 def in_a_row(*parts: str | Iterable[bytes]) -> Iterator[bytes]:
