@@ -218,8 +218,10 @@ def _name(source: Source) -> str:
 
 
 def _alphabet(letters: WordLike | None) -> Alphabet | None:
+    if letters is None:
+        return None
     with located("alphabet"):
-        return None if letters is None else make_alphabet(letters)
+        return make_alphabet(letters)
 
 
 def _pattern(text: str, alphabet: Alphabet | None, textbook: bool, also: Alphabet) -> Language:

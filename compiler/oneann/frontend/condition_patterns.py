@@ -38,9 +38,16 @@ class ConditionPattern(NamedTuple):
         self, alphabet: Alphabet, letters: Mapping[str, Iterable[str]], count: Callable[[str], int]
     ) -> Language:
         """`letters` has those that meet each condition, by its text. `count` reads a name."""
-        atoms = {f"[{c.text}]": node.letters(alphabet, letters[c.text]) for c in self.conditions}
-        atoms["."] = node.letters(alphabet, alphabet)
-        return Builder(self.text, alphabet, atoms.__getitem__, count).build(self.tree)
+
+        def atom(text: str) -> Language:
+            if text not in atoms:
+                atoms[text] = node.letters(
+                    alphabet, alphabet if text == "." else letters[text[1:-1]]
+                )
+            return atoms[text]
+
+        atoms: dict[str, Language] = {}
+        return Builder(self.text, alphabet, atom, count).build(self.tree)
 
 
 def parse_condition_pattern(text: str) -> ConditionPattern:

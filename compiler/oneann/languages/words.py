@@ -45,7 +45,7 @@ def make_alphabet(letters: WordLike) -> Alphabet:
     alphabet = tuple(map(as_name, letters))
     if len(alphabet) > MAX_LETTERS:
         raise too_large("the number of letters", MAX_LETTERS)
-    for letter in alphabet:
+    for letter in () if all(alphabet) and is_letter("".join(alphabet)) else alphabet:
         if not is_letter(letter):
             raise InputError(
                 f"{quoted(letter)} cannot be a letter: a letter is printable text without "

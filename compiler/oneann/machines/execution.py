@@ -81,13 +81,13 @@ def exact_steps(
     for count, letter in enumerate(letters):
         values = program.step(before, letter)
         before = program.after(values)
-        _check_growth(value.bits for value in before)
+        _check_growth(max([value.bits for value in before], default=0))
         report("the exact run", count)
         yield values
 
 
-def _check_growth(bits: Iterable[int]) -> None:
-    if max(bits, default=0) > MAX_RUN_BITS:
+def _check_growth(bits: int) -> None:
+    if bits > MAX_RUN_BITS:
         raise LimitError(f"a value in this run grew past the limit of {MAX_RUN_BITS:,} bits")
 
 
@@ -116,15 +116,14 @@ class Execution:
                 yield [values[i] for i in wanted]
             return
         fixed, afters = self._fixed, [variable.after for variable in program.variables]
-        before = list(map(fixed.ends, exact))
+        before, drift = list(map(fixed.ends, exact)), fixed.unit >> _DRIFT_BITS
         period = 1 + _NODES_A_REPORT // (1 + len(program.nodes))
         for time, letter in enumerate(letters):
             asked = wanted if time >= first else ()
             found = fixed.step(before, letter)
-            if found is not None and self._suffices(found, asked, afters):
-                before = [found[i] for i in afters]
-                answers = [fixed.middle(found[i]) for i in asked]
-                _check_growth(low.bit_length() for low, _ in before)
+            if found is not None and _suffices(found, asked, afters, drift):
+                before = [*map(found.__getitem__, afters)]
+                answers = [*map(fixed.middle, map(found.__getitem__, asked))]
             else:
                 for values in exact_steps(program, exact, letters[exact_time : time + 1]):
                     exact = program.after(values)
@@ -135,11 +134,19 @@ class Execution:
             if time >= first:
                 yield answers
 
-    def _suffices(self, found: list[Ends], asked: Sequence[int], afters: list[int]) -> bool:
-        drift = self._fixed.unit >> _DRIFT_BITS
-        drifting = [i for i in afters if found[i][1] - found[i][0] > drift]
-        for i in (*asked, *drifting):
-            low, high = found[i]
-            if (high - low) << _SHOWN_BITS > abs(low + high) // 2:
-                return False
-        return True
+
+def _suffices(found: list[Ends], asked: Sequence[int], afters: list[int], drift: int) -> bool:
+    for i in afters:
+        low, high = found[i]
+        _check_growth(low.bit_length())
+        if high - low > drift and not _is_sharp(low, high):
+            return False
+    for i in asked:
+        low, high = found[i]
+        if low != high and not _is_sharp(low, high):
+            return False
+    return True
+
+
+def _is_sharp(low: int, high: int) -> bool:
+    return (high - low) << _SHOWN_BITS <= abs(low + high) // 2

@@ -165,7 +165,7 @@ class ExpressionReader:
 
     def _times(self, left: Value, right: Value) -> Value:
         """A bit adds nothing to the degree, for it lengthens no number."""
-        degree = sum(factor.degree for factor in (left, right) if not factor.is_bit)
+        degree = (0 if left.is_bit else left.degree) + (0 if right.is_bit else right.degree)
         if degree > MAX_PRODUCT_DEGREE:
             raise too_large("the number of factors", MAX_PRODUCT_DEGREE)
         linear = _checked(self._builder.times(left.linear, right.linear))
@@ -174,7 +174,7 @@ class ExpressionReader:
     def _inverse(self, node: ast.expr, divisor: Value) -> Value:
         if FALSE in self._conditions:
             return fixed(ZERO)
-        if divisor.linear == FALSE:
+        if divisor.linear.is_constant and not divisor.linear.constant:
             raise self._text.error(node, "division by zero")
         if not divisor.linear.is_constant:
             reached = self._builder.node(reduce(self._builder.least, self._conditions or [TRUE]))

@@ -48,8 +48,10 @@ class FixedPoint:
         return _scaled(number, self.unit)
 
     def middle(self, ends: Ends) -> Real:
-        twice = sum(ends)
-        return ONE if twice == 2 * self.unit else rational(twice, 2 * self.unit) if twice else ZERO
+        low, high = ends
+        if low == high and (low == 0 or low == self.unit):
+            return ONE if low else ZERO
+        return rational(low + high, 2 * self.unit)
 
     def step(self, before: Sequence[Ends], letter: Letter) -> list[Ends] | None:
         """The ends of every node. None if a divisor may be 0 or not."""
@@ -71,16 +73,22 @@ class FixedPoint:
             case Lookup(input_, table):
                 at_level = cache(lambda level: self.ends(table.get(level, ZERO)))
                 return lambda _, __, letter: at_level(letter[input_])
+            case Sum((), _, constant):
+                ends = self.ends(constant)
+                return lambda _, __, ___: ends
             case Sum():
                 return _sum_rule(node, unit)
             case Test((a,), strict):
-                return lambda x, _, __: (unit * (x[a][0] >= strict), unit * (x[a][1] >= strict))
+                no, open_, yes = (0, 0), (0, unit), (unit, unit)
+                return lambda x, _, __: (
+                    yes if x[a][0] >= strict else no if x[a][1] < strict else open_
+                )
             case Choice((bit, a, b)):
                 return lambda x, _, __: _chosen(x[bit], x[a], x[b])
             case Least((a, b)):
-                return lambda x, _, __: (min(x[a][0], x[b][0]), min(x[a][1], x[b][1]))
+                return lambda x, _, __: _least(x[a], x[b])
             case Greatest((a, b)):
-                return lambda x, _, __: (max(x[a][0], x[b][0]), max(x[a][1], x[b][1]))
+                return lambda x, _, __: _greatest(x[a], x[b])
             case Product((a, b)):
                 return lambda x, _, __: _product(x[a], x[b], unit)
         return lambda x, _, __: _inverse(x[node.operands[0]], unit)
@@ -131,7 +139,7 @@ def _sum_rule(node: Sum, unit: int) -> _Rule:
         for i in rounded:  # the true weight is up to 1 more
             low += min(found[i][0], 0)
             high += max(found[i][1], 0)
-        return low // divisor, -(-high // divisor)
+        return (low, high) if divisor == 1 else (low // divisor, -(-high // divisor))
 
     return rule
 
@@ -140,6 +148,16 @@ def _chosen(bit: Ends, then: Ends, otherwise: Ends) -> Ends:
     if bit[0] == bit[1]:
         return then if bit[0] else otherwise
     return min(then[0], otherwise[0]), max(then[1], otherwise[1])
+
+
+def _least(left: Ends, right: Ends) -> Ends:
+    (a, b), (c, d) = left, right
+    return a if a < c else c, b if b < d else d
+
+
+def _greatest(left: Ends, right: Ends) -> Ends:
+    (a, b), (c, d) = left, right
+    return a if a > c else c, b if b > d else d
 
 
 def _product(left: Ends, right: Ends, unit: int) -> Ends:

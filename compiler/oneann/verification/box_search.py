@@ -29,7 +29,8 @@ _GRID_SHARES = 5
 so their effort is that of all the rounds so far."""
 _AFTER_A_BREAK = 3
 """Boxes that may break the claim are finished, to guide a search, if that takes at most this many
-times the effort. In many variables they can spread far, and a finer grid is then cheaper."""
+times the effort. In many variables they can spread far, and a finer grid is then cheaper. So once
+that has failed, they get only the effort itself."""
 _WORTH_STARTING = 250
 """Random runs and solving for inputs take about so many steps to get ready."""
 _WORTH_SOLVING = 4000
@@ -46,7 +47,7 @@ class BoxSearch:
     def __init__(self, question: Question, known: Known, limits: Limits) -> None:
         self._question, self._known = question, known
         self._budget = Budget(limits, ACTIVITY)
-        self._effort = _LEAST_EFFORT
+        self._effort, self._after_a_break = _LEAST_EFFORT, _AFTER_A_BREAK
         self._last_step = limits.max_steps
         """The step of the budget after which no new grid is begun."""
         self._guided: GuidedSearch | None = None
@@ -85,6 +86,7 @@ class BoxSearch:
                     upcoming = next(precisions, None)
             if reached and not self._is_measuring:
                 self._effort += grid_steps // _GRID_SHARES
+                self._after_a_break = _AFTER_A_BREAK if reached.has_edges or known.best else 1
                 if reached.has_edges:
                     self._guide_by(reached, precision)
             else:  # there is no grid to keep pace with, or there are long distances to finish
@@ -97,7 +99,7 @@ class BoxSearch:
     def _reached(self, precision: Precision) -> Reached | None:
         """None if the grid is too costly. The later ones need the first, so that is finished."""
         budget = self._budget
-        allowed = 0 if self._is_measuring else _AFTER_A_BREAK * self._effort
+        allowed = 0 if self._is_measuring else self._after_a_break * self._effort
         goal = Goal(steps_after_a_break=allowed if self._guided else budget.left)
         with budget.share(min(budget.left * 2 // 3, self._last_step - budget.spent)) as share:
             return self._refinement.reached(precision, share, goal)

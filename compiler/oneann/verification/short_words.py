@@ -24,13 +24,13 @@ _Edges = list[list[tuple[int, int]]]
 """By state of the monitor, each condition and target."""
 
 
-def by_short_words(question: Question, known: Known, budget: Budget, once: bool = False) -> None:
-    """Each length in turn, or only the first. A witness and bounds on its length go to `known`."""
+def by_short_words(question: Question, known: Known, budget: Budget, longest: float = inf) -> None:
+    """Each length in turn or, with a `longest`, only the first. What it shows goes to `known`."""
     program, monitor = question.program, question.monitor
     budget.spend((len(program.nodes) + 4 * len(monitor.targets)) // _NODES_A_STEP)
     edges = _edges(monitor)
     distances = _distances(edges)
-    if 0 not in distances:
+    if 0 not in distances or distances[0] > longest:
         return
     known.clear(distances[0] - 1)
     letters = list(islice(product(*map(_choices, program.inputs)), _MOST_LETTERS + 1))
@@ -47,7 +47,7 @@ def by_short_words(question: Question, known: Known, budget: Budget, once: bool 
             budget.spend((length + 2) * len(program.nodes))
         if is_complete:
             known.clear(length)
-        if once:
+        if longest < inf:
             return
 
 

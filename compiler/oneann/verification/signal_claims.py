@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from math import inf
 
 from frozendict import frozendict
 
@@ -25,14 +26,15 @@ FIRST_SHARE = 16
 """Boxes get this fraction of the budget before the other methods are tried, and each as much."""
 RESOLUTION = 64
 """Cells of the grid that prunes a pull-back. It affects only the speed."""
-_GLANCE = 160
-"""Steps for the words that go straight to the break: a third of what the first boxes cost."""
+_GLANCE, _LONGEST = 160, 5
+"""Steps and letters for the words that go straight to the break. That is a third of what the first
+boxes cost, and longer ones seldom break a claim."""
 
 
 def settle(claim: str, question: Question, limits: Limits) -> Verdict:
     known, program = Known(), question.program
     tried = chain(
-        [lambda: _by_words(question, known, limits, _GLANCE, once=True)],
+        [lambda: _by_words(question, known, limits, _GLANCE, _LONGEST)],
         attempts(question, known, limits),
         [lambda: _by_words(question, known, limits, limits.max_steps // FIRST_SHARE)],
     )
@@ -97,10 +99,10 @@ def _by_pulling_back(question: Question, known: Known, limits: Limits) -> Findin
 
 
 def _by_words(
-    question: Question, known: Known, limits: Limits, steps: int, once: bool = False
+    question: Question, known: Known, limits: Limits, steps: int, longest: float = inf
 ) -> Finding | None:
     with Budget(limits, ACTIVITY).share(steps) as budget:
-        by_short_words(question, known, budget, once)
+        by_short_words(question, known, budget, longest)
     return known.best if known.best_is_shortest else None
 
 
