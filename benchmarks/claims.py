@@ -1,7 +1,7 @@
 """Claims with known answers, and claims about fresh random models, beside Z3."""
 
 import gc
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from operator import gt, ne
 from statistics import geometric_mean, median
 from typing import NamedTuple
@@ -72,7 +72,7 @@ def table(random):
         z3_peer.TIME_OUT if holds is None else warm(job.settle, _forget_texts, seconds=0.1)
         for job, holds in zip(jobs, answers, strict=True)
     ]
-    with ProcessPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(2) as pool:
         questions = zip(*(job.question for job in jobs), strict=True)
         theirs = list(pool.map(z3_peer.best_time, *questions, answers))
     yield (

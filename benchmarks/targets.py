@@ -138,10 +138,14 @@ def _saving():
     dfa, compiling = oneann.compile(source), warm(lambda: oneann.compile(source))
     for format_ in "json", "toml", "jff", "dot":
         path = FOLDER / f"saved.{format_}"
-        yield _row(
+        saving = partial(oneann.save, dfa, path)
+        replacing = warm(saving)
+        ours = warm(saving, lambda path=path: path.unlink() or ())
+        whole, _ = command("compile", source, "-o", path)
+        yield (
             f"Save the DFA of `large-619k`, .{format_}",
-            ["compile", source, "-o", path],
-            partial(oneann.save, dfa, path),
-            "compiling it",
-            lambda: compiling,
+            duration(whole),
+            f"{duration(ours)}, or {duration(replacing)} over a file",
+            f"compiling it: {duration(compiling)}",
+            f"{ratio(compiling / ours)}, or {ratio(compiling / replacing)}",
         )

@@ -3,6 +3,8 @@
 Its time is that of reading the SMT-LIB text and solving. A wrong answer fails the benchmark.
 """
 
+import multiprocessing
+import threading
 import time
 from dataclasses import replace
 from itertools import count, groupby
@@ -16,15 +18,31 @@ from oneann.machines.smtlib import SmtStep, applied
 TIME_OUT = 20
 
 
+_workers = threading.local()
+"""Each thread has a process for Z3, since Spacer sometimes ignores its time-out for good."""
+
+
 def best_time(program, monitor, holds):
     """The least seconds of the three. Each is stopped once another has done better."""
     methods = [_spacer_with_a_counter, _spacer_with_a_predicate_a_state]
     seconds = TIME_OUT
     for method in methods if holds else [_bounded_model_checking, *methods]:
-        answer, taken = method(_Encoding(program, monitor), seconds)
+        answer, taken = _in_a_worker(method, _Encoding(program, monitor), seconds)
         assert holds is None or answer in (holds, None), method
         seconds = seconds if answer is None else min(seconds, taken)
     return seconds
+
+
+def _in_a_worker(method, encoding, seconds):
+    if not hasattr(_workers, "pool"):
+        _workers.pool = multiprocessing.get_context("spawn").Pool(1)
+        _workers.pool.apply(_spacer, (1, "(assert true)"))  # so that no timed call loads Z3
+    try:
+        # Writing the text of a deep unrolling is off the clock, but not off this one.
+        return _workers.pool.apply_async(method, (encoding, seconds)).get(3 * seconds + 10)
+    except multiprocessing.TimeoutError:
+        vars(_workers).pop("pool").terminate()
+        return None, seconds
 
 
 class _Encoding:

@@ -78,6 +78,8 @@ def test_a_sweep_goes_on_from_its_csv(tmp_path):
     [
         ("holds", "keeps the claim: never [alarm and x == 0]{10}"),
         ("fails", "breaks the claim: never [alarm and x == 0]{9}"),
+        ("real-input", "keeps the claim: never [u > 1.2 and v > 0]"),
+        ("holes", "keeps the claim: never [v <= 0] .? [w > 1]"),
         ("minimal-dfa", "the DFA with 31 states is its minimal DFA"),
         ("not-regular", "is not regular"),
     ],

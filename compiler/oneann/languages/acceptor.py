@@ -1,6 +1,6 @@
 """Exact membership, by running a deterministic automaton that may be infinite."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Generator, Hashable, Sequence
 from dataclasses import fields
 from functools import cached_property, lru_cache
@@ -26,7 +26,9 @@ State: TypeAlias = Any
 """Anything hashable. None is the state from which nothing is accepted."""
 
 
-class Acceptor(ABC):
+class Acceptor:
+    """It is no `ABC`, which would slow each test of a class in the passes over an expression."""
+
     alphabet: Alphabet
 
     @abstractmethod

@@ -39,7 +39,7 @@ _WORTH_EXACT_ENDS, _WORTH_IT_AT_A_TIE = 5000, 1000
 """An exact search that proves anything takes about the first, and the smallest take the second."""
 _AHEAD_AT_A_TIE = 32
 """The fraction of the budget up to which an exact search may get ahead of the grids."""
-_AFTER_A_WITNESS = 16
+_AFTER_A_WITNESS = 8
 """Once there is a witness, finer grids can only shorten it, and get this fraction of the budget."""
 
 
