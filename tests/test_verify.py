@@ -133,6 +133,12 @@ def test_a_short_witness_among_numbers_that_no_float_holds():
     assert (verdict.witness, verdict.shortest) == (("1", "1", "0"), True)
 
 
+def test_long_numbers_use_up_the_steps_of_short_words():
+    source, limits = model("v = v*2**60000 + 1", [0], v=0), oneann.Limits(max_steps=200_000)
+    verdict = oneann.verify(source, limits, never="^.* [v == 2]")
+    assert verdict.holds or verdict.agree_up_to < 20
+
+
 def test_a_tolerance_on_the_leak():
     claim = "[alarm and x == 0]{10}"
     assert oneann.verify(ALARM, never=claim, constants={"leak": "0.87+-0.005"})

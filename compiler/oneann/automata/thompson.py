@@ -143,7 +143,7 @@ class _Builder:
                 case Repetition(inner=inner, least=least, most=most):
                     key = self.shape(inner), least, most
                 case Union(parts=parts) | Concatenation(parts=parts):
-                    key = type(core), tuple(map(self.shape, parts))
+                    key = isinstance(core, Union), tuple(map(self.shape, parts))
             self.known_shapes[id(language)] = self.shapes(key)
         return self.known_shapes[id(language)]
 

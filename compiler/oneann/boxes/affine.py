@@ -23,12 +23,12 @@ from oneann.boxes.simplex import Tableau, maximise_least, new_tableau
 from oneann.boxes.stepping import copy
 from oneann.boxes.system import Machine, stepped
 from oneann.machines.program import Reading
+from oneann.support.errors import LimitError
 from oneann.support.kernels import DONE, PAUSED, Array, Buffer, helper, kernel
 from oneann.support.limits import Budget
 
-MOST_INPUTS = 128
-"""On one path. Solving takes their number cubed, and the paths are too many long before that."""
-
+_MOST_NUMBERS = 1 << 17
+"""In the forms of one path. Solving cannot be paused, and then takes under a second."""
 _ROUNDING = 2.0**-50
 """Above the relative error of one product and one addition, with those of a weight's float, of
 what an end stands for, and of the bound itself."""
@@ -62,6 +62,8 @@ def solved_words(
     symbols = np.full(nodes, -1)
     symbols[len(encoding.variables) + np.array(real)] = range(len(real))
     size, most = length * len(real), length * len(encoding.tested) + len(system.start)
+    if (nodes + length * len(encoding.variables) + most + size) * size > _MOST_NUMBERS:
+        raise LimitError("a path has too many inputs and tests to solve for")
     space = _Space(
         symbols,
         forms=np.empty(nodes * (size + 2)),

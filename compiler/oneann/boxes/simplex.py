@@ -14,8 +14,8 @@ from oneann.support.kernels import Buffer, helper
 
 _TINY = 1e-11
 """A smaller pivot or gain is taken for a rounding error."""
-_PIVOTS_A_ROW = 4
-"""Solving takes under one, so past this it is cycling."""
+_PIVOTS_A_COLUMN = 8
+"""Solving takes one or two, so past this it is likely to be cycling."""
 
 
 class Tableau(NamedTuple):
@@ -92,7 +92,7 @@ def maximise_least(tableau: Tableau, functions: Buffer, count: int, enough: floa
     width, rows, pivots = size + 2, count + size, 0
     gains = rows * width
     first = _fill(tableau, functions, count)
-    while pivots < _PIVOTS_A_ROW * rows and not first + entries[gains + size + 1] > enough:
+    while pivots < _PIVOTS_A_COLUMN * width and not first + entries[gains + size + 1] > enough:
         column, row, nearest = 0, -1, inf
         for j in range(size + 1):
             column = j if entries[gains + j] < entries[gains + column] else column

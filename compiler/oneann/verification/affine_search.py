@@ -7,7 +7,7 @@ boxes would give the same path many times.
 from collections.abc import Iterator
 from functools import cached_property
 
-from oneann.boxes.affine import MOST_INPUTS, solved_words
+from oneann.boxes.affine import solved_words
 from oneann.boxes.distances import Distances
 from oneann.boxes.guided import Walks
 from oneann.boxes.letters import Samples, with_whole_ranges
@@ -46,8 +46,6 @@ class AffineSearch:
         """A witness, and bounds on its length, go to `known`."""
         with budget.share(effort) as share:
             while (length := max(self._tried, known.cleared) + 1) < known.best_length:
-                if length * len(self._real) > MOST_INPUTS:
-                    return
                 is_clear = self._samples.is_complete and length == known.cleared + 1
                 for run in self._candidates(length, share):
                     if self._question.is_broken_by(run):

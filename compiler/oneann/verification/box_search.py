@@ -117,9 +117,8 @@ class BoxSearch:
         if not known.best and effort >= _WORTH_STARTING:
             self._random_search.search(known, budget, effort, precision)
         if self._affine and not self._is_measuring and (known.best or effort >= _WORTH_STARTING):
-            self._affine.search(
-                known, budget, effort + (_WORTH_SOLVING + effort) * bool(known.best)
-            )
+            solving = _WORTH_SOLVING + 2 * effort if known.best else effort
+            self._affine.search(known, budget, solving)
         has_met_a_tie = any(each and each.has_met_a_tie for each in (self._guided, self._affine))
         if not known.best and (has_met_a_tie or effort >= _WORTH_EXACT_ENDS):
             yield self._proved_exactly(self._exact_effort(has_met_a_tie))

@@ -90,13 +90,13 @@ def _candidates(
     cost = 1 + len(program.nodes) // _NODES_A_STEP
     start: list[Ends] | None = list(map(fixed.ends, Run([]).start(program)))
     word: list[Letter] = []
-    stack = [(start, {0}, iter(letters))]
+    stack = [(start, {0}, iter(letters), 0)]
     while stack:
-        before, states, untried = stack[-1]
+        before, states, untried, bits = stack[-1]
         if (letter := next(untried, None)) is None:
             stack.pop()
             continue
-        budget.spend(cost + len(states))
+        budget.spend(cost + len(states), bits)
         word[len(stack) - 1 :] = [letter]
         found = None if before is None else fixed.step(before, letter)
         following = {
@@ -110,4 +110,7 @@ def _candidates(
             yield Run(word.copy())
         elif following := following - {BROKEN}:
             after = found and [found[variable.after] for variable in program.variables]
-            stack.append((after, following, iter(letters)))
+            bits = max(
+                [(abs(low) | abs(high)).bit_length() for low, high in after or ()], default=0
+            )
+            stack.append((after, following, iter(letters), bits))
