@@ -1,6 +1,8 @@
 """`verify`, against known answers, Python's re and Z3."""
 
+import gc
 import pickle
+import weakref
 from fractions import Fraction
 from random import Random
 
@@ -137,6 +139,18 @@ def test_long_numbers_use_up_the_steps_of_short_words():
     source, limits = model("v = v*2**60000 + 1", [0], v=0), oneann.Limits(max_steps=200_000)
     verdict = oneann.verify(source, limits, never="^.* [v == 2]")
     assert verdict.holds or verdict.agree_up_to < 20
+
+
+def test_claims_leave_nothing_behind():
+    """What is remembered of a model serves each claim alike, and goes with the model."""
+    source, claims = model("v = v/2 + x", v=0), ["[v > 1.5]", "[v > 2]", "[v == 1/3]", "[v > 1.9]"]
+    verdicts = [oneann.verify(source, never=claim) for claim in claims]
+    assert verdicts == [oneann.verify(model("v = v/2 + x", v=0), never=claim) for claim in claims]
+    assert [len(each.witness or ()) for each in verdicts] == [3, 0, 0, 5]
+    program = weakref.ref(source.program)
+    del source
+    gc.collect()
+    assert program() is None
 
 
 def test_a_tolerance_on_the_leak():

@@ -83,11 +83,11 @@ def template(
         return Template(pattern(source.removeprefix(_PATTERN), letters, textbook=textbook))
     if isinstance(source, str | os.PathLike):
         return Template(read_file(source, letters), str(source), letters, morphism)
+    if isinstance(source, Language):
+        return Template(source, "", letters, morphism)
     if is_from_automata_lib(source):
-        source = from_automata(source)
-    if not isinstance(source, Language):
-        raise InputError(f"{quoted(source)} is not a source: give a path, re:PATTERN or a language")
-    return Template(source, "", letters, morphism)
+        return Template(from_automata(source), "", letters, morphism)
+    raise InputError(f"{quoted(source)} is not a source: give a path, re:PATTERN or a language")
 
 
 def check_used(

@@ -1,7 +1,7 @@
 """A monitor: a finite automaton that watches the steps of a program for a broken claim."""
 
 from collections.abc import Mapping, Sequence
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,9 @@ BROKEN = -1
 """The target of an edge that breaks the claim."""
 ALWAYS = -1
 """The condition of an edge that any step may take."""
+
+Edges = list[list[tuple[int, int]]]
+"""By state and class, each condition and target."""
 
 
 class Monitor(NamedTuple):
@@ -29,6 +32,10 @@ class Monitor(NamedTuple):
     """For a program with one input, the class of each level. Empty if all are in class 0."""
     classes: int
     states: int
+
+    def edges(self) -> Edges:
+        pairs = list(zip(self.conditions.tolist(), self.targets.tolist(), strict=True))
+        return [pairs[first:end] for first, end in pairwise(self.first_edges.tolist())]
 
     def renumbered(self, numbers: Mapping[int, int]) -> "Monitor":
         """With each condition at its new node."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial, reduce
-from itertools import compress, pairwise
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -71,13 +71,12 @@ def conditions_holding(program: Program, watching: Monitor, run: Run) -> list[li
 
 
 def _replay(program: Program, watching: Monitor, run: Run) -> bool:
-    conditions, targets = watching.conditions.tolist(), watching.targets.tolist()
     steps = conditions_holding(program, watching, run)
     # Backwards, because few states lead to the break, while a long run may start many stretches.
     incoming: dict[int, list[tuple[int, int]]] = {}
-    for source, ends in enumerate(pairwise(watching.first_edges.tolist())):
-        for edge in range(*ends):
-            incoming.setdefault(targets[edge], []).append((source, conditions[edge]))
+    for source, edges in enumerate(watching.edges()):
+        for condition, target in edges:
+            incoming.setdefault(target, []).append((source, condition))
     states = {BROKEN}
     for holding in map(set, reversed(steps)):
         states = {s for t in states for s, condition in incoming.get(t, ()) if condition in holding}

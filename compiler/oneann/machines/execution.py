@@ -8,10 +8,9 @@ one.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice
 
-from oneann.machines.fixed_point import Ends, FixedPoint
+from oneann.machines.fixed_point import Ends, fixed_point_of
 from oneann.machines.program import Before, Leaf, Letter, Node, Program
 from oneann.numbers.real import Real
 from oneann.support.errors import LimitError
@@ -97,10 +96,6 @@ class Execution:
         self.program = program
         self._start = start_values(program) if start is None else start
 
-    @cached_property
-    def _fixed(self) -> FixedPoint:
-        return FixedPoint(self.program)
-
     def accepts(self, letters: Sequence[Letter]) -> bool:
         assert self.program.output is not None
         last = [values[0] for values in self.run(letters, [self.program.output], len(letters) - 1)]
@@ -115,7 +110,7 @@ class Execution:
             for values in islice(exact_steps(program, exact, letters), max(first, 0), None):
                 yield [values[i] for i in wanted]
             return
-        fixed, afters = self._fixed, [variable.after for variable in program.variables]
+        fixed, afters = fixed_point_of(program), [variable.after for variable in program.variables]
         before, drift = list(map(fixed.ends, exact)), fixed.unit >> _DRIFT_BITS
         period = 1 + _NODES_A_REPORT // (1 + len(program.nodes))
         for time, letter in enumerate(letters):

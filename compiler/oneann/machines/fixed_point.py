@@ -38,7 +38,7 @@ _Rule: TypeAlias = Callable[[list[Ends], Sequence[Ends], Letter], Ends]
 
 class FixedPoint:
     def __init__(self, program: Program) -> None:
-        base = _of_base(program.base) if program.base else None
+        base = fixed_point_of(program.base) if program.base else None
         self.unit: int = base.unit if base else _unit(program)
         """What stands for 1."""
         known = base._rules if base else []
@@ -94,7 +94,7 @@ class FixedPoint:
         return lambda x, _, __: _inverse(x[node.operands[0]], unit)
 
 
-_of_base = remembered(FixedPoint)
+fixed_point_of = remembered(FixedPoint)
 
 
 def _unit(program: Program) -> int:
@@ -130,6 +130,10 @@ def _sum_rule(node: Sum, unit: int) -> _Rule:
     rounded = [i for i, (low, high) in zip(node.operands, weights, strict=True) if low < high]
     constant = _scaled(node.constant, unit * divisor)
 
+    if len(terms) == 1 and divisor == 1:  # as are most operands of tests, and each "not"
+        [(i, weight, falls)], (least, most), rises = terms, constant, not terms[0][2]
+        return lambda x, _, __: (least + weight * x[i][falls], most + weight * x[i][rises])
+
     def rule(found: list[Ends], _: Sequence[Ends], __: Letter) -> Ends:
         low, high = constant
         for i, weight, falls in terms:
@@ -139,7 +143,7 @@ def _sum_rule(node: Sum, unit: int) -> _Rule:
         for i in rounded:  # the true weight is up to 1 more
             low += min(found[i][0], 0)
             high += max(found[i][1], 0)
-        return (low, high) if divisor == 1 else (low // divisor, -(-high // divisor))
+        return low // divisor, -(-high // divisor)
 
     return rule
 

@@ -5,12 +5,12 @@ quickest way to a witness that is as short as the monitor allows.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import count, islice, pairwise, product
+from itertools import count, islice, product
 from math import inf
 
-from oneann.boxes.monitor import ALWAYS, BROKEN, Monitor
+from oneann.boxes.monitor import ALWAYS, BROKEN, Edges
 from oneann.claims.question import Question, Run
-from oneann.machines.fixed_point import Ends, FixedPoint
+from oneann.machines.fixed_point import Ends, fixed_point_of
 from oneann.machines.program import Input, Letter, Range
 from oneann.numbers.real import Real
 from oneann.support.limits import Budget
@@ -20,15 +20,12 @@ _MOST_LETTERS = 256
 """With more, the budget would not cover the words of two letters."""
 _NODES_A_STEP = 5
 
-_Edges = list[list[tuple[int, int]]]
-"""By state of the monitor, each condition and target."""
-
 
 def by_short_words(question: Question, known: Known, budget: Budget, longest: float = inf) -> None:
     """Each length in turn or, with a `longest`, only the first. What it shows goes to `known`."""
     program, monitor = question.program, question.monitor
     budget.spend((len(program.nodes) + 4 * len(monitor.targets)) // _NODES_A_STEP)
-    edges = _edges(monitor)
+    edges = monitor.edges()
     distances = _distances(edges)
     if 0 not in distances or distances[0] > longest:
         return
@@ -57,12 +54,7 @@ def _choices(each: Input) -> Sequence[int | Real]:
     return each.domain if isinstance(each.domain, Range) else [0, last, *range(1, last)][: last + 1]
 
 
-def _edges(monitor: Monitor) -> _Edges:
-    pairs = list(zip(monitor.conditions.tolist(), monitor.targets.tolist(), strict=True))
-    return [pairs[first:end] for first, end in pairwise(monitor.first_edges.tolist())]
-
-
-def _distances(edges: _Edges) -> dict[int, int]:
+def _distances(edges: Edges) -> dict[int, int]:
     """The fewest steps from each state to the break, whatever the conditions say."""
     sources: dict[int, list[int]] = {}
     for source, own in enumerate(edges):
@@ -79,14 +71,14 @@ def _distances(edges: _Edges) -> dict[int, int]:
 
 def _candidates(
     question: Question,
-    edges: _Edges,
+    edges: Edges,
     distances: dict[int, int],
     letters: list[Letter],
     length: int,
     budget: Budget,
 ) -> Iterator[Run]:
     """Each word that may break the claim. A bit that the fixed point cannot settle may be 1."""
-    program, fixed = question.program, FixedPoint(question.program)
+    program, fixed = question.program, fixed_point_of(question.program)
     cost = 1 + len(program.nodes) // _NODES_A_STEP
     start: list[Ends] | None = list(map(fixed.ends, Run([]).start(program)))
     word: list[Letter] = []
