@@ -60,7 +60,8 @@ def written_patterns(random):
         groups[f"random, of up to {states} states"] = [dfa for dfa in dfas if len(dfa) > 1]
     for name, dfas in groups.items():
         ours = geometric_mean(len(oneann.to_pattern(dfa)) for dfa in dfas)
-        theirs = geometric_mean(len(GNFA.from_dfa(dfa.to_automata()).to_regex()) for dfa in dfas)
+        texts = (GNFA.from_dfa(dfa.to_automata()).to_regex() or "ε" for dfa in dfas)
+        theirs = geometric_mean(map(len, texts))
         seconds = warm(lambda dfas=dfas: list(map(oneann.to_pattern, dfas))) / len(dfas)
         yield name, f"{ours:,.0f}", f"{theirs:,.0f}", ratio(theirs / ours), duration(seconds)
 

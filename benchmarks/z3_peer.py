@@ -13,7 +13,9 @@ import z3
 
 from oneann.boxes.monitor import ALWAYS, BROKEN
 from oneann.machines.execution import only_for
+from oneann.machines.program import Inverse, Lookup
 from oneann.machines.smtlib import SmtStep, applied
+from oneann.numbers.real import ZERO
 
 TIME_OUT = 20
 
@@ -49,7 +51,7 @@ class _Encoding:
     def __init__(self, program, monitor):
         read = sorted(set(monitor.conditions.tolist()) - {ALWAYS})
         named = replace(program, signals=dict(zip(read, read, strict=True)))
-        self.program, self.monitor = only_for(named, read), monitor
+        self.program, self.monitor = _without_division(only_for(named, read)), monitor
 
     def edges(self):
         """Each source, letter class, condition and target."""
@@ -84,6 +86,22 @@ class _Encoding:
             for a, b in _spans(sorted(set(states)))
         ]
         return applied("or", terms, "false")
+
+
+def _without_division(program):
+    """Spacer refuses a division. Each divisor here depends on one input's level, so its inverse is
+    a table."""
+
+    def tabulated(node):
+        if not isinstance(node, Inverse):
+            return node
+        divisor = program.nodes[node.operands[0]]
+        [lookup] = (program.nodes[operand] for operand in divisor.operands)
+        levels = range(len(program.inputs[lookup.input].domain))
+        values = (node.of([divisor.of([lookup.table.get(level, ZERO)])]) for level in levels)
+        return Lookup(lookup.input, dict(enumerate(values)))
+
+    return replace(program, nodes=tuple(map(tabulated, program.nodes)))
 
 
 def _integer(number):
@@ -183,4 +201,7 @@ def _checked(solver, lines, seconds, *assumptions):
     text, started = "\n".join(lines), time.perf_counter()
     solver.from_string(text)
     result = solver.check(*assumptions)
-    return str(result), time.perf_counter() - started
+    taken = time.perf_counter() - started
+    # A term that Spacer refuses is a fault of the encoding, and must not pass for a time-out.
+    assert result != z3.unknown or "Uninterpreted" not in solver.reason_unknown()
+    return str(result), taken
