@@ -146,6 +146,8 @@ def _components(graph: Mapping[_Cell, Sequence[Passage]]) -> list[set[_Cell]]:
     """The strongly connected components, each after all that it leads to."""
     import networkx as nx  # heavy, and a quick verdict does not get here
 
-    edges = nx.DiGraph({cell: list(map(_target, ways)) for cell, ways in graph.items()})
+    edges: nx.DiGraph[_Cell] = nx.DiGraph()
+    edges.add_nodes_from(graph)
+    edges.add_edges_from((cell, _target(way)) for cell, ways in graph.items() for way in ways)
     condensed = nx.condensation(edges)
     return [condensed.nodes[i]["members"] for i in nx.topological_sort(condensed)][::-1]
