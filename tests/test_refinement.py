@@ -19,6 +19,7 @@ from generators import (
     random_dfa,
 )
 from oneann import CutLanguage, Limits
+from oneann.automata.mealy import Mealy, move
 from oneann.automata.minimize import classes
 from oneann.automata.reachable import layer_starts, trimmed
 from oneann.backend import blocks, cells, gaps, schedule
@@ -81,6 +82,17 @@ def test_the_shortcut_through_minimisation_agrees_with_hopcroft(monkeypatch):
     assert sum(merging) >= 10
 
 
+def test_equivalent_cells_that_no_block_leads_to_need_no_full_comparison(monkeypatch):
+    # Cells 0 and 1 are equivalent blocks. The long block after them leads only to cell 1.
+    size = 1000
+    moves = [(move(2, 0), move(2, 0))] * 2
+    moves += [(move(cell + 1, 0), move(1, 1)) for cell in range(2, size - 1)]
+    moves += [(move(size - 1, 1), move(size - 1, 1))]
+    monkeypatch.setattr(blocks, "hopcroft", None)
+    found = blocks.equivalent_cells(Mealy(np.int32(moves)), np.array([0, 1, 2, size - 1]))
+    assert found.tolist() == [0, 0, *range(2, size)]
+
+
 def test_the_shortcut_on_either_engine(engine, monkeypatch):
     automata = [oneann.lower(network_of(interesting_spec(seed, PISOT))) for seed in range(30)]
     monkeypatch.setattr(blocks, "_FEW_CELLS", 10**9)
@@ -136,6 +148,25 @@ def test_absorbing_thresholds_keeps_the_language():
             for word in (random.choices(automaton.alphabet, k=k % 12) for k in range(100)):
                 assert simpler.accepts(word) == automaton.accepts(word), (seed, word)
     assert changed >= 10
+
+
+def test_a_threshold_is_absorbed_where_its_states_differ_only_far_away():
+    weights = {
+        "y": {"y": "1/root(x^3 - x^2 - x - 1, 1.8393)", "xa": "2/5", "xb": "1/10"},
+        "out": {"bias": "638/1055", "n0": "-1/5", "y": -1},
+        "n0": {"bias": "638/1055", "xb": "1/5", "n2": "-1/5", "y": -1},
+        "n2": {"bias": "-628/1055", "n0": "1/5", "y": 1},
+    }
+    network = oneann.Network(
+        inputs={"a": "xa", "b": "xb"},
+        weights=weights,
+        output="out",
+        analog="y",
+        schedule=[["n0", "n2"], ["y", "out"]],
+    )
+    automaton = oneann.lower(network)
+    dropped = set(automaton.thresholds) - set(absorbed(automaton).thresholds)
+    assert "417/1055" in {str(cut.point) for cut in dropped}
 
 
 def assert_cells_name_the_states(automaton, solution):

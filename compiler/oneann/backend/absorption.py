@@ -2,9 +2,9 @@
 
 The cuts of such a threshold separate nothing, and they can be as many as all the others.
 
-The thresholds part [0,1] into *zones*. Two control states act alike on a zone if each letter gives
-both the same output and update there, and takes them to states that act alike on every zone that
-the image meets. That is a bisimulation in which both runs hold the same value.
+The thresholds and a grid part [0,1] into *zones*. Two control states act alike on a zone if each
+letter gives both the same output and update there, and takes them to states that act alike on every
+zone that the image meets. That is a bisimulation in which both runs hold the same value.
 """
 
 from dataclasses import replace
@@ -14,11 +14,14 @@ from itertools import pairwise
 from oneann.machines.pieces import Affine, Piece, Step, piece_at
 from oneann.machines.register import RegisterAutomaton
 from oneann.middle.simplify import merged
-from oneann.numbers.intervals import BOTTOM, TOP, Interval, overlapping
+from oneann.numbers.intervals import BELOW, BOTTOM, TOP, Cut, Interval, overlapping
+from oneann.numbers.real import rational
 from oneann.support.numbering import Numbering
 from oneann.support.progress import report
 
-_MOST_PAIRS = 200
+_GRID = 64
+"""Without it an image meets zones so wide that they hold differences which no run gets near."""
+_MOST_PAIRS = 300
 """Of control states, each with a zone, in one comparison. Past that, the threshold just stays."""
 
 
@@ -28,19 +31,24 @@ def absorbed(automaton: RegisterAutomaton) -> RegisterAutomaton:
     The language stays, but a word may lead to another control state. With no such piece, the
     result is the argument.
     """
-    zones = [Interval(*ends) for ends in pairwise([BOTTOM, *automaton.thresholds, TOP])]
+    grid = (Cut(rational(i, _GRID), BELOW) for i in range(1, _GRID))
+    cuts = sorted({BOTTOM, *automaton.thresholds, *grid, TOP})
+    zones = [Interval(*ends) for ends in pairwise(cuts)]
 
     @cache
     def image(values: Interval, update: Affine) -> range:
         return overlapping(zones, values.image(*update))
 
     @cache
+    def pieces(state: int, zone: int) -> list[Piece]:
+        return [piece_at(step, zones[zone].lower) for step in automaton.steps[state]]
+
+    @cache
     def act_alike(left: int, right: int, start: range) -> bool:
         report("comparing control states", len(automaton.steps))
         pairs = Numbering(*((left, right, zone) for zone in start))
         for left, right, zone in pairs:
-            for steps in zip(automaton.steps[left], automaton.steps[right], strict=True):
-                one, other = (piece_at(step, zones[zone].lower) for step in steps)
+            for one, other in zip(pieces(left, zone), pieces(right, zone), strict=True):
                 if not _differ_only_in_target(one, other) or len(pairs) > _MOST_PAIRS:
                     return False
                 if one.target != other.target:

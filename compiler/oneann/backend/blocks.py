@@ -2,12 +2,12 @@
 
 A *block* is the cells between two neighbouring thresholds of one control state. Between any two
 cells of a block lies a cut, and the letters that made that cut carry the two, side by side, until
-they fall in different blocks of one control state. So if cells in different blocks of one control
-state are never equivalent, no two cells of one control state are.
+they fall in different blocks. Call it a *clash* if a letter takes two equivalent cells of one block
+into different blocks. With no clash, then, no two cells of one block are equivalent.
 
 Signatures some letters deep usually show that, however deep the cuts are. A letter maps a block
 monotonically, so signatures are constant on long *runs* of cells, and a round of Moore's algorithm
-costs a few binary searches a run. Cells that other control states may share are then compared.
+costs a few binary searches a run. Cells that other blocks may share are then compared.
 """
 
 from itertools import count
@@ -27,19 +27,12 @@ from oneann.support.slots import home, new_slots, occupant, occupy, probe
 _FEW_CELLS = 256
 """Hopcroft's algorithm takes less time on these than a few groupings of runs do."""
 _CELLS_A_RUN = 64
-"""Once each control state's cells are known to differ, deeper signatures only save comparisons.
+"""Once each block's cells are known to differ, deeper signatures only save comparisons.
 They stop when there is a run, in all rounds together, for this many cells."""
 _CELLS_A_NEEDED_RUN = 2
 """Until then they save Hopcroft's algorithm, which costs several runs a cell."""
 _LOOKAHEAD = 16
 """Rows ahead whose slots are prefetched."""
-
-
-class Blocks(NamedTuple):
-    """In ascending order; none is empty."""
-
-    starts: Array
-    states: Array
 
 
 class _Runs(NamedTuple):
@@ -52,11 +45,11 @@ class _Groups(NamedTuple):
     """By run. Equal outputs and signatures make a group, so equivalent cells share one."""
 
     numbers: Array
-    states: Array
+    blocks: Array
     is_shared: Array
     """Whether its group has a run in another block."""
     has_clash: bool
-    """Whether some group has runs in two blocks of one control state."""
+    """Whether the signatures leave room for one."""
 
 
 class _Parted(NamedTuple):
@@ -69,27 +62,27 @@ class _Parted(NamedTuple):
     """In those places, its position among the shared cells. Elsewhere it is 0."""
 
 
-def equivalent_cells(table: Mealy, blocks: Blocks) -> Array:
-    """The partition of the cells by their futures."""
-    labels = Mealy(table.moves[blocks.starts]).output_labels()
+def equivalent_cells(table: Mealy, block_starts: Array) -> Array:
+    """The partition of the cells by their futures. The blocks ascend, and none is empty."""
+    labels = Mealy(table.moves[block_starts]).output_labels()
     if len(set(labels.tolist())) == len(labels):
         return discrete(len(table))
     if len(table) <= _FEW_CELLS:
         return table.equivalent_rows()
-    runs, work = _Runs(np.append(blocks.starts, len(table)), labels), 0
+    runs, work = _Runs(np.append(block_starts, len(table)), labels), 0
     for depth in count(1):
         report("minimising", len(runs.signatures))
         runs = _deepened(table, runs)
         work += len(runs.signatures)
         is_last = work * _CELLS_A_NEEDED_RUN > len(table)
         if depth & (depth - 1) == 0 or is_last:  # grouping costs as much as several rounds
-            groups = _grouped(runs, blocks, labels)
+            groups = _grouped(table, runs, block_starts, labels)
             has_paid = not groups.is_shared.any() or work * _CELLS_A_RUN > len(table)
             if is_last or (has_paid and not groups.has_clash):
                 break
     if groups.has_clash:
         return hopcroft(table.targets, np.repeat(groups.numbers, np.diff(runs.starts)))
-    return _across_states(table, runs, groups)
+    return _across_blocks(table, runs, groups)
 
 
 def _deepened(table: Mealy, runs: _Runs) -> _Runs:
@@ -101,8 +94,8 @@ def _deepened(table: Mealy, runs: _Runs) -> _Runs:
     return _Runs(new.starts[: size + 1], new.signatures[:size])
 
 
-def _grouped(runs: _Runs, blocks: Blocks, labels: Array) -> _Groups:
-    block = np.searchsorted(blocks.starts, runs.starts[:-1], side="right") - 1
+def _grouped(table: Mealy, runs: _Runs, block_starts: Array, labels: Array) -> _Groups:
+    block = np.searchsorted(block_starts, runs.starts[:-1], side="right") - 1
     order = np.lexsort((runs.signatures, labels[block]))  # stable, so a group's blocks ascend
     signatures, ranked = runs.signatures[order], block[order]
     joins = (signatures[1:] == signatures[:-1]) & (labels[ranked[1:]] == labels[ranked[:-1]])
@@ -111,16 +104,35 @@ def _grouped(runs: _Runs, blocks: Blocks, labels: Array) -> _Groups:
     numbers[order] = np.cumsum(np.append(False, ~joins))
     is_shared = np.zeros(len(order), np.bool_)
     is_shared[numbers[order[1:][crosses]]] = True
-    clashes = crosses & (blocks.states[ranked[1:]] == blocks.states[ranked[:-1]])
-    return _Groups(numbers, blocks.states[block], is_shared[numbers], bool(clashes.any()))
+    is_apart = crosses | ~joins
+    firsts, lasts = order[np.append(True, is_apart)], order[np.append(is_apart, True)]
+    reach = _reach(table, runs, runs.starts[firsts], runs.starts[lasts + 1] - 1)
+    has_clash = (reach[order[:-1][crosses]] >= order[1:][crosses]).any()
+    return _Groups(numbers, block, is_shared[numbers], bool(has_clash))
 
 
-def _across_states(table: Mealy, runs: _Runs, groups: _Groups) -> Array:
-    """The partition, when no two cells of one control state are equivalent.
+def _reach(table: Mealy, runs: _Runs, firsts: Array, lasts: Array) -> Array:
+    """By run, the last run that one letter's image of one of these stretches spans with it.
+
+    A stretch goes from a first to a last cell of one block.
+    """
+    one, other = (_target_runs(table, runs, cells).ravel() for cells in (firsts, lasts))
+    reach = np.zeros(len(runs.signatures), np.intp)
+    np.maximum.at(reach, np.minimum(one, other), np.maximum(one, other))
+    return np.maximum.accumulate(reach)
+
+
+def _target_runs(table: Mealy, runs: _Runs, cells: Array) -> Array:
+    """By cell and letter."""
+    return np.searchsorted(runs.starts, target_of(table.moves[cells]), side="right") - 1
+
+
+def _across_blocks(table: Mealy, runs: _Runs, groups: _Groups) -> Array:
+    """The partition, when no two cells of one block are equivalent.
 
     Only the cells of shared groups can merge. Two of them are equivalent only if each letter takes
-    them to the very same cell, or to shared cells of different control states. The first kind of
-    edge becomes part of a label. Few of the second kind are left for Hopcroft's algorithm.
+    them to the very same cell, or to shared cells of different blocks. The first kind of edge
+    becomes part of a label. Few of the second kind are left for Hopcroft's algorithm.
     """
     leaders, shared = discrete(len(table)), np.flatnonzero(groups.is_shared)
     if not len(shared):
@@ -129,16 +141,15 @@ def _across_states(table: Mealy, runs: _Runs, groups: _Groups) -> Array:
     offsets = np.cumsum(sizes) - sizes
     cells = np.repeat((starts - offsets).astype(np.int32), sizes) + discrete(sizes.sum())
 
-    # By run and letter: whether the letter takes the run's group to several control states.
-    targets = target_of(table.moves[starts])
-    next_states = groups.states[np.searchsorted(runs.starts, targets, side="right") - 1]
+    # By run and letter: whether the letter takes the run's group to several blocks.
+    next_blocks, letters = groups.blocks[_target_runs(table, runs, starts)], table.moves.shape[1]
     _, firsts, group = np.unique(groups.numbers[shared], return_index=True, return_inverse=True)
-    diverges = np.zeros((len(firsts), targets.shape[1]), np.bool_)
-    np.logical_or.at(diverges, group, next_states != next_states[firsts[group]])
+    diverges = np.zeros((len(firsts), letters), np.bool_)
+    np.logical_or.at(diverges, group, next_blocks != next_blocks[firsts[group]])
 
     positions = np.full(len(table), -1, np.int32)
     positions[cells] = discrete(len(cells))
-    rows, inner = np.empty((2, len(cells), targets.shape[1]), np.int32)
+    rows, inner = np.empty((2, len(cells), letters), np.int32)
     cell_groups, found = np.repeat(group.astype(np.int32), sizes), np.empty(len(cells), np.int32)
     parted = _Parted(cell_groups, rows.ravel(), inner.ravel())
     _part_edges(table.moves.ravel(), cells, positions, diverges.ravel(), parted, found)

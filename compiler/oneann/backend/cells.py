@@ -7,7 +7,7 @@ import numpy as np
 from oneann.automata.mealy import Mealy, Unfolded
 from oneann.automata.minimize import discrete
 from oneann.automata.reachable import breadth_first
-from oneann.backend.blocks import Blocks, equivalent_cells
+from oneann.backend.blocks import equivalent_cells
 from oneann.backend.cuts import Cuts, Sorted
 from oneann.backend.solution import Cell, Solution, solution
 from oneann.numbers.intervals import TOP, Interval
@@ -42,9 +42,8 @@ class Cells:
 def minimized(cuts: Cuts, order: Sorted, table: Mealy, is_reached: Array) -> Cells:
     starts = np.sort(order.seed_cells)
     sizes = np.add.reduceat(is_reached, starts, dtype=np.int32)
-    states = np.cumsum(order.nodes[starts] < len(cuts.automaton.steps))
-    blocks = Blocks((np.cumsum(sizes) - sizes)[sizes > 0], states[sizes > 0])
-    leaders = equivalent_cells(table.restricted(is_reached), blocks)
+    block_starts = (np.cumsum(sizes) - sizes)[sizes > 0]
+    leaders = equivalent_cells(table.restricted(is_reached), block_starts)
     return Cells(cuts, order, is_reached, _among_all(leaders, is_reached))
 
 
