@@ -124,7 +124,7 @@ def _reach(table: Mealy, runs: _Runs, firsts: Array, lasts: Array) -> Array:
 
 def _target_runs(table: Mealy, runs: _Runs, cells: Array) -> Array:
     """By cell and letter."""
-    return np.searchsorted(runs.starts, target_of(table.moves[cells]), side="right") - 1
+    return np.asarray(runs.starts.searchsorted(target_of(table.moves[cells]), side="right") - 1)
 
 
 def _across_blocks(table: Mealy, runs: _Runs, groups: _Groups) -> Array:
