@@ -15,6 +15,8 @@ def with_tested_extremes(program: Program, watching: Monitor) -> tuple[Program, 
             a, b = (builder.read(numbers[operand]) for operand in node.operands)
             cases = (a, b) if isinstance(node, Greatest) else (b, a)
             numbers[position] = builder.node(builder.choice(builder.at_least(a, b), *cases))
+        elif all(numbers[operand] == operand for operand in node.operands):
+            numbers[position] = position
         else:
             numbers[position] = builder.copy(node, numbers)
     after = {variable.name: value_of(numbers[variable.after]) for variable in program.variables}

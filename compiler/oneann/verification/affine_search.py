@@ -4,10 +4,12 @@ It walks the coarsest boxes with each real input's whole range, as `boxes.affine
 boxes would give the same path many times.
 """
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import cached_property, partial
 
 from oneann.boxes.affine import solved_words
+from oneann.boxes.code import GREATEST, LEAST
 from oneann.boxes.distances import Distances
 from oneann.boxes.guided import Walks
 from oneann.boxes.letters import Samples, with_whole_ranges
@@ -21,8 +23,22 @@ from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 from oneann.verification.findings import Finding, Known
 
-_PLACES = 1, 2, 4, 8, 14
-"""An input is tried with so many decimals of its range, and the shortest that works is shown."""
+
+def _decimal(denominator: int, share: float) -> Real:
+    return rational(round(share * denominator), denominator)
+
+
+def _fraction(most: int, share: float) -> Real:
+    return rational(Fraction(share).limit_denominator(most))
+
+
+_ROUNDINGS = (
+    partial(_decimal, 10),
+    partial(_decimal, 100),
+    partial(_fraction, 10**5),  # for inputs that must meet a threshold exactly
+    partial(_decimal, 10**14),
+)
+"""Of each input's share of its range. The first that works is shown."""
 
 
 def can_be_affine(system: System) -> bool:
@@ -47,35 +63,38 @@ class AffineSearch:
         with budget.share(effort) as share:
             while (length := max(self._tried, known.cleared) + 1) < known.best_length:
                 is_clear = self._samples.is_complete and length == known.cleared + 1
-                for run in self._candidates(length, share):
-                    if self._question.is_broken_by(run):
-                        known.offer(Finding(run, "by solving for the inputs"))
-                        return
+                self._distances.extend(length, share)
+                for word, shares in solved_words(self._walks, self._distances.hulls, length, share):
+                    for run in self._roundings(word, shares):
+                        if self._question.is_broken_by(run):
+                            known.offer(Finding(run, "by solving for the inputs"))
+                            return
                     is_clear, self.has_met_a_tie = False, True
-                    share.spend(self._system.replay_steps(length))
+                    share.spend(len(_ROUNDINGS) * self._system.replay_steps(length))
                 known.clear(length if is_clear else 0)
                 self._tried = length
 
-    def _candidates(self, length: int, budget: Budget) -> Iterator[Run]:
-        self._distances.extend(length, budget)
-        for word, shares in solved_words(self._walks, self._distances.hulls, length, budget):
-            steps, tried = list(zip(self._samples.spelt(word), shares, strict=True)), None
-            for places in _PLACES:
-                if (run := Run([self._letter(*step, places) for step in steps])) != tried:
-                    yield (tried := run)
+    def _roundings(self, word: list[int], shares: Array) -> Iterator[Run]:
+        steps, tried = list(zip(self._samples.spelt(word), shares, strict=True)), None
+        for rounded in _ROUNDINGS:
+            if (run := Run([self._letter(*step, rounded) for step in steps])) != tried:
+                yield (tried := run)
 
-    def _letter(self, levels: Letter, shares: Array, places: int) -> Letter:
+    def _letter(self, levels: Letter, shares: Array, rounded: Callable[[float], Real]) -> Letter:
         """With each real input at a share of its range."""
         letter: list[int | Real] = list(levels)
         for number, share in zip(self._real, shares.tolist(), strict=True):
             domain = self._question.program.inputs[number].domain
             assert isinstance(domain, Range)
             low, high = domain
-            letter[number] = low + (high - low) * rational(round(share * 10**places), 10**places)
+            letter[number] = low + (high - low) * rounded(share)
         return tuple(letter)
 
     @cached_property
     def _system(self) -> System:
+        code = self._coarsest.system.machine.code
+        if {LEAST, GREATEST}.isdisjoint(code.kinds[code.denominators == 0].tolist()):
+            return self._coarsest.system
         return system_of(*with_tested_extremes(self._question.program, self._question.monitor))
 
     @cached_property

@@ -32,7 +32,7 @@ _AFTER_A_BREAK = 3
 times the effort. In many variables they can spread far, and a finer grid is then cheaper. So once
 that has failed, they get only the effort itself."""
 _WORTH_STARTING = 250
-"""Random runs and solving for inputs take about so many steps to get ready."""
+"""Random runs take about so many steps to get ready."""
 _WORTH_SOLVING = 4000
 """With so many, solving for inputs mostly shows whether a short witness is a shortest."""
 _WORTH_EXACT_ENDS, _WORTH_IT_AT_A_TIE = 5000, 1000
@@ -116,7 +116,7 @@ class BoxSearch:
             yield self._guided.search(known, budget, effort)
         if not known.best and effort >= _WORTH_STARTING:
             self._random_search.search(known, budget, effort, precision)
-        if self._affine and not self._is_measuring and (known.best or effort >= _WORTH_STARTING):
+        if self._affine and not self._is_measuring:
             solving = _WORTH_SOLVING + 2 * effort if known.best else effort
             self._affine.search(known, budget, solving)
         has_met_a_tie = any(each and each.has_met_a_tie for each in (self._guided, self._affine))

@@ -63,16 +63,15 @@ def attempts(
     boxes, (early, first) = BoxSearch(question, known, limits), first_steps(limits)
     for steps in early, first:
         yield partial(boxes.search, steps)
-        if not known.best:
-            yield partial(_by_differences, question, known, replace(limits, max_steps=steps))
-    if not known.best:
-        yield lambda: _by_pulling_back(question, known, replace(limits, max_steps=first))
+        for method in _by_differences, _by_pulling_back:
+            if not known.best:
+                yield partial(method, question, known, replace(limits, max_steps=steps))
     yield from also
     yield lambda: boxes.search(limits.max_steps)
 
 
 def first_steps(limits: Limits) -> tuple[int, int]:
-    """For two turns each of boxes and differences. A proof by differences is far smaller."""
+    """For two turns of each method. Where the others apply, they are far quicker than boxes."""
     return 1 + limits.max_steps // FIRST_SHARE**2, 1 + limits.max_steps // FIRST_SHARE
 
 
