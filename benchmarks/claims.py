@@ -15,6 +15,8 @@ from oneann.machines.syntax import parsed
 from timing import duration, ratio, warm
 
 RANDOM_MODELS = 100
+_SHORT = 1
+"""Seconds. A run of Z3 below this is repeated with the machine to itself, as ours have it."""
 
 
 class Job(NamedTuple):
@@ -75,6 +77,9 @@ def table(random):
     with ThreadPoolExecutor(2) as pool:
         questions = zip(*(job.question for job in jobs), strict=True)
         theirs = list(pool.map(z3_peer.best_time, *questions, answers))
+    for i, seconds in enumerate(theirs):
+        if seconds < _SHORT:
+            theirs[i] = min(seconds, z3_peer.best_time(*jobs[i].question, answers[i]))
     yield (
         *("Claims", "Rows", "Undecided", "Median", "Longest", "Z3's median", "Z3 times out"),
         *("Faster by, geometric mean", "Least", "Rows under 2×"),

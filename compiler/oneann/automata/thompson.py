@@ -7,6 +7,7 @@ and any number of parts can go on from it.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -44,7 +45,8 @@ def thompson(language: Language, alphabet: Alphabet, solve: Solver, limits: Limi
         return language
     builder = _Builder(alphabet, solve, limits)
     end = builder.append(language, 0)
-    edges = np.concatenate([np.array(builder.edges, np.int32).reshape(-1, 3), *builder.blocks])
+    edges = np.fromiter(chain.from_iterable(builder.edges), np.int32).reshape(-1, 3)
+    edges = np.concatenate([edges, *builder.blocks]) if builder.blocks else edges
     return Nfa(alphabet, builder.states, (0,), (end,), edges)
 
 
@@ -163,7 +165,7 @@ class _Builder:
         ends = [start]
         for _ in range(most - least):
             ends.append(self.append(inner, ends[-1]))
-        return self.new_state(*ends)
+        return ends[0] if len(ends) == 1 else self.new_state(*ends)
 
     def embed(self, nfa: Nfa, names: Sequence[str], start: int) -> int:
         """Copy an automaton in, with its letters renamed."""

@@ -1,7 +1,7 @@
 """A monitor: a finite automaton that watches the steps of a program for a broken claim."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise, repeat
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +45,8 @@ class Monitor(NamedTuple):
 
 def monitor(states: int, edges: Sequence[tuple[int, int, int]]) -> Monitor:
     """From each edge's source, in ascending order, condition and target. It ignores the letters."""
-    sources, conditions, targets = np.array(list(zip(*edges, strict=True)) or [()] * 3, np.int64)
+    table = np.fromiter(chain.from_iterable(edges), np.int64)
+    sources, conditions, targets = table.reshape(-1, 3).T.copy()
     first_edges = sources.searchsorted(np.arange(states + 1))
     return Monitor(first_edges, conditions, targets, np.zeros(0, np.int64), 1, states)
 
