@@ -135,6 +135,11 @@ def test_an_alarm_with_a_slow_leak(leak):
     assert oneann.classify(alarm(leak)).verdict == "not regular"
 
 
+def test_a_long_way_into_an_overlap_is_one_sample():
+    proof = oneann.classify(network_of(leaky_spec(1397348936))).proof
+    assert sum(len(sample.letters) for sample in proof.samples) > 10 * len(proof.samples)
+
+
 def test_the_samples_of_a_slow_leak_enclose_their_exact_values():
     network = alarm("0.999")
     automaton, samples = oneann.lower(network), oneann.classify(network).proof.samples

@@ -98,6 +98,12 @@ def test_a_witness_that_needs_an_input_between_the_samples(engine):
     assert 0.311 < first < 0.312 and first / 2 + second < -0.04 and -first - 3 * second < 0.31
 
 
+def test_a_witness_whose_inputs_must_meet_a_threshold_exactly():
+    source = model("u = u/2 + x\nv = v/3 - 3*x", {"from": -1, "to": 1}, u=0, v=0)
+    verdict = oneann.verify(source, never="[u + v == 2/7] [u - v == 1/3]")
+    assert (verdict.witness, verdict.shortest) == (("-1/7", "23/168"), True)
+
+
 def test_a_claim_whose_break_leads_back_to_no_start():
     """No box of floats keeps v from 0, but only v = 0 leads there."""
     source = model("v = v/3 + x\nw = w/2 + x\nz = z/5 + w", v="1/2", w=0, z=0)

@@ -106,7 +106,7 @@ def _grouped(table: Mealy, runs: _Runs, block_starts: Array, labels: Array) -> _
     is_shared[numbers[order[1:][crosses]]] = True
     is_apart = crosses | ~joins
     firsts, lasts = order[np.append(True, is_apart)], order[np.append(is_apart, True)]
-    reach = _reach(table, runs, runs.starts[firsts], runs.starts[lasts + 1] - 1)
+    reach = _reach(table, runs, firsts, lasts)
     has_clash = (reach[order[:-1][crosses]] >= order[1:][crosses]).any()
     return _Groups(numbers, block, is_shared[numbers], bool(has_clash))
 
@@ -114,16 +114,17 @@ def _grouped(table: Mealy, runs: _Runs, block_starts: Array, labels: Array) -> _
 def _reach(table: Mealy, runs: _Runs, firsts: Array, lasts: Array) -> Array:
     """By run, the last run that one letter's image of one of these stretches spans with it.
 
-    A stretch goes from a first to a last cell of one block.
+    A stretch goes from a first to a last run of one block.
     """
-    one, other = (_target_runs(table, runs, cells).ravel() for cells in (firsts, lasts))
+    one = _target_runs(table, runs, runs.starts[:-1]).take(firsts, axis=0).ravel()
+    other = _target_runs(table, runs, runs.starts[1:] - 1).take(lasts, axis=0).ravel()
     reach = np.zeros(len(runs.signatures), np.intp)
     np.maximum.at(reach, np.minimum(one, other), np.maximum(one, other))
     return np.maximum.accumulate(reach)
 
 
 def _target_runs(table: Mealy, runs: _Runs, cells: Array) -> Array:
-    """By cell and letter."""
+    """By cell and letter. It is several times as quick on cells that ascend."""
     return np.asarray(runs.starts.searchsorted(target_of(table.moves[cells]), side="right") - 1)
 
 

@@ -5,7 +5,7 @@ inwards. Only the part of a guard between two reachable values is used. That mak
 dense in the cover, with two samples a piece. It costs a sort of the intervals' images.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import floor
 from typing import NamedTuple
@@ -80,7 +80,7 @@ def branch(source: int, letter: int, piece: Piece, low: Real, high: Real) -> Bra
 
 
 def sampled_branches(
-    automaton: RegisterAutomaton, samples: Iterable[Sample], budget: Budget
+    automaton: RegisterAutomaton, samples: Sequence[Sample], budget: Budget
 ) -> list[Branch]:
     """Each piece, between the least and the greatest sample in its guard."""
     reached, branches = enclosures(automaton, samples, budget), []

@@ -4,7 +4,7 @@ After n letters an exact value has O(n) bits, and a leak near 1 needs a great ma
 numbers are rounded outwards, and a loop that is read n times is raised to its power by squaring.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import floor
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from oneann.machines.register import RegisterAutomaton
 from oneann.numbers.intervals import Interval, closed, point
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.limits import Budget
+from oneann.support.progress import report
 
 EXACT_BITS = 256
 """Shorter numbers are not rounded, so a short word can still meet a threshold exactly."""
@@ -27,15 +28,17 @@ class Enclosure(NamedTuple):
 
 
 def enclosures(
-    automaton: RegisterAutomaton, samples: Iterable[Sample], budget: Budget
+    automaton: RegisterAutomaton, samples: Sequence[Sample], budget: Budget
 ) -> list[Enclosure]:
     """One for the start, and one for each sample. The register contracts."""
+    # All at once, so that samples which are too many are refused before any is enclosed.
+    budget.spend(sum(2 * (len(letters) + times.bit_length()) for _, letters, times in samples))
     found = [Enclosure(0, point(ZERO))]
     for parent, letters, times in samples:
+        report(budget.activity, len(found))
         require(0 <= parent < len(found), "a sample's parent is no earlier sample")
         require(letters and times > 0, "a sample reads no letter")
         require_letters(automaton, letters)
-        budget.spend(2 * (len(letters) + times.bit_length()))
         if times == 1:
             found.append(_after_word(automaton, found[parent], letters))
         else:

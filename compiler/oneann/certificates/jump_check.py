@@ -88,7 +88,7 @@ def targets(
 
 def check_samples(
     automaton: RegisterAutomaton,
-    samples: Iterable[Sample],
+    samples: Sequence[Sample],
     wanted: Iterable[tuple[int, Interval]],
     budget: Budget,
 ) -> None:

@@ -30,7 +30,7 @@ _DOUBT = 1 << 48
 _LONGEST_LOOP = 12
 """Each step looks this far back for a loop, which is past most networks' control states."""
 _LONGEST_PATH = 20_000
-"""Letters from a sample into a target. Each is an entry of the proof."""
+"""Letters from a sample into a target. The checker follows each."""
 _CHEAP_STEPS = 4
 """Steps in fixed point that count as one on exact numbers."""
 
@@ -83,7 +83,7 @@ class Samples:
         # A step moves y by about 1 − |w|. At the first resolution, 64, this is a quarter of that.
         self._narrowest = 1 + min(16 * (_ONE - abs(self._slope)), _ONE // 2) // resolution
         self._leading_bits = resolution.bit_length() - 3
-        self._fixed_windows: dict[int, list[tuple[int, int, Window]]] = {}
+        self._fixed_windows: dict[int, list[tuple[int, int, int, Window]]] = {}
         self.nodes = [_Node(0, 0, Sample(0, ()))]
         for _ in self._explore():
             self._ordered = sorted((n.state, n.value, i) for i, n in enumerate(self.nodes))
@@ -193,17 +193,20 @@ class Samples:
                 return None
             seen.add((state, low, high))
             if state not in fixed:
-                fixed[state] = [(_fixed(w.low), _fixed(w.high), w) for w in windows[state]]
+                fixed[state] = [
+                    (_fixed(w.low), _fixed(w.high), _fixed(w.offset), w) for w in windows[state]
+                ]
             self._budget.spend(1 + len(fixed[state]) // _CHEAP_STEPS)
-            start, end, window = max(fixed[state], key=lambda w: min(w[1], high) - max(w[0], low))
-            ends, offset = (max(start, low), min(end, high)), _fixed(window.offset)
-            low, high = sorted(((y - offset) << _BITS) // self._slope for y in ends)
+            widest = max(fixed[state], key=lambda w: min(w[1], high) - max(w[0], low))
+            start, end, offset, window = widest
+            ends = max(start, low), min(end, high)
+            low, high = sorted([((y - offset) << _BITS) // self._slope for y in ends])
             state = window.source
             letters.append(window.letter)
-        for letter in reversed(letters):  # only the way to these nodes is ever read
-            self.nodes.append(_Node(-1, -1, Sample(node, (letter,))))
-            node = len(self.nodes) - 1
-        return node
+        if not letters:
+            return node
+        self.nodes.append(_Node(-1, -1, Sample(node, tuple(letters[::-1]))))  # only its way is read
+        return len(self.nodes) - 1
 
     def _within(self, state: int, low: int, high: int) -> int | None:
         at = bisect_right(self._ordered, (state, low + _DOUBT))
@@ -221,7 +224,7 @@ class Samples:
                 node = self.nodes[node].sample.parent
         numbers = {node: number for number, node in enumerate(sorted(kept))}
         samples = (self.nodes[node].sample for node in numbers if node)
-        return tuple(sample._replace(parent=numbers[sample.parent]) for sample in samples)
+        return tuple(Sample(numbers[parent], letters, times) for parent, letters, times in samples)
 
 
 def _piece(step: _Step, value: int) -> int | None:
