@@ -405,6 +405,21 @@ def test_the_commands_write_and_check(cli, tmp_path):
     assert "this is no certificate" in cli("check", path).err
 
 
+@pytest.mark.parametrize(
+    ("heading", "message"),
+    [
+        ({}, 'needs a "format"'),
+        ({"format": "2"}, "Expected `int`, got `str`"),
+        ({"format": 3}, "reads up to format 2: upgrade oneann"),
+    ],
+)
+def test_a_wrong_format_number_is_named(heading, message, tmp_path):
+    data = {key: value for key, value in json.loads(written("never")).items() if key != "format"}
+    (path := tmp_path / "proof.json").write_text(json.dumps(data | heading))
+    with pytest.raises(oneann.InputError, match=message):
+        oneann.check(path)
+
+
 def test_a_format_that_cannot_hold_the_answer_does_not_lose_it(cli, tmp_path):
     path = tmp_path / "c.smt2"
     outcome = cli("classify", ALARM, "--certificate", path)

@@ -164,7 +164,7 @@ class Certificate(_Record, kw_only=True):
 
 class _Heading(msgspec.Struct):
     kind: Any = None
-    format: Any = None
+    format: int = 0
 
 
 def read_certificate(data: bytes) -> Certificate:
@@ -173,11 +173,12 @@ def read_certificate(data: bytes) -> Certificate:
         heading = msgspec.json.decode(text, type=_Heading)
         if heading.kind != "certificate":
             raise InputError("this is no certificate: write one with --certificate FILE.json")
-        if heading.format not in range(1, FORMAT + 1):
-            is_later = isinstance(heading.format, int) and heading.format > FORMAT
+        if heading.format < 1:
+            raise InputError('this certificate needs a "format" of 1 or more')
+        if heading.format > FORMAT:
             raise InputError(
                 f"this certificate has format {quoted(heading.format)}, and this release reads "
-                f"up to format {FORMAT}{': upgrade oneann' * is_later}"
+                f"up to format {FORMAT}: upgrade oneann"
             )
         return msgspec.json.decode(text, type=Certificate)
     except msgspec.DecodeError as error:
