@@ -61,6 +61,12 @@ def test_the_gallery(name, verdict, reason):
     assert pickle.loads(pickle.dumps(found)) == found
 
 
+def test_a_jump_whose_sides_part_only_at_a_later_tie():
+    """From 3/4, y saturates on one side only. Both sides then stay near 1/2, which leads to 1/6."""
+    network = accumulator("-2/3", "5/6", "1/2", "1/6", schedule=[["y", "out"]])
+    assert oneann.classify(network).regular is False
+
+
 def test_a_negative_pisot_base_is_theorem_6():
     text = (FIXTURES / "figure1.toml").read_text().replace('"1/3"', '"-1/phi"')
     assert oneann.classify(oneann.loads(text)).reason.startswith("By Theorem 6")

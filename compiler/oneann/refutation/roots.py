@@ -49,7 +49,7 @@ def separating_word(
     automaton: RegisterAutomaton, state: int, pair: tuple[Cut, Cut], fineness: int, budget: Budget
 ) -> tuple[int, ...] | None:
     """It is accepted from one of the two values only. Breadth-first on both at once,
-    going on from one pair in each small box."""
+    going on from one pair in each small box and with each pair of sides: those decide at a tie."""
     start = [(state, y) for y in pair]
     queue: list[tuple[list[tuple[int, Cut]], tuple[int, ...]]] = [(start, ())]
     seen = set()
@@ -62,7 +62,7 @@ def separating_word(
             if pieces[0].output != pieces[1].output:
                 return (*word, letter)
             after = [(p.target, moved(p, y)) for p, (_, y) in zip(pieces, sides, strict=True)]
-            box = tuple((q, floor(y.point * fineness)) for q, y in after)
+            box = tuple((q, floor(y.point * fineness), y.side) for q, y in after)
             if after[0] != after[1] and box not in seen:
                 seen.add(box)
                 queue.append((after, (*word, letter)))
