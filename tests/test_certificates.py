@@ -2,9 +2,11 @@
 
 import copy
 import json
+import os
 import re
 import shutil
 import subprocess
+import sys
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -418,6 +420,16 @@ def test_a_wrong_format_number_is_named(heading, message, tmp_path):
     (path := tmp_path / "proof.json").write_text(json.dumps(data | heading))
     with pytest.raises(oneann.InputError, match=message):
         oneann.check(path)
+
+
+def test_a_certificate_does_not_depend_on_the_hashes_of_its_process(tmp_path):
+    claim = "(. | [alarm] | [average > 0.5] | [x == 1]) [alarm and x == 0]{10}"
+    command = [sys.executable, "-m", "oneann", "verify", FIXTURES / "models" / "alarm.toml"]
+    for seed in "123":
+        options = ["--never", claim, "--certificate", path := tmp_path / f"{seed}.json"]
+        subprocess.run([*command, *options], env=os.environ | {"PYTHONHASHSEED": seed}, check=True)
+        assert oneann.check(path).valid
+        assert path.read_bytes() == (tmp_path / "1.json").read_bytes()
 
 
 def test_a_format_that_cannot_hold_the_answer_does_not_lose_it(cli, tmp_path):

@@ -80,6 +80,8 @@ def test_a_sweep_goes_on_from_its_csv(tmp_path):
         ("fails", "breaks the claim: never [alarm and x == 0]{9}"),
         ("real-input", "keeps the claim: never [u > 1.2 and v > 0]"),
         ("holes", "keeps the claim: never [v <= 0] .? [w > 1]"),
+        ("branches", "keeps the claim: never ([x == 0]){2} [x == 0] (.){0,3}"),
+        ("antichains", "A is a subset of B"),
         ("minimal-dfa", "the DFA with 31 states is its minimal DFA"),
         ("not-regular", "is not regular"),
     ],

@@ -3,6 +3,8 @@
 Each part is read from a given state, and gives the state where it ends. No part adds an edge into
 the state that it starts from, so the words that reach a state never change once it is returned,
 and any number of parts can go on from it.
+
+Saved certificates name these states by number, so the numbering must stay as it is.
 """
 
 from collections import Counter, defaultdict
@@ -76,8 +78,9 @@ class _Builder:
             raise self.limits.reached("max_states", "the expression's automaton is too large")
         if isinstance(language, Letters):  # most parts are, and other tests of a class are slow
             end = self.new_state()
-            for letter in language.members:
-                self.edges.append((start, self.index[letter], end))
+            # A set's own order differs between processes, and that of a monitor's states follows.
+            for letter in sorted(map(self.index.__getitem__, language.members)):
+                self.edges.append((start, letter, end))
             return end
         match language := unwrapped(language):
             case Letters():
@@ -165,7 +168,7 @@ class _Builder:
         ends = [start]
         for _ in range(most - least):
             ends.append(self.append(inner, ends[-1]))
-        return ends[0] if len(ends) == 1 else self.new_state(*ends)
+        return self.new_state(*ends)
 
     def embed(self, nfa: Nfa, names: Sequence[str], start: int) -> int:
         """Copy an automaton in, with its letters renamed."""

@@ -89,7 +89,7 @@ def stretch_monitor(
     """It breaks when the NFA accepts a stretch of one step or more.
 
     `condition_of` gives the bit that says that a step is one of some letters. Its second argument
-    is whether the edge breaks the claim.
+    is whether the edge breaks the claim. Saved certificates rely on the order of the states.
     """
     final, outgoing = frozenset(nfa.accepting), nfa.outgoing
     found: dict[int, tuple[bool, dict[int, list[int]]]] = {}
