@@ -63,8 +63,7 @@ def after(automaton: RegisterAutomaton, word: Word, budget: Budget) -> Configura
 def only_move(automaton: RegisterAutomaton, state: int, letter: int, values: Interval) -> Piece:
     """A piece with the target and the update that the letter has on all these values."""
     met = [p for p in automaton.step(state, letter) if not p.guard.meet(values).is_empty]
-    is_alike = len(met) == 1 or len({(p.target, p.update) for p in met}) == 1
-    require(is_alike, "a letter moves values differently")
+    require(len({(p.target, p.update) for p in met}) == 1, "a letter moves values differently")
     return met[0]
 
 

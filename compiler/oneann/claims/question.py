@@ -92,28 +92,30 @@ def stretch_monitor(
     is whether the edge breaks the claim. Saved certificates rely on the order of the states.
     """
     final, outgoing = frozenset(nfa.accepting), nfa.outgoing
-    found: dict[int, tuple[bool, dict[int, list[int]]]] = {}
 
-    def ahead(state: int) -> tuple[bool, dict[int, list[int]]]:
-        """Whether empty moves lead to acceptance, and then the letters that lead to each target."""
+    found: dict[int, tuple[bool, list[int]]] = {}
+
+    def ahead(state: int) -> tuple[bool, list[int]]:
+        """Whether empty moves lead to acceptance, and to which states that read a letter."""
         if state not in found:
             closure = nfa.closure(nfa.starts if state < 0 else [state])
-            letters: dict[int, list[int]] = {}
-            for member in closure:
-                for letter, targets in outgoing[member].items():
-                    for target in targets if letter != EMPTY_MOVE else ():
-                        letters.setdefault(target, []).append(letter)
-            found[state] = not final.isdisjoint(closure), letters
+            reading = [q for q in closure if len(outgoing[q]) > (EMPTY_MOVE in outgoing[q])]
+            found[state] = not final.isdisjoint(closure), reading
         return found[state]
 
     states = Numbering(-1)  # a state of the NFA that a letter leads to, or −1 for the start
     edges = [] if anchored else [(0, ALWAYS, 0)]
     for number, state in enumerate(states):
-        for target, labels in ahead(state)[1].items():
-            accepts, goes_on = ahead(target)
+        letters: dict[int, list[int]] = {}
+        for member in ahead(state)[1]:
+            for letter, targets in outgoing[member].items():
+                for target in targets if letter != EMPTY_MOVE else ():
+                    letters.setdefault(target, []).append(letter)
+        for target, labels in letters.items():
+            accepts, reading = ahead(target)
             if accepts:
                 edges.append((number, condition_of(frozenset(labels), True), BROKEN))
-            if goes_on:
+            if reading:
                 edges.append((number, condition_of(frozenset(labels), False), states(target)))
         if len(edges) > MAX_MONITOR_EDGES:
             raise too_large("the number of moves in the claim's automaton", MAX_MONITOR_EDGES)
