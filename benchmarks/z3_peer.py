@@ -11,10 +11,10 @@ from itertools import count, groupby
 
 import z3
 
-from oneann.boxes.monitor import ALWAYS, BROKEN
-from oneann.machines.execution import only_for
-from oneann.machines.program import Inverse, Lookup
-from oneann.machines.smtlib import SmtStep, applied
+from oneann.machines.claims.monitor import ALWAYS, BROKEN
+from oneann.machines.programs.execution import only_for
+from oneann.machines.programs.program import Inverse, Lookup
+from oneann.machines.programs.smtlib import SmtStep, applied
 from oneann.numbers.real import ZERO
 
 TIME_OUT = 20

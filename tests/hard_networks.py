@@ -8,8 +8,8 @@ from random import Random
 
 import oneann
 from generators import FIXTURES, interesting_spec
-from oneann.refutation.fine_covers import find_cover_proof
-from oneann.refutation.roots import breaks, jump_at
+from oneann.backend.refutation.fine_covers import find_cover_proof
+from oneann.backend.refutation.jump_points import breaks, jump_at
 from oneann.support.limits import Budget
 
 EXPANDING = [Fraction(w) for w in ("5/4", "4/3", "3/2", "5/3", "-3/2")]

@@ -153,7 +153,7 @@ def lines_of(statements):
 
 
 def model_of(spec):
-    from oneann.machines.model import Model
+    from oneann.machines.models.model import Model
 
     inputs = {
         name: {"from": domain[0], "to": domain[1]} if isinstance(domain, tuple) else domain

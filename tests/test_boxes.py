@@ -7,21 +7,21 @@ from random import Random
 import numpy as np
 import pytest
 
-from oneann.boxes.distances import Distances
-from oneann.boxes.ends import End
-from oneann.boxes.grid import Precision
-from oneann.boxes.monitor import no_claim
-from oneann.boxes.reaching import Goal
-from oneann.boxes.refining import Refinement
-from oneann.boxes.short_fractions import MOST_MULTIPLE, meaning, scale_for, short_product
-from oneann.boxes.simplex import maximise_least, new_tableau
-from oneann.boxes.system import stepped, system_of, take_image
-from oneann.claims.question import Run
-from oneann.claims.signals import Claim
-from oneann.machines.execution import start_values
+from oneann.domains.boxes.distances import Distances
+from oneann.domains.boxes.ends import End
+from oneann.domains.boxes.grid import Precision
+from oneann.domains.boxes.reaching import Goal
+from oneann.domains.boxes.refining import Refinement
+from oneann.domains.boxes.short_fractions import MOST_MULTIPLE, meaning, scale_for, short_product
+from oneann.domains.boxes.simplex import maximise_least, new_tableau
+from oneann.domains.boxes.watched import stepped, take_image, watched_of
+from oneann.frontend.claim_text import Claim
+from oneann.machines.claims.monitor import no_claim
+from oneann.machines.claims.question import Run
+from oneann.machines.programs.execution import start_values
 from oneann.support.limits import DEFAULT_LIMITS, Budget
-from oneann.verification.affine_search import AffineSearch, can_be_affine
-from oneann.verification.findings import Finding, Known
+from oneann.verifier.affine_search import AffineSearch, can_be_affine
+from oneann.verifier.findings import Finding, Known
 from random_claims import claim_text, random_claim, shortest_by_z3
 from random_models import model_of, random_spec
 
@@ -41,7 +41,7 @@ def test_floats_keep_their_order_and_nearly_their_value(denominators):
 def test_a_frame_holds_every_exact_value(seed):
     """Each box is the hull of two runs, so tests cut it. At first its ends are often exact."""
     program, random = model_of(random_spec(seed, real_input=seed % 2)).program, Random(seed)
-    system = system_of(program, no_claim(), range(len(program.nodes)))
+    system = watched_of(program, no_claim(), range(len(program.nodes)))
     encoding, machine = system.encoding, system.machine
     samples = Refinement(system, Budget(DEFAULT_LIMITS, "")).samples(Precision(4, 2))
     columns, exact_ends = [program.variables.index(each) for each in encoding.variables], 0
@@ -91,7 +91,7 @@ def test_solving_for_inputs_finds_the_length_that_z3_does(seed):
     spec, depth = random_spec(seed, real_input=True), 4
     claim, known, budget = random_claim(spec, seed), Known(), Budget(DEFAULT_LIMITS, "")
     question = Claim(claim_text(claim), None).question(model_of(spec).program, {}, DEFAULT_LIMITS)
-    refinement = Refinement(system_of(*question[:2]), budget)
+    refinement = Refinement(watched_of(*question[:2]), budget)
     goal = Goal(edges_if_safe=True, steps_after_a_break=budget.left)
     reached = refinement.reached(Precision(1, 2), budget, goal)
     assert can_be_affine(reached.system)

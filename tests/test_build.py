@@ -20,7 +20,7 @@ from generators import (
     random_pattern,
 )
 from oneann import CutLanguage, pattern
-from oneann.synthesis.square_root import cheapest_shape
+from oneann.backend.synthesis.square_root import cheapest_shape
 
 COMPARE = {
     "below": operator.lt,

@@ -23,14 +23,14 @@ from generators import (
 )
 from hard_networks import accumulator, alarm, coarse_cover_proof, expanding_spec, leaky_spec
 from oneann import CutLanguage, Limits
-from oneann.analysis.finiteness import by_finite_cuts, regularity_proof
-from oneann.analysis.prefixes import inequivalent_prefixes
-from oneann.backend.refine import refine
-from oneann.certificates.checker import check
-from oneann.certificates.enclosures import enclosures
-from oneann.refutation.cut_quotients import find_cut_proof
-from oneann.refutation.jumps import find_jump_proof
-from oneann.refutation.separation import find_separation_proof
+from oneann.backend.analysis.finiteness_search import by_finite_cuts, regularity_proof
+from oneann.backend.analysis.prefixes import inequivalent_prefixes
+from oneann.backend.dfa.refine import refine
+from oneann.backend.refutation.cut_quotients import find_cut_proof
+from oneann.backend.refutation.jumps import find_jump_proof
+from oneann.backend.refutation.separation import find_separation_proof
+from oneann.checker.argument_check import check
+from oneann.checker.enclosures import enclosures
 from oneann.support.limits import Budget
 
 

@@ -8,7 +8,7 @@ import pytest
 import oneann
 import reference
 from generators import FIXTURES, fixture
-from oneann.languages.nfa import Nfa
+from oneann.automata.languages.nfa import Nfa
 
 FIGURE_1 = fixture("figure1")
 REPRESENTATION = oneann.explain(FIGURE_1)

@@ -15,10 +15,10 @@ from generators import random_pattern
 from oneann.automata import inclusion, shared_tails, subsets
 from oneann.automata.determinize import determinize
 from oneann.automata.inclusion import automaton_of, compare_regular
+from oneann.automata.languages.nfa import Nfa
 from oneann.automata.minimize import minimize
 from oneann.automata.product import first_difference, first_in_product
 from oneann.automata.simulation import largest_simulation
-from oneann.languages.nfa import Nfa
 from oneann.support.kernels import Kernel
 from oneann.support.limits import Budget
 

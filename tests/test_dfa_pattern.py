@@ -11,7 +11,7 @@ from automata.fa.gnfa import GNFA
 import oneann
 import reference
 from generators import fixture, random_dfa, random_pattern
-from oneann.api.patterns import to_pattern
+from oneann.api.pattern_writing import to_pattern
 from oneann.frontend import dfa_pattern
 
 

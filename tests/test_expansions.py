@@ -11,8 +11,8 @@ import pytest
 import oneann
 import reference
 from oneann import InputError, Limits, expand, expansion_value, number
-from oneann.expansions import expansions as module
-from oneann.expansions.counting import proves_continuum
+from oneann.middle.expansions import expansions as module
+from oneann.middle.expansions.how_many import proves_continuum
 
 SALEM, QUINTIC = number("root(x^4 - x^3 - x^2 - x + 1)"), number("root(x^5 - x^4 - x^2 - x - 1)")
 SEXTIC = "root(x^6-x^5-7*x^4-11*x^3-7*x^2-x+1)"

@@ -13,12 +13,12 @@ import random_models
 import reference
 from generators import FIXTURES, fixture
 from oneann import Limits, Model, number, pattern
-from oneann.boxes.ranges import variable_ranges
+from oneann.domains.boxes.ranges import variable_ranges
 from oneann.middle.combine import with_dfa
-from oneann.middle.grid import Grid
 from oneann.middle.one_slope import with_one_slope
 from oneann.middle.pairing import likely_ratios, paired
 from oneann.middle.program_lowering import lower_in_roles, lower_program
+from oneann.middle.register_grid import Grid
 from oneann.middle.simplify import pruned
 from oneann.middle.variable_roles import NotLowerableError, variable_roles
 from oneann.numbers.intervals import point

@@ -6,9 +6,9 @@ import oneann
 from generators import fixture, random_dfa
 from oneann import InputError, LimitError
 from oneann.api.running import run_word_list
-from oneann.languages import acceptor
-from oneann.languages.batches import Batch
-from oneann.machines.side_by_side import OPEN, run_register
+from oneann.automata.languages import acceptor
+from oneann.automata.languages.batches import Batch
+from oneann.machines.registers.side_by_side import OPEN, run_register
 from oneann.middle.lowering import lower
 from oneann.support.limits import DEFAULT_LIMITS
 

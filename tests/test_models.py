@@ -12,9 +12,9 @@ import random_models
 from generators import FIXTURES
 from oneann import InputError
 from oneann.api.sources import template
-from oneann.machines import execution, fixed_point
-from oneann.machines.constants import parse_constant
-from oneann.machines.model import Model
+from oneann.machines.models.constants import parse_constant
+from oneann.machines.models.model import Model
+from oneann.machines.programs import execution, fixed_point
 
 MODELS = FIXTURES / "models"
 

@@ -17,19 +17,19 @@ import oneann
 from generators import fixture
 from hard_networks import accumulator, alarm, coarse_cover_proof
 from oneann import CutLanguage, InputError, LimitError, Limits, number
-from oneann.analysis.finiteness import regularity_proof
-from oneann.analysis.point_guards import find_exact_values
-from oneann.certificates import checker
-from oneann.certificates.checker import check
-from oneann.certificates.cover_check import UNITS, branch, images
-from oneann.certificates.exact_values import ExactValues, guard_points, without_point_guards
-from oneann.certificates.finiteness import FiniteCuts, FiniteValues, PisotBase
-from oneann.certificates.premises import InvalidProofError
-from oneann.certificates.proof_json import read_exact_values, read_interval, read_proof
-from oneann.certificates.proofs import CutProof, Remainders, Sample
-from oneann.expansions.divergence import Divergence
-from oneann.expansions.escape_proof import Escape
-from oneann.refutation.jumps import find_jump_proof
+from oneann.backend.analysis.finiteness_search import regularity_proof
+from oneann.backend.analysis.point_guards import find_exact_values
+from oneann.backend.refutation.jumps import find_jump_proof
+from oneann.checker import argument_check as checker
+from oneann.checker.argument_check import check
+from oneann.checker.cover_check import UNITS, branch, images
+from oneann.checker.exact_values import ExactValues, guard_points, without_point_guards
+from oneann.checker.finiteness import FiniteCuts, FiniteValues, PisotBase
+from oneann.checker.premises import InvalidProofError
+from oneann.checker.proof_json import read_exact_values, read_interval, read_proof
+from oneann.checker.proofs import CutProof, Remainders, Sample
+from oneann.middle.expansions.divergence import Divergence
+from oneann.middle.expansions.escape_proof import Escape
 from oneann.support.limits import Budget
 
 REFUTED = {

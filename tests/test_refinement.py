@@ -22,13 +22,13 @@ from oneann import CutLanguage, Limits
 from oneann.automata.mealy import Mealy, move
 from oneann.automata.minimize import classes
 from oneann.automata.reachable import layer_starts, trimmed
-from oneann.backend import blocks, cells, gaps, schedule
-from oneann.backend.absorption import absorbed
-from oneann.backend.cuts import Cuts, sorted_cuts, tabulate
-from oneann.backend.forward import forward
-from oneann.backend.refine import refine
+from oneann.backend.dfa import blocks, cells, gaps, schedule
+from oneann.backend.dfa.absorption import absorbed
+from oneann.backend.dfa.cuts import Cuts, sorted_cuts, tabulate
+from oneann.backend.dfa.forward import forward
+from oneann.backend.dfa.refine import refine
+from oneann.middle.orbits.orbit import Orbit
 from oneann.numbers.intervals import BOTTOM, overlapping, point
-from oneann.orbits.orbit import Orbit
 from oneann.support.progress import watching
 from oneann.support.searches import first_answer
 

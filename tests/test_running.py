@@ -7,8 +7,8 @@ import pytest
 import oneann
 import reference
 from generators import FIXTURES, RATIONAL_NON_PISOT, fixture, interesting_spec, network_of
-from oneann.machines.pieces import Affine, Piece
-from oneann.machines.register import RegisterAutomaton
+from oneann.machines.registers.pieces import Affine, Piece
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.numbers.intervals import BELOW, BOTTOM, TOP, Cut, Interval
 
 TABLE_1 = [
@@ -116,7 +116,7 @@ def test_short_words_on_many_thresholds_find_no_steps():
 
 
 def test_what_a_network_remembers_is_bounded(monkeypatch):
-    monkeypatch.setattr("oneann.machines.lazy_automaton.MAX_REMEMBERED_PIECES", 2)
+    monkeypatch.setattr("oneann.machines.networks.lazy_automaton.MAX_REMEMBERED_PIECES", 2)
     network = oneann.load(FIXTURES / "figure1.toml")
     state = network.next_state(network.initial_state(), "1")
     for word in reference.words("01", 5):

@@ -14,7 +14,7 @@ import pytest
 
 import oneann
 from oneann import InputError, LimitError, Limits, number, sweep
-from oneann.sweeps.grid import between, read_axes, spelt
+from oneann.sweeps.axes import between, read_axes, spelt
 from oneann.sweeps.journal import Journal
 from oneann.sweeps.pools import Pool, pool
 from oneann.sweeps.results import Answer

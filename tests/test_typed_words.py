@@ -4,7 +4,7 @@ import pytest
 
 import oneann
 from oneann import InputError
-from oneann.languages.words import make_alphabet, show_word, split_word
+from oneann.automata.languages.letters import make_alphabet, show_word, split_word
 
 
 @pytest.mark.parametrize(

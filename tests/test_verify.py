@@ -10,10 +10,10 @@ import pytest
 
 import oneann
 from generators import FIXTURES, cases
-from oneann.boxes.monitor import ALWAYS
-from oneann.claims.differences import with_differences
-from oneann.claims.signals import Claim
-from oneann.machines.execution import Execution
+from oneann.frontend.claim_text import Claim
+from oneann.machines.claims.differences import with_differences
+from oneann.machines.claims.monitor import ALWAYS
+from oneann.machines.programs.execution import Execution
 from random_claims import claim_text, ends_in_a_match, random_claim, shortest_by_z3
 from random_models import model_of, random_spec, random_word, run
 

@@ -12,9 +12,9 @@ import pytest
 import oneann
 import reference
 from generators import fixture, interesting_spec, network_of, random_cut, random_dfa
-from oneann.analysis.covers import unrolled
-from oneann.api.counting import count, growth, sample, words
+from oneann.api.listing import count, growth, sample, words
 from oneann.automata import growth as growth_module
+from oneann.backend.analysis.up_to_length import unrolled
 
 
 def accepted(language, up_to):

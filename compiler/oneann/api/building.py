@@ -1,11 +1,11 @@
 """From any source to a network."""
 
 from oneann.api.sources import Source, load
-from oneann.machines.network import Network
+from oneann.backend.synthesis import planner
+from oneann.backend.synthesis.planner import Built
+from oneann.machines.networks.network import Network
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 from oneann.support.progress import time_limit
-from oneann.synthesis import planner
-from oneann.synthesis.planner import Built
 
 
 def build(source: Source, limits: Limits = DEFAULT_LIMITS, *, method: str | None = None) -> Network:

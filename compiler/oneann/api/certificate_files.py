@@ -4,29 +4,29 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from oneann.analysis.classification import Classification
-from oneann.analysis.prefixes import inequivalent_prefixes
-from oneann.analysis.regularity import minimal_dfa
-from oneann.certificates import certificate as file
-from oneann.certificates.proofs import CutProof, NotRegularError
-from oneann.certificates.recheck import recheck
-from oneann.certificates.sources import written_source
-from oneann.certificates.statement import AnyClaim, Statement
-from oneann.claims.signals import Claim
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import Language, common_alphabet
+from oneann.backend.analysis.classification import Classification
+from oneann.backend.analysis.prefixes import inequivalent_prefixes
+from oneann.backend.analysis.regularity import minimal_dfa
+from oneann.checker import certificate as file
+from oneann.checker.proofs import CutProof, NotRegularError
+from oneann.checker.recheck import recheck
+from oneann.checker.statement import AnyClaim, Statement
+from oneann.checker.written_sources import written_source
+from oneann.frontend.claim_text import Claim
 from oneann.frontend.files import without_collecting
 from oneann.frontend.storage import check_size
-from oneann.languages.dfa import Dfa
-from oneann.languages.language import Language, common_alphabet
-from oneann.machines.program import Range
+from oneann.machines.programs.program import Range
 from oneann.numbers.real import Real
 from oneann.render.proof_document import proof_document
 from oneann.render.smt_queries import smt_queries
 from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Limits
-from oneann.verification.bounds import Bounds
-from oneann.verification.evidence import certificate_of
-from oneann.verification.own_weights import obligations
-from oneann.verification.verdict import Verdict
+from oneann.verifier.bounds import Bounds
+from oneann.verifier.evidence import certificate_of
+from oneann.verifier.own_weights import obligations
+from oneann.verifier.verdict import Verdict
 
 _PREFIXES = 8
 """For students: their table of suffixes fits a page."""

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 from frozendict import frozendict
 
+from oneann.automata.languages.language import Language
 from oneann.frontend.files import format_of
 from oneann.frontend.storage import PathLike, write_bytes
-from oneann.languages.language import Language
-from oneann.machines.program import Range
+from oneann.machines.programs.program import Range
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError, LimitError, OneannError, located, printable
 from oneann.support.limits import Limits
 from oneann.support.progress import time_limit
 
 if TYPE_CHECKING:
-    from oneann.claims.signals import Claim
+    from oneann.frontend.claim_text import Claim
 
 FORMATS = ("json", "smt2", "tex")
 

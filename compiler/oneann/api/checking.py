@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from oneann.certificates.premises import InvalidProofError
+from oneann.checker.premises import InvalidProofError
 from oneann.frontend.files import without_collecting
 from oneann.frontend.storage import PathLike, read_bytes
 from oneann.support.display import Displayable
@@ -43,9 +43,9 @@ class Checked(Displayable):
 def check(path: PathLike, limits: Limits = DEFAULT_LIMITS) -> Checked:
     """Recheck a `.json` certificate. Raises InputError if it is malformed, or LimitError."""
     # `import oneann` loads this module, and most programs check nothing.
-    from oneann.certificates.certificate import Witness, read_certificate
-    from oneann.certificates.recheck import recheck
-    from oneann.certificates.statement import Statement
+    from oneann.checker.certificate import Witness, read_certificate
+    from oneann.checker.recheck import recheck
+    from oneann.checker.statement import Statement
 
     with located(str(path)), time_limit(limits.timeout):
         if advice := _ELSEWHERE.get(Path(path).suffix.lower()):

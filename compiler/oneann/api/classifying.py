@@ -1,9 +1,9 @@
 """The place of a source in the Chomsky hierarchy."""
 
-from oneann.analysis import classification
-from oneann.analysis.classification import Classification
 from oneann.api.certifying import certify, check_certificate_name
 from oneann.api.sources import Source, load
+from oneann.backend.analysis import classification
+from oneann.backend.analysis.classification import Classification
 from oneann.frontend.storage import PathLike
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 

@@ -6,8 +6,8 @@ from oneann.api.certifying import certify, check_certificate_name
 from oneann.api.sources import Source, load_pair
 from oneann.frontend.storage import PathLike
 from oneann.support.limits import DEFAULT_LIMITS, Limits
-from oneann.verification import comparison
-from oneann.verification.verdict import Verdict
+from oneann.verifier import comparison
+from oneann.verifier.verdict import Verdict
 
 
 def equivalent(

@@ -2,15 +2,15 @@
 
 from typing import Literal
 
-from oneann.analysis.regularity import minimal_dfa
 from oneann.api.certifying import certify, check_certificate_name
 from oneann.api.sources import Source, load
 from oneann.automata.evaluate import is_plainly_regular
-from oneann.certificates.proofs import NotRegularError
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import Language
+from oneann.backend.analysis.regularity import minimal_dfa
+from oneann.checker.proofs import NotRegularError
 from oneann.frontend.storage import PathLike
-from oneann.languages.dfa import Dfa
-from oneann.languages.language import Language
-from oneann.machines.register import RegisterAutomaton
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle import lowering
 from oneann.middle.model_lowering import no_register
 from oneann.support.errors import InputError, unknown
@@ -46,7 +46,7 @@ def _compiled(language: Language, limits: Limits, method: str) -> Dfa:
         if method == "refine":
             dfa = minimal_dfa(language, limits)
         else:
-            from oneann.backend.closure import by_closure  # it loads automata-lib
+            from oneann.backend.dfa.closure import by_closure  # it loads automata-lib
 
             dfa = by_closure(language, limits)
     limits.check_states(len(dfa))

@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
-from oneann.analysis import conditions as theorem_6
-from oneann.analysis.conditions import Conditions
-from oneann.analysis.solving import solve
 from oneann.api.compiling import lower
 from oneann.api.sources import Source, load, load_analog_network
-from oneann.backend.regions import Region, regions
-from oneann.languages.dfa import Dfa
-from oneann.languages.language import unwrapped
-from oneann.languages.representation import Representation
-from oneann.machines.pieces import Affine
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import unwrapped
+from oneann.automata.languages.representation import Representation
+from oneann.backend.analysis import conditions as theorem_6
+from oneann.backend.analysis.conditions import Conditions
+from oneann.backend.analysis.solving import solve
+from oneann.backend.dfa.regions import Region, regions
+from oneann.machines.registers.pieces import Affine
 from oneann.machines.system import System
 from oneann.middle.lowering import lower_analog_model
 from oneann.middle.model_lowering import register_name

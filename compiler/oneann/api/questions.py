@@ -22,15 +22,15 @@ from oneann.api.sources import (
     template,
 )
 from oneann.api.verifying import verify
-from oneann.certificates.proofs import NotRegularError
-from oneann.claims.signals import Claim
+from oneann.checker.proofs import NotRegularError
+from oneann.frontend.claim_text import Claim
 from oneann.frontend.storage import read_bytes
-from oneann.machines.constants import converted, definition
+from oneann.machines.models.constants import converted, definition
 from oneann.support.errors import InputError, LimitError, counted, quoted, unknown
 from oneann.support.limits import Limits
-from oneann.sweeps.grid import Point
+from oneann.sweeps.axes import Point
 from oneann.sweeps.results import Answer, Outcome
-from oneann.verification.verdict import Verdict
+from oneann.verifier.verdict import Verdict
 
 Command = Literal["classify", "compile", "verify", "equiv", "subset"]
 COMMANDS: tuple[Command, ...] = get_args(Command)

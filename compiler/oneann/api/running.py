@@ -8,15 +8,15 @@ import numpy as np
 
 from oneann.api.sources import Source, load
 from oneann.automata.evaluate import evaluate, is_plainly_regular
+from oneann.automata.languages.batches import Batch, plain_batch
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import Language, unwrapped
+from oneann.automata.languages.letters import WordLike
 from oneann.frontend.storage import PathLike
 from oneann.frontend.word_list import read_word_list
-from oneann.languages.batches import Batch, plain_batch
-from oneann.languages.dfa import Dfa
-from oneann.languages.language import Language, unwrapped
-from oneann.languages.words import WordLike
-from oneann.machines.network import Network
-from oneann.machines.register import RegisterAutomaton
-from oneann.machines.side_by_side import OPEN, run_dfa, run_register
+from oneann.machines.networks.network import Network
+from oneann.machines.registers.register import RegisterAutomaton
+from oneann.machines.registers.side_by_side import OPEN, run_dfa, run_register
 from oneann.support.errors import InputError, LimitError, quoted
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 

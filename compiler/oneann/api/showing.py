@@ -3,25 +3,25 @@
 from collections.abc import Iterable
 from typing import Literal, get_args, overload
 
-from oneann.analysis.conditions import Conditions
 from oneann.api.compiling import compile
 from oneann.api.explaining import state_regions
 from oneann.api.sources import Source, load, load_network, load_system
-from oneann.expansions.expansions import Expansions
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import unwrapped
+from oneann.automata.languages.letters import WordLike
+from oneann.automata.languages.representation import Representation
+from oneann.backend.analysis.conditions import Conditions
 from oneann.frontend.files import format_of
 from oneann.frontend.storage import PathLike
-from oneann.languages.dfa import Dfa
-from oneann.languages.language import unwrapped
-from oneann.languages.representation import Representation
-from oneann.languages.words import WordLike
-from oneann.machines.network import Network
+from oneann.machines.networks.network import Network
 from oneann.machines.system import System
+from oneann.middle.expansions.expansions import Expansions
 from oneann.render.graphs import graph_picture
-from oneann.render.intervals import intervals_picture
 from oneann.render.latex import explanation_latex
 from oneann.render.maps import map_picture
 from oneann.render.picture import PICTURE_FORMATS, Picture
 from oneann.render.runs import Thresholds, run_picture
+from oneann.render.state_plot import intervals_picture
 from oneann.support.errors import InputError, located, unknown
 from oneann.support.limits import DEFAULT_LIMITS, MAX_DRAWN_LETTERS, Limits
 from oneann.support.progress import time_limit

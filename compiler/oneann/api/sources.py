@@ -6,17 +6,17 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
+from oneann.automata.languages.language import Language, common_alphabet, unwrapped
+from oneann.automata.languages.letters import Alphabet, WordLike, make_alphabet
+from oneann.automata.languages.representation import Representation
 from oneann.frontend.automata_lib import from_automata, is_from_automata_lib
 from oneann.frontend.files import parse, read_file, serialise, without_collecting, write_file
 from oneann.frontend.kinds import Draft
 from oneann.frontend.patterns import parse_pattern
 from oneann.frontend.storage import PathLike
-from oneann.languages.language import Language, common_alphabet, unwrapped
-from oneann.languages.representation import Representation
-from oneann.languages.words import Alphabet, WordLike, make_alphabet
-from oneann.machines.constants import converted, definition, names_in
-from oneann.machines.model import Model
-from oneann.machines.network import Network
+from oneann.machines.models.constants import converted, definition, names_in
+from oneann.machines.models.model import Model
+from oneann.machines.networks.network import Network
 from oneann.machines.system import System
 from oneann.support.errors import InputError, listed, located, quoted, unknown
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from oneann.api.questions import Command, SweepQuestion
 from oneann.api.sources import Source
+from oneann.automata.languages.letters import WordLike, make_alphabet
 from oneann.frontend.storage import PathLike
-from oneann.languages.words import WordLike, make_alphabet
 from oneann.numbers.real import Real
 from oneann.numbers.syntax import NumberLike, number
 from oneann.support.errors import InputError, located, quoted
 from oneann.support.limits import DEFAULT_LIMITS, Limits
-from oneann.sweeps.grid import Values, read_axes
+from oneann.sweeps.axes import Values, read_axes
 from oneann.sweeps.journal import COLUMNS, Journal
 from oneann.sweeps.pools import pool
 from oneann.sweeps.results import Sweep

@@ -4,19 +4,19 @@ from typing import overload
 
 from oneann.api.certifying import certify, check_certificate_name
 from oneann.api.sources import Settings, Source, check_used, template
-from oneann.claims.signals import Claim
+from oneann.automata.languages.language import unwrapped
+from oneann.frontend.claim_text import Claim
 from oneann.frontend.storage import PathLike
-from oneann.languages.language import unwrapped
-from oneann.machines.constants import converted, definition, resolve
-from oneann.machines.program import Range
+from oneann.machines.models.constants import converted, definition, resolve
+from oneann.machines.programs.program import Range
 from oneann.machines.system import System
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError, quoted
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 from oneann.support.progress import time_limit
-from oneann.verification.bounds import Bounds, bounds
-from oneann.verification.signal_claims import settle
-from oneann.verification.verdict import Verdict
+from oneann.verifier.bounds import Bounds, bounds
+from oneann.verifier.signal_claims import settle
+from oneann.verifier.verdict import Verdict
 
 
 @overload

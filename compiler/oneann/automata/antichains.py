@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from oneann.languages.nfa import EMPTY_MOVE, Nfa
+from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.support.limits import Budget
 
 COMPARISONS_A_STEP = 16

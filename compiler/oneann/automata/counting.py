@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from oneann.automata.languages.dfa import Dfa
 from oneann.automata.reachable import layer_starts
-from oneann.languages.dfa import Dfa
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 from oneann.support.progress import report

@@ -12,11 +12,11 @@ from math import inf
 
 import numpy as np
 
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.automata.shared_tails import by_shared_tails
 from oneann.automata.simulation import largest_simulation
 from oneann.automata.subsets import SubsetConstruction, order_of
-from oneann.languages.dfa import Dfa
-from oneann.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 

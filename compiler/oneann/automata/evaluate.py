@@ -10,11 +10,8 @@ from operator import and_, or_
 import numpy as np
 
 from oneann.automata.determinize import determinize
-from oneann.automata.minimize import minimize
-from oneann.automata.product import product
-from oneann.automata.thompson import has_thompson_rule, thompson
-from oneann.languages.dfa import Dfa
-from oneann.languages.language import (
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import (
     Complement,
     Intersection,
     Language,
@@ -23,7 +20,10 @@ from oneann.languages.language import (
     Union,
     unwrapped,
 )
-from oneann.languages.words import Alphabet
+from oneann.automata.languages.letters import Alphabet
+from oneann.automata.minimize import minimize
+from oneann.automata.product import product
+from oneann.automata.thompson import has_thompson_rule, thompson
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
 

@@ -16,7 +16,7 @@ import numpy as np
 from flint import fmpz_mat, fmpz_poly
 
 from oneann.automata.components import components
-from oneann.languages.dfa import Dfa
+from oneann.automata.languages.dfa import Dfa
 from oneann.numbers.printing import show_with_decimal
 from oneann.numbers.real import Real, rational
 from oneann.numbers.roots import nearest_root

@@ -23,12 +23,12 @@ from oneann.automata.antichains import (
     successors,
 )
 from oneann.automata.evaluate import evaluate
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import Language, Relettered, unwrapped
+from oneann.automata.languages.letters import Alphabet
+from oneann.automata.languages.nfa import Nfa
 from oneann.automata.product import first_difference, first_in_product
 from oneann.automata.thompson import has_thompson_rule, thompson
-from oneann.languages.dfa import Dfa
-from oneann.languages.language import Language, Relettered, unwrapped
-from oneann.languages.nfa import Nfa
-from oneann.languages.words import Alphabet
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 from oneann.support.searches import Search, first_answer

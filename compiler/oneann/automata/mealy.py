@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.letters import Alphabet
 from oneann.automata.minimize import classes, count_classes, quotient
 from oneann.automata.reachable import breadth_first
-from oneann.languages.dfa import Dfa
-from oneann.languages.words import Alphabet
 from oneann.support.kernels import Array, Buffer, helper, kernel
 
 

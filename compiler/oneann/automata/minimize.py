@@ -6,9 +6,9 @@ A partition is an array that gives each state its *leader*, the same state for a
 import numpy as np
 
 from oneann.automata.hopcroft import hopcroft, label_room, run_starts
+from oneann.automata.languages.dfa import Dfa
 from oneann.automata.reachable import trimmed
 from oneann.automata.signatures import deepened
-from oneann.languages.dfa import Dfa
 from oneann.support.kernels import HASH_BITS, Array, Buffer, kernel
 
 _WORTH_HASHING = 4096

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.automata.exploration import COUNT, LAST_QUOTA, NEXT_ENTRY, Exploration, Rows
+from oneann.automata.languages.dfa import Dfa
 from oneann.automata.reachable import first_word
-from oneann.languages.dfa import Dfa
 from oneann.support.intrinsics import prefetch
 from oneann.support.kernels import DONE, FULL, PAUSED, SLICE, Array, Buffer, kernel, mix
 from oneann.support.limits import Limits

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.languages.dfa import Dfa
+from oneann.automata.languages.dfa import Dfa
 from oneann.support.intrinsics import prefetch
 from oneann.support.kernels import SLICE, Array, Buffer, kernel
 from oneann.support.progress import report

@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.automata.exploration import COUNT, NEXT_ENTRY, WORK, Exploration, Rows
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.automata.reachable import trimmed
 from oneann.automata.subsets import ACCEPTS, Graph, graph_of
-from oneann.languages.dfa import Dfa
-from oneann.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.support.kernels import DONE, FULL, PAUSED, Buffer, helper, kernel, mix
 from oneann.support.limits import Limits
 from oneann.support.slots import NUMBER_MASK, home, occupant, occupy, probe

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.languages.nfa import EMPTY_MOVE, Nfa
+from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.support.limits import Budget
 
 MAX_SIMULATED_STATES = 32_768

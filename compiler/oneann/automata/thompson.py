@@ -13,8 +13,8 @@ from itertools import chain
 
 import numpy as np
 
-from oneann.languages.dfa import Dfa
-from oneann.languages.language import (
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import (
     Concatenation,
     Image,
     Language,
@@ -23,8 +23,8 @@ from oneann.languages.language import (
     Union,
     unwrapped,
 )
-from oneann.languages.nfa import EMPTY_MOVE, Nfa
-from oneann.languages.words import Alphabet, positions
+from oneann.automata.languages.letters import Alphabet, positions
+from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.support.kernels import Array
 from oneann.support.limits import Limits
 from oneann.support.numbering import Numbering

@@ -1,1 +1,1 @@
-"""From a register automaton to its minimal DFA (Theorem 6)."""
+"""The back ends: to the minimal DFA, to a proof that there is none, and to a network."""

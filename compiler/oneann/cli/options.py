@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from oneann.cli.exit_codes import DONE, PROVEN_NO
-from oneann.cli.progress import status_line
+from oneann.cli.status_line import status_line
 from oneann.frontend.files import format_of
 from oneann.numbers.syntax import number
 from oneann.support.errors import InputError, located, quoted
 from oneann.support.limits import Limits, option_name
 
 if TYPE_CHECKING:  # `run` needs no proofs
-    from oneann.certificates.proofs import NotRegularError
+    from oneann.checker.proofs import NotRegularError
 
 Reading = dict[str, Any]
 """The keyword arguments of `load`."""

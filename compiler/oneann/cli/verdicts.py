@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from oneann.cli.exit_codes import DONE, PROVEN_NO, UNDECIDED
 from oneann.cli.options import Result
-from oneann.machines.signals import Signals
-from oneann.machines.trace import Trace
+from oneann.machines.networks.trace import Trace
+from oneann.machines.programs.signals import Signals
 from oneann.render.tables import signals_json, signals_table, trace_json, trace_table
-from oneann.verification.verdict import Verdict
+from oneann.verifier.verdict import Verdict
 
 _TITLES = {"a": "A on that word:", "b": "B on that word:", "run": "The signals after each letter:"}
 

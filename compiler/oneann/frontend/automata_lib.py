@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from oneann.languages.nfa import EMPTY_MOVE, Nfa
-from oneann.languages.words import as_name
+from oneann.automata.languages.letters import as_name
+from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.support.errors import InputError
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from oneann.automata.languages import language as node
+from oneann.automata.languages.language import Language
+from oneann.automata.languages.letters import Alphabet
 from oneann.frontend.pattern_builder import Builder
 from oneann.frontend.pattern_syntax import Tree, count_texts, edge_tokens, parse_operators, syntax
-from oneann.languages import language as node
-from oneann.languages.language import Language
-from oneann.languages.words import Alphabet
 from oneann.support.grammar import at_column
 
 _ATOM = r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]|\.|[^\Wε]\w*"

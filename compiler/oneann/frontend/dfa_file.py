@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
+from oneann.automata.languages.dfa import Dfa
 from oneann.frontend.documents import Document, shaped
-from oneann.languages.dfa import Dfa
 
 
 class Shape(Struct):

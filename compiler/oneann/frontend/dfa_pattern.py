@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from oneann.automata.elimination import Notation, TooLongError, eliminate
 from oneann.automata.evaluate import evaluate
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import letters
 from oneann.automata.product import first_in_product
 from oneann.frontend.terms import EMPTY_WORD, Term, Terms
-from oneann.languages.dfa import Dfa
-from oneann.languages.language import letters
 from oneann.support.errors import InputError, LimitError, too_large
 from oneann.support.limits import MAX_NESTING, Limits
 

@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 import tomli_w
 
+from oneann.automata.languages.letters import check_distinct
 from oneann.frontend.templates import filled
-from oneann.languages.words import check_distinct
 from oneann.numbers.bounded import read_decimal
 from oneann.numbers.printing import Constants, show
 from oneann.numbers.real import ZERO, Real

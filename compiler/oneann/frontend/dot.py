@@ -8,14 +8,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.letters import Alphabet
+from oneann.automata.languages.nfa import Nfa
 from oneann.frontend.dot_labels import IF_A_LETTER, escaped, label_letters, mona_letters, unescaped
 from oneann.frontend.dot_syntax import MAX_EDGES, Attributes, Edge, Graph, parse_dot
 from oneann.frontend.labels import Move, automaton, declared_letters
 from oneann.frontend.storage import Slices, decoded
 from oneann.frontend.templates import filled, in_a_row, literal
-from oneann.languages.dfa import Dfa
-from oneann.languages.nfa import Nfa
-from oneann.languages.words import Alphabet
 from oneann.support.errors import InputError, located, quoted, too_large
 
 _UNDRAWN = ("none", "point", "plaintext", "plain")

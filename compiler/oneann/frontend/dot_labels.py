@@ -5,8 +5,8 @@ import re
 from collections.abc import Container
 from itertools import product
 
+from oneann.automata.languages.letters import make_alphabet
 from oneann.frontend.labels import EMPTY_LABELS, characters, choices, refuse_pattern
-from oneann.languages.words import make_alphabet
 from oneann.support.errors import InputError, quoted, too_large
 from oneann.support.limits import MAX_LETTERS
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from oneann.automata.languages.cut_language import COMPARISONS, CutLanguage
+from oneann.automata.languages.language import Language
+from oneann.automata.languages.letters import make_alphabet
 from oneann.frontend.documents import Document, entries, shaped, written_constants, written_number
 from oneann.frontend.patterns import nonempty, parse_pattern, pattern_text
-from oneann.languages.cut_language import COMPARISONS, CutLanguage
-from oneann.languages.language import Language
-from oneann.languages.words import make_alphabet
 from oneann.numbers.printing import with_named_roots
 from oneann.numbers.syntax import resolve_constants
 from oneann.support.errors import located

@@ -11,12 +11,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import Language
+from oneann.automata.languages.letters import Alphabet
 from oneann.frontend.documents import json_slices, parse_json, parse_toml, toml_slices
 from oneann.frontend.kinds import Draft, document_of, draft_of, kind_of
 from oneann.frontend.storage import PathLike, Slices, check_size, decoded, read_bytes, write_bytes
-from oneann.languages.dfa import Dfa
-from oneann.languages.language import Language
-from oneann.languages.words import Alphabet
 from oneann.support.errors import InputError, located, unknown
 
 

@@ -14,6 +14,9 @@ from xml.sax.saxutils import escape, quoteattr
 import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.letters import Alphabet, check_distinct, make_alphabet
+from oneann.automata.languages.nfa import Nfa
 from oneann.automata.reachable import layer_starts
 from oneann.frontend.labels import (
     EMPTY_LABELS,
@@ -27,9 +30,6 @@ from oneann.frontend.labels import (
 from oneann.frontend.letter_sets import NAME
 from oneann.frontend.storage import Slices
 from oneann.frontend.templates import filled, in_a_row, literal
-from oneann.languages.dfa import Dfa
-from oneann.languages.nfa import Nfa
-from oneann.languages.words import Alphabet, check_distinct, make_alphabet
 from oneann.support.errors import InputError, InputWarning, located, quoted
 from oneann.support.kernels import Array
 

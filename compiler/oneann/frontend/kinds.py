@@ -5,17 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import Language
+from oneann.automata.languages.representation import Representation
 from oneann.frontend import dfa_file, expression_file, model_file, network_file, representation_file
 from oneann.frontend.documents import Document, refuse_misplaced_keys, typed
-from oneann.languages.dfa import Dfa
-from oneann.languages.language import Language
-from oneann.languages.representation import Representation
-from oneann.machines import model_program
-from oneann.machines.constants import is_range
-from oneann.machines.model import Model
-from oneann.machines.network import Network
-from oneann.machines.ranged_network import RangedNetwork
-from oneann.machines.syntax import TextError
+from oneann.machines.models import model_program
+from oneann.machines.models.constants import is_range
+from oneann.machines.models.model import Model
+from oneann.machines.models.step_syntax import TextError
+from oneann.machines.networks.network import Network
+from oneann.machines.networks.ranged_network import RangedNetwork
 from oneann.machines.system import System
 from oneann.support.errors import InputError, located, quoted, unknown
 

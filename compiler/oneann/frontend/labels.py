@@ -3,8 +3,8 @@
 import re
 from collections.abc import Hashable, Iterable, Sequence
 
-from oneann.languages.nfa import Nfa
-from oneann.languages.words import Alphabet, is_letter, make_alphabet
+from oneann.automata.languages.letters import Alphabet, is_letter, make_alphabet
+from oneann.automata.languages.nfa import Nfa
 from oneann.support.errors import InputError, quoted, too_large
 from oneann.support.limits import MAX_LETTERS
 

@@ -6,7 +6,13 @@ import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from oneann.languages.words import EMPTY_WORD, Alphabet, is_letter, outside, plainly_spelt
+from oneann.automata.languages.letters import (
+    EMPTY_WORD,
+    Alphabet,
+    is_letter,
+    outside,
+    plainly_spelt,
+)
 from oneann.support.errors import InputError, quoted, too_large
 from oneann.support.limits import MAX_LETTERS
 

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from oneann.frontend.documents import Document, shaped
-from oneann.machines.model import Model
-from oneann.machines.syntax import TextError, line_and_column
+from oneann.machines.models.model import Model
+from oneann.machines.models.step_syntax import TextError, line_and_column
 from oneann.support.errors import InputError
 
 _OPENING = r"""(?m)(?:^|[{,])\s*+["']?%s["']?\s*+[=:]\s*+("{3}\r?\n?|'{3}\r?\n?|["'])"""

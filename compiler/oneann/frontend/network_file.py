@@ -8,7 +8,7 @@ from frozendict import frozendict
 from msgspec import Struct
 
 from oneann.frontend.documents import Document, entries, shaped, written_constants, written_number
-from oneann.machines.constants import (
+from oneann.machines.models.constants import (
     converted,
     definition,
     is_range,
@@ -17,9 +17,9 @@ from oneann.machines.constants import (
     resolve,
     varying_names,
 )
-from oneann.machines.network import Network
-from oneann.machines.ranged_network import RangedNetwork
-from oneann.machines.wiring import BIAS, AlwaysFiresError, Wiring
+from oneann.machines.networks.network import Network
+from oneann.machines.networks.ranged_network import RangedNetwork
+from oneann.machines.networks.wiring import BIAS, AlwaysFiresError, Wiring
 from oneann.numbers.printing import Constants, with_named_roots
 from oneann.numbers.real import ZERO
 from oneann.support.errors import InputError, located, quoted

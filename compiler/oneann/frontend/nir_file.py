@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
+from oneann.automata.languages.language import Language
 from oneann.frontend.documents import Document
 from oneann.frontend.kinds import Draft
-from oneann.languages.language import Language
-from oneann.machines.constants import parse_constant
-from oneann.machines.program import Range
+from oneann.machines.models.constants import parse_constant
+from oneann.machines.programs.program import Range
 from oneann.numbers.real import binary_value
 from oneann.support.errors import InputError, counted, located, quoted, too_large
 from oneann.support.limits import MAX_NESTING

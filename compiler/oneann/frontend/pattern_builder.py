@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from oneann.automata.languages import language as node
+from oneann.automata.languages.language import Language
+from oneann.automata.languages.letters import EMPTY_WORD, Alphabet
 from oneann.frontend.pattern_syntax import BOUNDS, Factor, Token, Tree, count_texts
-from oneann.languages import language as node
-from oneann.languages.language import Language
-from oneann.languages.words import EMPTY_WORD, Alphabet
 from oneann.support.errors import InputError, quoted, too_large
 from oneann.support.grammar import at_column
 from oneann.support.limits import MAX_PATTERN_SIZE

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
+from oneann.automata.languages.letters import EMPTY_WORD, Alphabet
 from oneann.frontend.letter_sets import CLASS, ESCAPE, NAME
 from oneann.frontend.pattern_syntax import GROUP, counts
-from oneann.languages.words import EMPTY_WORD, Alphabet
 from oneann.support.errors import quoted, too_large
 from oneann.support.grammar import at_column, check_length
 from oneann.support.limits import MAX_PATTERN_SIZE

@@ -5,6 +5,10 @@ from functools import cache, partial
 
 from frozendict import frozendict
 
+from oneann.automata.languages import language as node
+from oneann.automata.languages.cut_language import ReversedCut
+from oneann.automata.languages.language import Language
+from oneann.automata.languages.letters import EMPTY_WORD, Alphabet, make_alphabet
 from oneann.frontend.letter_sets import CLASS, ESCAPE, NAME, read_letter_set
 from oneann.frontend.pattern_builder import Builder
 from oneann.frontend.pattern_notation import (
@@ -16,10 +20,6 @@ from oneann.frontend.pattern_notation import (
     refuse_bare_long_letters,
 )
 from oneann.frontend.pattern_syntax import BOUNDS, Token, parse_operators, syntax
-from oneann.languages import language as node
-from oneann.languages.cut_language import ReversedCut
-from oneann.languages.language import Language
-from oneann.languages.words import EMPTY_WORD, Alphabet, make_alphabet
 from oneann.support.errors import InputError, quoted, unknown
 from oneann.support.grammar import at_column
 

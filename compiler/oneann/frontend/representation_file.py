@@ -6,13 +6,13 @@ from frozendict import frozendict
 from msgspec import Struct
 
 from oneann.automata.evaluate import evaluate
+from oneann.automata.languages.cut_language import read_base
+from oneann.automata.languages.language import Language, unwrapped
+from oneann.automata.languages.letters import EMPTY_WORD, Alphabet, make_alphabet
+from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
+from oneann.automata.languages.representation import Letter, Representation, partition
 from oneann.frontend.documents import Document, entries, shaped, written_constants, written_number
 from oneann.frontend.patterns import nonempty, parse_pattern, pattern_text
-from oneann.languages.cut_language import read_base
-from oneann.languages.language import Language, unwrapped
-from oneann.languages.nfa import EMPTY_MOVE, Nfa
-from oneann.languages.representation import Letter, Representation, partition
-from oneann.languages.words import EMPTY_WORD, Alphabet, make_alphabet
 from oneann.numbers.intervals import UNIT, Interval
 from oneann.numbers.printing import Constants, with_named_roots
 from oneann.numbers.syntax import number, read_interval, resolve_constants

@@ -11,8 +11,8 @@ from itertools import groupby
 from math import inf
 
 from oneann.automata.elimination import TooLongError
+from oneann.automata.languages.letters import Alphabet, has_long_letters
 from oneann.frontend.pattern_notation import is_notation
-from oneann.languages.words import Alphabet, has_long_letters
 from oneann.support.limits import MAX_NESTING, MAX_PATTERN_SIZE
 
 _Kind = Enum("_Kind", ["LETTERS", "UNION", "ROW", "REPEAT"])

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Sized
 from typing import NamedTuple, TypeVar
 
+from oneann.automata.languages.batches import Batch, plain_batch
+from oneann.automata.languages.language import Language
+from oneann.automata.languages.letters import EMPTY_WORD, has_long_letters
+from oneann.automata.languages.run_lengths import MAX_REPEATED_LETTERS, has_repeats
 from oneann.frontend.storage import PathLike, decoded, read_bytes
-from oneann.languages.batches import Batch, plain_batch
-from oneann.languages.language import Language
-from oneann.languages.run_lengths import MAX_REPEATED_LETTERS, has_repeats
-from oneann.languages.words import EMPTY_WORD, has_long_letters
 from oneann.support.errors import InputError, located, too_large
 
 _Word = TypeVar("_Word", bound=Sized)

@@ -6,9 +6,9 @@ from functools import cached_property
 from math import prod
 from typing import Any
 
-from oneann.languages.acceptor import State
-from oneann.languages.language import Language
-from oneann.languages.words import (
+from oneann.automata.languages.acceptor import State
+from oneann.automata.languages.language import Language
+from oneann.automata.languages.letters import (
     Alphabet,
     Word,
     WordLike,
@@ -17,11 +17,11 @@ from oneann.languages.words import (
     positions,
     split_word,
 )
-from oneann.machines.alphabets import every_letter
-from oneann.machines.constants import number_text
-from oneann.machines.execution import Execution, only_for, start_values
-from oneann.machines.program import Input, Letter, Program, Range
-from oneann.machines.signals import Signals, record
+from oneann.machines.models.constants import number_text
+from oneann.machines.programs.alphabets import every_letter
+from oneann.machines.programs.execution import Execution, only_for, start_values
+from oneann.machines.programs.program import Input, Letter, Program, Range
+from oneann.machines.programs.signals import Signals, record
 from oneann.numbers.real import Real
 from oneann.numbers.syntax import number
 from oneann.support.errors import InputError, counted, listed, quoted, too_large

@@ -10,12 +10,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.letters import Alphabet
 from oneann.automata.product import Connective
 from oneann.automata.reachable import trimmed
-from oneann.languages.dfa import Dfa
-from oneann.languages.words import Alphabet
-from oneann.machines.pieces import Affine, Piece, Step, coalesced, piece_at
-from oneann.machines.register import RegisterAutomaton
+from oneann.machines.registers.pieces import Affine, Piece, Step, coalesced, piece_at
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.numbers.intervals import UNIT, Interval
 from oneann.numbers.real import ZERO
 from oneann.support.limits import Limits

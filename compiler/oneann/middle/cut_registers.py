@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from oneann.languages.cut_language import CutLanguage, HalfLine, within
-from oneann.languages.dfa import Dfa
-from oneann.languages.representation import Letter, Representation
-from oneann.machines.pieces import Affine
-from oneann.machines.register import RegisterAutomaton
+from oneann.automata.languages.cut_language import CutLanguage, HalfLine, within
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.representation import Letter, Representation
+from oneann.machines.registers.pieces import Affine
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl
 from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Interval, saturate
 from oneann.numbers.real import ONE, ZERO, Real, rational

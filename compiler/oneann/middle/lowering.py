@@ -3,10 +3,10 @@
 The rules take those ranges from their caller, so that a certificate's checker needs no search.
 """
 
-from oneann.languages.language import Language, unwrapped
-from oneann.languages.representation import Representation
-from oneann.machines.program import Program, Ranges
-from oneann.machines.register import RegisterAutomaton
+from oneann.automata.languages.language import Language, unwrapped
+from oneann.automata.languages.representation import Representation
+from oneann.machines.programs.program import Program, Ranges
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.model_lowering import lower_model, no_register
 from oneann.middle.network_lowering import is_1ann
@@ -46,6 +46,6 @@ def lower_analog_model(model: System, limits: Limits) -> Lowered:
 
 
 def _ranges(program: Program, limits: Limits) -> Ranges:
-    from oneann.boxes.ranges import variable_ranges  # a network needs none of the boxes
+    from oneann.domains.boxes.ranges import variable_ranges  # a network needs none of the boxes
 
     return variable_ranges(program, limits)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from frozendict import frozendict
 
-from oneann.languages.language import Language
+from oneann.automata.languages.language import Language
 from oneann.machines.system import System
 from oneann.middle.one_slope import with_one_slope
 from oneann.middle.program_lowering import Lowered, lower_in_roles

@@ -2,11 +2,11 @@
 
 from typing import TypeGuard
 
-from oneann.languages.language import Language
-from oneann.machines.network import Network
-from oneann.machines.pieces import Step
-from oneann.machines.register import RegisterAutomaton
-from oneann.machines.stepping import Stepper
+from oneann.automata.languages.language import Language
+from oneann.machines.networks.letter_steps import Stepper
+from oneann.machines.networks.network import Network
+from oneann.machines.registers.pieces import Step
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.simplify import merged
 from oneann.support.limits import Limits
 from oneann.support.progress import report

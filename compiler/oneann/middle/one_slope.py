@@ -9,8 +9,8 @@ more control state for each reset.
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from oneann.machines.pieces import Affine, Piece, Step, piece_at
-from oneann.machines.register import RegisterAutomaton
+from oneann.machines.registers.pieces import Affine, Piece, Step, piece_at
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl_with_keys
 from oneann.middle.program_lowering import Lowered
 from oneann.middle.variable_roles import NotLowerableError

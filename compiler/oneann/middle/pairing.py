@@ -16,10 +16,10 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from oneann.automata.product import Connective
-from oneann.machines.pieces import Affine, Piece, Step
-from oneann.machines.register import RegisterAutomaton
+from oneann.machines.registers.pieces import Affine, Piece, Step
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl
-from oneann.middle.grid import Grid
+from oneann.middle.register_grid import Grid
 from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Interval, point, saturation_zones
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget, Limits

@@ -10,11 +10,11 @@ from fractions import Fraction
 from math import ceil
 from typing import NamedTuple
 
-from oneann.languages.words import Alphabet
-from oneann.machines.alphabets import every_letter
-from oneann.machines.pieces import Affine
-from oneann.machines.program import Program, Range
-from oneann.machines.register import RegisterAutomaton
+from oneann.automata.languages.letters import Alphabet
+from oneann.machines.programs.alphabets import every_letter
+from oneann.machines.programs.program import Program, Range
+from oneann.machines.registers.pieces import Affine
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl_with_keys
 from oneann.middle.symbolic_step import Symbolic, as_function, as_number, split_step
 from oneann.middle.variable_roles import RangeFinder, Roles, variable_roles

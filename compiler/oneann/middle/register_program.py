@@ -2,9 +2,16 @@
 
 from functools import reduce
 
-from oneann.machines.program import Program
-from oneann.machines.program_builder import FALSE, TRUE, Linear, ProgramBuilder, constant, negation
-from oneann.machines.register import RegisterAutomaton
+from oneann.machines.programs.program import Program
+from oneann.machines.programs.program_builder import (
+    FALSE,
+    TRUE,
+    Linear,
+    ProgramBuilder,
+    constant,
+    negation,
+)
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.numbers.intervals import BELOW, Cut
 from oneann.numbers.real import ONE, ZERO, rational
 

@@ -11,8 +11,8 @@ from functools import reduce
 from operator import and_, not_, or_
 
 from oneann.automata.evaluate import evaluate, is_plainly_regular
-from oneann.languages.cut_language import CutLanguage, ReversedCut
-from oneann.languages.language import (
+from oneann.automata.languages.cut_language import CutLanguage, ReversedCut
+from oneann.automata.languages.language import (
     Complement,
     Concatenation,
     Image,
@@ -23,9 +23,9 @@ from oneann.languages.language import (
     Union,
     unwrapped,
 )
-from oneann.languages.representation import Representation
-from oneann.languages.words import Alphabet
-from oneann.machines.register import RegisterAutomaton
+from oneann.automata.languages.letters import Alphabet
+from oneann.automata.languages.representation import Representation
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.combine import attached, concatenated, mapped, with_dfa
 from oneann.middle.cut_registers import backwards, cut_automaton, formula_80, forwards

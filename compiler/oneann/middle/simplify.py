@@ -11,9 +11,9 @@ from math import lcm
 import numpy as np
 
 from oneann.automata.minimize import classes
-from oneann.expansions.escape import Numeration
-from oneann.machines.pieces import Affine, Piece, Step, coalesced
-from oneann.machines.register import RegisterAutomaton
+from oneann.machines.registers.pieces import Affine, Piece, Step, coalesced
+from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.expansions.escape import Numeration
 from oneann.numbers.conjugates import pole_product
 from oneann.numbers.intervals import ABOVE, AT, BELOW, UNIT, Cut, Interval
 from oneann.numbers.real import ONE, ZERO

@@ -7,8 +7,7 @@ changes inside the interval, the run forks. The cost is the number of nodes time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from oneann.machines.pieces import Affine
-from oneann.machines.program import (
+from oneann.machines.programs.program import (
     Before,
     Choice,
     Greatest,
@@ -22,6 +21,7 @@ from oneann.machines.program import (
     Sum,
     Test,
 )
+from oneann.machines.registers.pieces import Affine
 from oneann.middle.variable_roles import NotLowerableError
 from oneann.numbers.intervals import ABOVE, BELOW, UNIT, Cut, Interval
 from oneann.numbers.real import ONE, ZERO, Real

@@ -8,16 +8,16 @@ state, and lets a letter name only the intervals that the grid shows y may be in
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from oneann.languages.nfa import Nfa
-from oneann.languages.representation import Letter, Representation, partition
-from oneann.machines.network import Network
-from oneann.machines.pieces import Piece, piece_at
-from oneann.machines.register import RegisterAutomaton
+from oneann.automata.languages.nfa import Nfa
+from oneann.automata.languages.representation import Letter, Representation, partition
+from oneann.machines.networks.network import Network
+from oneann.machines.registers.pieces import Piece, piece_at
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
-from oneann.middle.grid import Grid
 from oneann.middle.lowering import lower_analog_model
 from oneann.middle.model_lowering import irrational_constants, meaning_of_y
 from oneann.middle.network_lowering import is_1ann, lower_network
+from oneann.middle.register_grid import Grid
 from oneann.middle.simplify import pruned
 from oneann.numbers.intervals import Interval, overlapping
 from oneann.support.errors import InputError, located, too_large

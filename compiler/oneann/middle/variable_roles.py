@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from math import floor
 from typing import NamedTuple
 
-from oneann.machines.discreteness import denominators
-from oneann.machines.execution import needed_nodes, only_for
-from oneann.machines.program import (
+from oneann.machines.programs.discreteness import denominators
+from oneann.machines.programs.execution import needed_nodes, only_for
+from oneann.machines.programs.program import (
     Before,
     Choice,
     Greatest,

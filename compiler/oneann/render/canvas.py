@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from oneann.numbers.printing import Constants
 from oneann.numbers.real import Real
-from oneann.render.labels import short_number
 from oneann.render.picture import Picture
+from oneann.render.short_names import short_number
 from oneann.support.errors import InputError
 
 if TYPE_CHECKING:

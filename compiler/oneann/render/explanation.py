@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from oneann.analysis.conditions import Conditions
+from oneann.automata.languages.representation import Representation
+from oneann.backend.analysis.conditions import Conditions
 from oneann.frontend.representation_file import written_regular
-from oneann.languages.representation import Representation
 from oneann.numbers.intervals import ABOVE, BELOW, BOTTOM, TOP, Interval
 from oneann.numbers.printing import Constants, show, show_with_decimal
 from oneann.numbers.real import Real

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import groupby
 
-from oneann.expansions.expansions import Expansions
-from oneann.expansions.spelling import written
-from oneann.languages.dfa import Dfa
-from oneann.machines.network import Network
-from oneann.machines.wiring import BIAS
+from oneann.automata.languages.dfa import Dfa
+from oneann.machines.networks.network import Network
+from oneann.machines.networks.wiring import BIAS
+from oneann.middle.expansions.expansions import Expansions
+from oneann.middle.expansions.spelling import written
 from oneann.numbers.real import Real
 from oneann.render.diagram import Diagram, Edge, Formula, Line, Name, Node
-from oneann.render.labels import exact_if_short, short_name, short_number
 from oneann.render.layout import laid_out
 from oneann.render.picture import Picture
+from oneann.render.short_names import exact_if_short, short_name, short_number
 from oneann.render.tikz import tikz
 from oneann.support.errors import InputError
 from oneann.support.limits import MAX_DRAWN_EDGES, MAX_DRAWN_NODES

@@ -1,8 +1,8 @@
 """Expressions and cut languages as text for a reader, in the notation of patterns and the paper."""
 
+from oneann.automata.languages.cut_language import CutLanguage
+from oneann.automata.languages.language import Image, Language
 from oneann.frontend.patterns import pattern_text
-from oneann.languages.cut_language import CutLanguage
-from oneann.languages.language import Image, Language
 from oneann.numbers.printing import show, show_with_decimal
 from oneann.render.tables import table
 from oneann.support.numbering import Numbering

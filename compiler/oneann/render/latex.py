@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from textwrap import wrap
 
-from oneann.analysis.conditions import Conditions
+from oneann.automata.languages.representation import Representation
+from oneann.backend.analysis.conditions import Conditions
 from oneann.frontend.representation_file import written_regular
-from oneann.languages.representation import Representation
 from oneann.numbers.intervals import Interval
 from oneann.numbers.printing import Constants, show, with_named_roots
 from oneann.numbers.real import Real

@@ -8,10 +8,10 @@ import numpy as np
 
 from oneann.numbers.real import Real
 from oneann.render.canvas import plot
-from oneann.render.labels import short_number
 from oneann.render.picture import Picture
+from oneann.render.short_names import short_number
 from oneann.support.errors import InputError
-from oneann.sweeps.grid import spelt
+from oneann.sweeps.axes import spelt
 from oneann.sweeps.results import Row, Sweep
 
 if TYPE_CHECKING:

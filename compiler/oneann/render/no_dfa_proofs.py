@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from itertools import combinations
 
-from oneann.analysis.prefixes import Inequivalent
-from oneann.certificates.acceptance import Acceptance
-from oneann.certificates.enclosures import enclosures
-from oneann.certificates.jump_check import escape_digits, seams, targets
-from oneann.certificates.premises import after, is_within, only_move, spelt
-from oneann.certificates.proofs import CoverProof, CutProof, JumpProof, Proof, SeparationProof
-from oneann.expansions.escape_proof import Escape
-from oneann.languages.language import Language
-from oneann.machines.register import RegisterAutomaton
+from oneann.automata.languages.language import Language
+from oneann.backend.analysis.prefixes import Inequivalent
+from oneann.checker.acceptance import Acceptance
+from oneann.checker.enclosures import enclosures
+from oneann.checker.jump_check import escape_digits, seams, targets
+from oneann.checker.premises import after, is_within, only_move, spelt
+from oneann.checker.proofs import CoverProof, CutProof, JumpProof, Proof, SeparationProof
+from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.expansions.escape_proof import Escape
 from oneann.numbers.intervals import point
 from oneann.numbers.printing import decimal
 from oneann.numbers.real import Real

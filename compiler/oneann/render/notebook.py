@@ -4,25 +4,25 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
-from oneann.analysis.conditions import Conditions
-from oneann.backend.regions import Region
-from oneann.certificates.proofs import Proof
-from oneann.expansions.expansions import Expansions
+from oneann.automata.languages.cut_language import CutLanguage
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import Expression, Relettered, unwrapped
+from oneann.automata.languages.nfa import Nfa
+from oneann.automata.languages.representation import Representation
+from oneann.backend.analysis.conditions import Conditions
+from oneann.backend.dfa.regions import Region
+from oneann.checker.proofs import Proof
 from oneann.frontend.files import serialise
-from oneann.languages.cut_language import CutLanguage
-from oneann.languages.dfa import Dfa
-from oneann.languages.language import Expression, Relettered, unwrapped
-from oneann.languages.nfa import Nfa
-from oneann.languages.representation import Representation
-from oneann.machines.network import Network
-from oneann.machines.register import RegisterAutomaton
-from oneann.machines.signals import Signals, to_decimal
+from oneann.machines.networks.network import Network
+from oneann.machines.networks.trace import Trace
+from oneann.machines.programs.signals import Signals, to_decimal
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
-from oneann.machines.trace import Trace
+from oneann.middle.expansions.expansions import Expansions
 from oneann.numbers.printing import NO_CONSTANTS, show_with_decimal
 from oneann.numbers.real import Real
 from oneann.render import tables
-from oneann.render.expansions import expansions_text
+from oneann.render.expansion_text import expansions_text
 from oneann.render.explanation import conditions_text, explanation_text
 from oneann.render.graphs import graph_picture
 from oneann.render.languages import cut_language_text, expression_text

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from oneann.analysis.prefixes import Inequivalent
-from oneann.certificates import certificate as file
-from oneann.certificates.proof_json import read_proof
-from oneann.certificates.proofs import Proof
-from oneann.certificates.statement import Statement
+from oneann.automata.languages.letters import Alphabet
+from oneann.backend.analysis.prefixes import Inequivalent
+from oneann.checker import certificate as file
+from oneann.checker.proof_json import read_proof
+from oneann.checker.proofs import Proof
+from oneann.checker.statement import Statement
 from oneann.frontend.documents import Document
-from oneann.languages.words import Alphabet
-from oneann.machines.alphabets import every_letter
-from oneann.machines.pieces import Affine, Piece
-from oneann.machines.register import RegisterAutomaton
+from oneann.machines.programs.alphabets import every_letter
+from oneann.machines.registers.pieces import Affine, Piece
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BELOW, TOP, Cut, Interval
 from oneann.numbers.real import ZERO, Real
 from oneann.numbers.syntax import number, read_interval, split_interval

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from textwrap import wrap
 
-from oneann.languages.words import Alphabet, show_word
+from oneann.automata.languages.letters import Alphabet, show_word
 from oneann.numbers.real import Real
 from oneann.render.latex import Numbers
 from oneann.render.number_lines import Line, number_lines

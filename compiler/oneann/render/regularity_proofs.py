@@ -1,7 +1,7 @@
 """The proofs of regularity that need no DFA, in LaTeX. docs/no-dfa.md has the same arguments."""
 
-from oneann.certificates.finiteness import FiniteCuts, FiniteValues, PisotBase, RegularityProof
-from oneann.certificates.transience import Transience
+from oneann.checker.finiteness import FiniteCuts, FiniteValues, PisotBase, RegularityProof
+from oneann.checker.transience import Transience
 from oneann.numbers.real import Real
 from oneann.render.number_lines import Bar, by_control_state
 from oneann.render.proof_page import Page

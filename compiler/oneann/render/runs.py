@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from oneann.machines.signals import Signals
+from oneann.machines.programs.signals import Signals
 from oneann.numbers.printing import Constants
 from oneann.numbers.real import Real
 from oneann.render.canvas import THRESHOLD_COLOUR, WIDE, mark_thresholds, plot
-from oneann.render.labels import short_name
 from oneann.render.picture import Picture
+from oneann.render.short_names import short_name
 from oneann.support.errors import InputError
 
 if TYPE_CHECKING:

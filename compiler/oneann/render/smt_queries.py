@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from math import ceil, floor
 
-from oneann.boxes.ends import End
-from oneann.boxes.monitor import ALWAYS, BROKEN
-from oneann.certificates.box_check import Box
-from oneann.certificates.obligations import Inductive, Obligation, Replay
-from oneann.machines.discreteness import denominators
-from oneann.machines.program import Before, Program, Range
-from oneann.machines.smtlib import SmtStep, Spelling, Symbol, applied, rational_term
+from oneann.checker.box_check import Box
+from oneann.checker.obligations import Inductive, Obligation, Replay
+from oneann.domains.boxes.ends import End
+from oneann.machines.claims.monitor import ALWAYS, BROKEN
+from oneann.machines.programs.discreteness import denominators
+from oneann.machines.programs.program import Before, Program, Range
+from oneann.machines.programs.smtlib import SmtStep, Spelling, Symbol, applied, rational_term
 from oneann.numbers.field import Field
 from oneann.numbers.real import Real, from_vector, rational
 from oneann.support.errors import printable

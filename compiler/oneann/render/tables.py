@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from io import StringIO
 
-from oneann.backend.regions import Region
-from oneann.languages.dfa import Dfa
-from oneann.languages.nfa import EMPTY_MOVE, Nfa
-from oneann.languages.words import EMPTY_WORD, show_word
-from oneann.machines.pieces import Affine
-from oneann.machines.register import RegisterAutomaton
-from oneann.machines.signals import DIGITS, Signals, to_decimal
-from oneann.machines.trace import Trace, too_long_to_trace
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.letters import EMPTY_WORD, show_word
+from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
+from oneann.backend.dfa.regions import Region
+from oneann.machines.networks.trace import Trace, too_long_to_trace
+from oneann.machines.programs.signals import DIGITS, Signals, to_decimal
+from oneann.machines.registers.pieces import Affine
+from oneann.machines.registers.register import RegisterAutomaton
 from oneann.numbers.printing import Constants, show
 from oneann.numbers.real import Real
 from oneann.support.spreadsheets import csv_text

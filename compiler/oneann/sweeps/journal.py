@@ -18,7 +18,7 @@ from oneann.frontend.storage import PathLike, decoded, read_bytes, write_bytes
 from oneann.numbers.syntax import number
 from oneann.support.errors import InputError, LimitError, located
 from oneann.support.spreadsheets import csv_text, from_csv_text
-from oneann.sweeps.grid import Point
+from oneann.sweeps.axes import Point
 from oneann.sweeps.results import TRUTH, Answer
 
 COLUMNS = "answer", "states", "witness_length", "verdict", "reason", "limits", "checksum"

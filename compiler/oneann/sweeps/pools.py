@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from oneann.support.errors import InputError, LimitError, quoted
-from oneann.sweeps.grid import Point
+from oneann.sweeps.axes import Point
 from oneann.sweeps.results import Answer
 from oneann.sweeps.worker import PointBatch, answer_batch, own_worker
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from oneann.numbers.real import Real
 from oneann.support.display import Displayable
 from oneann.support.errors import InputError, counted
-from oneann.sweeps.grid import spelt
+from oneann.sweeps.axes import spelt
 
 Outcome = Literal["regular", "not regular", "holds", "fails", "unknown", "error"]
 TRUTH: Mapping[Outcome, bool] = {

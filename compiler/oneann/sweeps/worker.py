@@ -19,7 +19,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from oneann.support.errors import InputError, LimitError, printable
-from oneann.sweeps.grid import Point
+from oneann.sweeps.axes import Point
 from oneann.sweeps.results import Answer
 
 Ask = Callable[[Point], Answer]

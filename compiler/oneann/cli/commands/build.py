@@ -4,6 +4,7 @@ import click
 
 from oneann.api.building import construct
 from oneann.api.sources import dumps, load, save
+from oneann.backend.synthesis.planner import CONSTRUCTIONS
 from oneann.cli.options import (
     Command,
     Reading,
@@ -16,7 +17,6 @@ from oneann.cli.options import (
 from oneann.frontend.files import DOCUMENT_FORMATS
 from oneann.support.errors import counted
 from oneann.support.limits import Limits
-from oneann.synthesis.planner import CONSTRUCTIONS
 
 
 @click.command(

@@ -4,6 +4,7 @@ import click
 
 from oneann.api import comparing
 from oneann.api.sources import load_pair
+from oneann.automata.languages.language import unwrapped
 from oneann.cli.certificates import answered, certificate_option, check_certificate
 from oneann.cli.options import (
     Command,
@@ -13,9 +14,8 @@ from oneann.cli.options import (
     with_reading,
 )
 from oneann.cli.verdicts import verdict_result
-from oneann.languages.language import unwrapped
-from oneann.machines.model import Model
-from oneann.machines.network import Network
+from oneann.machines.models.model import Model
+from oneann.machines.networks.network import Network
 from oneann.support.limits import Limits
 
 

@@ -7,7 +7,8 @@ import click
 from oneann.api import compiling
 from oneann.api.certifying import certify
 from oneann.api.sources import load, save
-from oneann.certificates.proofs import NotRegularError
+from oneann.automata.languages.dfa import Dfa
+from oneann.checker.proofs import NotRegularError
 from oneann.cli.certificates import answered, certificate_option, check_certificate
 from oneann.cli.options import (
     Command,
@@ -20,7 +21,6 @@ from oneann.cli.options import (
     with_reading,
 )
 from oneann.frontend.files import FORMATS
-from oneann.languages.dfa import Dfa
 from oneann.render.tables import SHOWN_STATES, dfa_table
 from oneann.support.errors import counted
 from oneann.support.limits import Limits

@@ -6,7 +6,7 @@ import click
 
 from oneann.api import showing
 from oneann.api.sources import load
-from oneann.certificates.proofs import NotRegularError
+from oneann.checker.proofs import NotRegularError
 from oneann.cli.options import (
     Command,
     Reading,

@@ -12,11 +12,11 @@ from oneann.cli.options import (
     output_option,
     with_limits,
 )
-from oneann.expansions import expansions
-from oneann.expansions.greedy import MAX_EXPANSION_LENGTH, Expansion
-from oneann.expansions.spelling import expansion_value, read_expansion
 from oneann.frontend.files import FORMATS
-from oneann.render.expansions import EXTREMES, expansions_json, expansions_text
+from oneann.middle.expansions import expansions
+from oneann.middle.expansions.greedy import MAX_EXPANSION_LENGTH, Expansion
+from oneann.middle.expansions.spelling import expansion_value, read_expansion
+from oneann.render.expansion_text import EXTREMES, expansions_json, expansions_text
 from oneann.render.picture import PICTURE_FORMATS
 from oneann.support.errors import InputError
 from oneann.support.limits import Limits

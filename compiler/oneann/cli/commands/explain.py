@@ -4,6 +4,7 @@ import click
 
 from oneann.api import explaining
 from oneann.api.sources import load, save
+from oneann.automata.languages.representation import Representation
 from oneann.cli.options import (
     Command,
     Result,
@@ -14,7 +15,6 @@ from oneann.cli.options import (
 )
 from oneann.frontend.files import DOCUMENT_FORMATS
 from oneann.frontend.storage import write_bytes
-from oneann.languages.representation import Representation
 from oneann.render.explanation import explanation_json, explanation_text
 from oneann.render.latex import explanation_latex
 from oneann.support.errors import located

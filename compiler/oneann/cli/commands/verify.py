@@ -9,7 +9,7 @@ from oneann.cli.options import Command, Result, with_constants, with_limits
 from oneann.cli.verdicts import verdict_result
 from oneann.support.errors import InputError
 from oneann.support.limits import Limits
-from oneann.verification.bounds import Bounds
+from oneann.verifier.bounds import Bounds
 
 
 @click.command(cls=Command)

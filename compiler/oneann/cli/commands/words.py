@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from oneann.api import counting
+from oneann.api import listing as counting
 from oneann.api.sources import load
-from oneann.certificates.proofs import NotRegularError
+from oneann.automata.languages.language import Language
+from oneann.automata.languages.letters import show_word
+from oneann.checker.proofs import NotRegularError
 from oneann.cli.options import Command, Reading, Result, with_limits, with_reading
-from oneann.languages.language import Language
-from oneann.languages.words import show_word
 from oneann.support.errors import InputError, LimitError, counted
 from oneann.support.limits import Limits
 from oneann.support.progress import time_limit

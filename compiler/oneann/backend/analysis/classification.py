@@ -1,0 +1,165 @@
+"""The strongest place in the Chomsky hierarchy that can be proved for a language."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import repeat
+from typing import Any
+
+from oneann.automata.evaluate import is_plainly_regular
+from oneann.automata.languages.cut_language import CutLanguage, ReversedCut
+from oneann.automata.languages.language import Language, unwrapped
+from oneann.backend.analysis.conditions import conditions
+from oneann.backend.analysis.finiteness_search import by_its_numbers, by_transience
+from oneann.backend.analysis.regularity import minimal_dfa
+from oneann.backend.analysis.solving import QUICK
+from oneann.checker.finiteness import RegularityProof
+from oneann.checker.proofs import CutProof, NotRegularError, Proof
+from oneann.machines.networks.network import Network
+from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.network_lowering import is_1ann
+from oneann.support.display import Displayable
+from oneann.support.errors import LimitError, UndecidedError, counted
+from oneann.support.limits import Limits
+from oneann.support.progress import time_limit
+
+_FOR_A_COUNT = replace(QUICK, max_states=250_000)
+"""The kernels list so many values in about the time that they take to load."""
+_HEAD_START = 2
+"""Rounds of the other searches before that for a drift. They settle most languages."""
+_FOR_A_DRIFT = Limits(max_steps=60_000)
+"""A proof with no DFA has a few cells for each threshold, so a longer search rarely finds one."""
+
+
+@dataclass(frozen=True, repr=False)
+class Classification(Displayable):
+    """Each answer is True or False when proved, and None otherwise."""
+
+    regular: bool | None
+    context_free: bool | None
+    context_sensitive: bool
+    """Always true: see docs/no-dfa.md."""
+    reason: str
+    states: int | None = None
+    """Of the minimal DFA, if that was needed or was quick to build."""
+    proof: Proof | None = field(default=None, repr=False)
+
+    @property
+    def verdict(self) -> str:
+        if self.regular:
+            return "regular"
+        if self.regular is False:
+            return "not regular" if self.context_free is None else "not context-free"
+        return "context-sensitive; whether it is regular is unknown"
+
+    def __repr__(self) -> str:
+        return f"<Classification: {self.verdict}>"
+
+    def __str__(self) -> str:
+        return f"{self.verdict}\n{self.reason}"
+
+    def __bool__(self) -> bool:
+        raise UndecidedError(
+            "a classification is not a truth value: read .regular or .context_free"
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        keys = "verdict", "regular", "context_free", "context_sensitive", "reason", "states"
+        return {key: getattr(self, key) for key in keys} | {
+            "proof": self.proof and self.proof.as_json()
+        }
+
+
+def classify(language: Language, limits: Limits) -> Classification:
+    """At a limit, the time limit too, the answer is as much as has been proved by then."""
+    found = None
+    try:
+        with time_limit(limits.timeout):
+            found, effort = _regular(language, limits)
+            if found.states is None:
+                states = len(minimal_dfa(language, limits.within(effort)))
+                reason = f"{found.reason} Its minimal DFA has {counted(states, 'state')}."
+                found = replace(found, reason=reason, states=states)
+    except NotRegularError as error:
+        assert found is None, "a language was proved both regular and not"
+        context_free = False if isinstance(error.proof, CutProof) else None
+        reason = f"{error.reason} {_why_context_sensitive(language)}"
+        return Classification(False, context_free, True, reason, proof=error.proof)
+    except LimitError as error:
+        if found is None:
+            tried = f"No proof of non-regularity was found, and {error}."
+            return Classification(None, None, True, f"{tried} {_why_context_sensitive(language)}")
+    return found
+
+
+def _regular(language: Language, limits: Limits) -> tuple[Classification, Limits]:
+    """Why it is regular, and the effort that a count of its states is worth. Raises otherwise."""
+    core = unwrapped(language)
+    if reason := _regular_by_theorem(core, limits):
+        return Classification(True, True, True, reason), QUICK
+    try:
+        states = len(minimal_dfa(language, limits, partial(_without_a_dfa, limits=limits)))
+    except _RegularError as proved:
+        return Classification(True, True, True, str(proved)), _FOR_A_COUNT
+    reason = f"A DFA was found, with {counted(states, 'state')} when minimal"
+    if is_1ann(core):
+        reason += ", although neither Corollary 1 nor Theorem 6 was shown to apply"
+    return Classification(True, True, True, reason + ".", states), limits
+
+
+class _RegularError(Exception):
+    """It ends the searches for a DFA. Its text is the reason that there is one."""
+
+
+def _without_a_dfa(automaton: RegisterAutomaton, limits: Limits) -> Iterator[None]:
+    """A search for a proof of regularity, which takes turns with the others."""
+    proof: RegularityProof | None = by_its_numbers(automaton)
+    if proof is None:
+        yield from repeat(None, _HEAD_START)
+        with suppress(LimitError):
+            proof = by_transience(automaton, limits.within(_FOR_A_DRIFT))
+    if proof is not None:
+        raise _RegularError(proof.reason)
+
+
+def _regular_by_theorem(language: Language, limits: Limits) -> str | None:
+    """These need no control states, of which a network may have too many to list."""
+    if is_plainly_regular(language):
+        return "It is built from letters and finite automata by operations that keep regularity."
+    if not is_1ann(language):
+        return None
+    if language.analog is None:
+        return "It has only binary neurons, so it is a finite automaton."
+    if not language.contracts:
+        return None
+    met, base = conditions(language, limits), 1 / language.slope
+    if met.corollary_1:
+        return f"By Corollary 1: β = {base} is a Pisot number, and every weight is in Q(β)."
+    if met.theorem_6:
+        return (
+            f"By Theorem 6: in base β = {base}, every threshold of (118) is quasi-periodic "
+            "within the digits (117)."
+        )
+    return None
+
+
+def _why_context_sensitive(language: Language) -> str:
+    """Every language here is. The paper shows it for some, and docs/no-dfa.md for the rest."""
+    core = unwrapped(language)
+    if not _has_rational_weights(core):
+        return "It is context-sensitive, because n letters lead to numbers of O(n) bits."
+    theorem = "Theorem 8" if isinstance(core, Network) else "Theorem 3 and closure"
+    return f"All its numbers are rational, so it is context-sensitive by {theorem}."
+
+
+def _has_rational_weights(language: Language) -> bool:
+    """Whether it is built from the cut languages of Theorem 3 and the networks of Theorem 8."""
+    part = language.forwards if isinstance(language, ReversedCut) else language
+    if isinstance(part, CutLanguage):
+        return all(x.is_rational for x in (part.base, part.threshold, *part.digits.values()))
+    if is_1ann(part):
+        return part.contracts and all(weight.is_rational for weight in part.all_weights())
+    if part.operands:
+        return all(map(_has_rational_weights, part.operands))
+    return is_plainly_regular(part)

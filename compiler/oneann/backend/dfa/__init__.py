@@ -1,0 +1,1 @@
+"""From a register automaton to its minimal DFA (Theorem 6)."""

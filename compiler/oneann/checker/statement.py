@@ -1,0 +1,105 @@
+"""What a certificate claims, as values and in words. None of it is free text."""
+
+from functools import cached_property
+
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import Language, common_alphabet
+from oneann.checker.certificate import (
+    Classified,
+    Equivalence,
+    Inclusion,
+    MinimalDfa,
+    SignalClaim,
+    Witness,
+)
+from oneann.checker.written_sources import read_source
+from oneann.frontend.claim_text import Claim
+from oneann.frontend.documents import Document
+from oneann.machines.claims.question import Question
+from oneann.machines.models.constants import parse_constant
+from oneann.machines.programs.program import Range
+from oneann.machines.system import System
+from oneann.numbers.real import Real
+from oneann.support.errors import InputError, counted, located, printable, quoted
+from oneann.support.limits import Limits
+
+AnyClaim = MinimalDfa | Classified | Equivalence | Inclusion | SignalClaim
+
+
+class Statement:
+    """A claim with its sources, read. Raises InputError if they do not fit each other."""
+
+    def __init__(self, claim: AnyClaim, documents: list[Document], limits: Limits) -> None:
+        self.claim, self.documents, self._limits = claim, documents, limits
+        count = 1 if isinstance(claim, Classified | SignalClaim) else 2
+        if len(documents) != count:
+            raise InputError(f"sources: this claim is about {counted(count, 'source')}")
+        self.sources: list[Language] = []
+        for position, document in enumerate(documents):
+            with located(f"sources[{position}]"):
+                self.sources.append(read_source(document))
+        if not isinstance(claim, SignalClaim):
+            alphabet = common_alphabet(self.sources[::-1])  # a DFA keeps its order
+            self.sources = [source.over(alphabet) for source in self.sources]
+        elif not isinstance(self.sources[0], System):
+            raise InputError("sources: a claim about signals needs a model or a network")
+        if isinstance(claim, MinimalDfa) and not isinstance(self.sources[1], Dfa):
+            raise InputError("sources: the second must be a DFA")
+
+    @property
+    def both_ways(self) -> bool:
+        return not isinstance(self.claim, Inclusion)
+
+    @property
+    def system(self) -> System:
+        [system] = self.sources
+        assert isinstance(system, System)
+        return system
+
+    @cached_property
+    def question(self) -> Question:
+        """Of a claim about signals."""
+        assert isinstance(self.claim, SignalClaim)
+        program = self.system.program
+        given: dict[str, Real | Range] = {}
+        with located("claim"):
+            for name, value in self.claim.constants.items():
+                if name in program.signals or name in program.constants:
+                    raise InputError(f"the source has the name {quoted(name)} already")
+                ends = value if isinstance(value, str) else {"from": value[0], "to": value[1]}
+                given[name] = parse_constant(ends)
+            return Claim(self.claim.never, self.claim.always).question(program, given, self._limits)
+
+    def in_words(self, witness: Witness | None = None) -> str:
+        names = [_named(*each) for each in zip(self.sources, self.documents, strict=True)]
+        match self.claim:
+            case MinimalDfa():
+                return f"the language of {names[0]} is regular, and {names[1]} is its minimal DFA"
+            case Classified(verdict=verdict):
+                return f"the language of {names[0]} is {verdict}"
+            case SignalClaim() as claim:
+                ranged = [v for v in self.question.program.variables if isinstance(v.start, Range)]
+                values = [f"{n} = {x}" for n, x in claim.constants.items() if isinstance(x, str)]
+                values += [f"{name} from {low} to {high}" for name, (low, high), _ in ranged]  # type: ignore[misc]
+                given = f", with {' and '.join(values)}," * bool(values)
+                runs = f"every run of {names[0]}{given} keeps"
+                if not claim.holds:
+                    runs = f"a run of {names[0]}{given} breaks"
+                text = f"{runs} the claim: {Claim(claim.never, claim.always)}"
+            case Equivalence(holds=holds):
+                text = f"A and B are {'not ' * (not holds)}equivalent"
+            case Inclusion(holds=holds):
+                text = f"A is {'not ' * (not holds)}a subset of B"
+        if len(names) == 2:
+            text += f", where A is {names[0]} and B is {names[1]}"
+        if witness:
+            text += f" (the witness has {counted(len(witness.word), 'letter')})"
+        return printable(text)
+
+
+def _named(source: Language, document: Document) -> str:
+    if isinstance(source, Dfa):
+        return f"the DFA with {counted(len(source), 'state')}"
+    if "expression" in document and not document.get("cuts"):
+        return f"{source.description} {quoted(document['expression'])}"
+    return source.description

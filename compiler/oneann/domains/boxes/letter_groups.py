@@ -1,0 +1,245 @@
+"""The letters of a program as boxes: in groups for proofs, and one by one for witnesses."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oneann.domains.boxes.code import Encoding
+from oneann.machines.programs.program import Letter, Lookup, Range, Reader, Sum
+from oneann.numbers.real import ZERO, Real, rational
+from oneann.support.kernels import Array, Buffer
+
+MOST_PARTS = 32
+"""Of the range of a real input."""
+_MOST_SAMPLES = 4096
+"""Letters that a search for a witness tries at each step, unless they are one input's levels and
+an alphabet. At some 0.1 µs each, a witness of a thousand steps then takes under a second."""
+
+
+class Letters(NamedTuple):
+    ends: Buffer
+    """For each letter or group, the ends of the code's nodes that read the letter."""
+    classes: Buffer
+    """Its class in the monitor."""
+
+
+class Samples(NamedTuple):
+    letters: Letters
+    groups: Array
+    """The group that holds each sample."""
+    is_complete: bool
+    """Whether they are all the letters that the program can tell apart."""
+    choices: list[Array]
+    """By input, then by sample."""
+
+    def spelt(self, word: list[int]) -> list[Letter]:
+        """The letters of a word of samples."""
+        by_input = [choices[word].tolist() for choices in self.choices]
+        return list(zip(*by_input, strict=True)) if by_input else [()] * len(word)
+
+
+class Axis(NamedTuple):
+    """One input."""
+
+    readers: tuple[Reader, ...]
+    domain: Range | Array
+    """For levels, the two ends of each reader at each."""
+
+
+def axes_of(encoding: Encoding) -> list[Axis]:
+    axes = []
+    for number, (_, domain) in enumerate(encoding.program.inputs):
+        readers = tuple(reader for reader in encoding.readers if reader.input == number)
+        ends = domain if isinstance(domain, Range) else _levels(encoding, len(domain), readers)
+        axes.append(Axis(readers, ends))
+    return axes
+
+
+def _levels(encoding: Encoding, count: int, readers: tuple[Reader, ...]) -> Array:
+    ends: Array = np.empty((count, len(readers), 2), encoding.dtype)
+    ends.fill(encoding.code.one * 0)
+    for column, lookup in enumerate(readers):
+        if isinstance(lookup, Lookup) and lookup.table:
+            ends[list(lookup.table), column] = encoding.enclosures(lookup.table.values())
+    return ends
+
+
+def _thresholds(encoding: Encoding, axis: Axis) -> Iterator[tuple[int, Real]]:
+    """What a test compares one of its readers with, after that reader's position."""
+    nodes, listed = encoding.program.nodes, list(encoding.position)
+    columns = {id(reader): column for column, reader in enumerate(axis.readers)}
+    for position in encoding.tested:
+        tested = nodes[listed[position]]
+        read = nodes[tested.operands[0]] if len(tested.operands) == 1 else None
+        if id(tested) in columns:
+            yield columns[id(tested)], ZERO
+        elif id(read) in columns and isinstance(tested, Sum):
+            yield columns[id(read)], -tested.constant / tested.weights[0]
+
+
+class Grouping(NamedTuple):
+    letters: Letters
+    counts: list[int]
+    """The groups of each input. A group of letters is one of each, the last varying fastest."""
+    of_level: list[Array | None]
+
+
+def grouped(encoding: Encoding, axes: list[Axis], classes: Array, fineness: int) -> Grouping:
+    """Neighbouring levels of one class share an interval. A sum is monotone in each reader, so
+    that loses little, and 256 levels cost about what four do."""
+    wanted = [_wanted_groups(axis, fineness) for axis in axes]
+    while prod(wanted) > 64 * fineness:  # many inputs: merge the levels of the last ones
+        most = max(reversed(range(len(wanted))), key=wanted.__getitem__)
+        wanted[most] //= 2
+    parts, of_level, group_classes = [], [], None
+    ends: Array
+    for axis, count in zip(axes, wanted, strict=True):
+        if isinstance(axis.domain, Range):
+            marks = evenly_spaced(axis.domain, count)
+            ends = np.array([[encoding.enclosure(*p)] for p in pairwise(marks)], encoding.dtype)
+            ends = ends[:, : len(axis.readers)]
+            groups = None
+        else:
+            ends, groups = _merged_levels(axis.domain, classes, count)
+            if len(classes):
+                group_classes = np.empty(len(ends), np.int64)
+                group_classes[groups] = classes
+        parts.append(ends)
+        of_level.append(groups)
+    counts = list(map(len, parts))
+    picks = _combinations(tuple(counts))
+    ends = _joined(encoding, parts, picks)
+    if group_classes is None:
+        group_classes = np.zeros(prod(counts), np.int64)
+    return Grouping(Letters(ends, group_classes), counts, of_level)
+
+
+def _wanted_groups(axis: Axis, fineness: int) -> int:
+    if not axis.readers:
+        return 1
+    if isinstance(axis.domain, Range):  # saved certificates rely on these parts, or halves of them
+        return min(1 + fineness // 8, 8) if fineness < 128 else 16 if fineness < 256 else MOST_PARTS
+    return max(1, min(len(axis.domain), 4 * fineness))
+
+
+def evenly_spaced(values: Range, parts: int) -> list[Real]:
+    low, high = values
+    return [low, *(low + (high - low) * rational(i, parts) for i in range(1, parts)), high]
+
+
+def _merged_levels(ends: Array, classes: Array, count: int) -> tuple[Array, Array]:
+    """The hull of each group, and the group of each level."""
+    levels = np.arange(len(ends))
+    if count >= len(ends):
+        return ends, levels
+    keys = levels * count // len(ends) + (count * classes if len(classes) else 0)
+    groups = np.unique(keys, return_inverse=True)[1]
+    order = groups.argsort(kind="stable")
+    starts = groups[order].searchsorted(np.arange(groups.max() + 1))
+    lows = np.minimum.reduceat(ends[order, :, 0], starts)
+    return np.stack([lows, np.maximum.reduceat(ends[order, :, 1], starts)], axis=2), groups
+
+
+@lru_cache(maxsize=16)
+def _combinations(counts: tuple[int, ...]) -> list[Array]:
+    """By input, its choice in each combination. The last varies fastest."""
+    numbers, digits = np.arange(prod(counts)), []
+    for count in reversed(counts):
+        numbers, digit = np.divmod(numbers, count)
+        digits.append(digit)
+    return digits[::-1]
+
+
+def _joined(encoding: Encoding, parts: list[Array], picks: list[Array]) -> Array:
+    """A part has the ends of an input's readers, for each of its choices."""
+    if not parts:
+        return np.empty(0, encoding.dtype)
+    chosen = [part.take(pick, axis=0) for part, pick in zip(parts, picks, strict=True)]
+    return np.concatenate(chosen, axis=1).ravel()
+
+
+def with_whole_ranges(encoding: Encoding, axes: list[Axis]) -> Samples:
+    """For the coarsest groups, and no classes. A real input stays whole, and is spelt as its lower
+    end."""
+    no_classes = np.zeros(0, np.int64)
+    grouping = grouped(encoding, axes, no_classes, 1)
+    return sampled(encoding, axes, no_classes, grouping, 1, keeps_ranges=True)
+
+
+def sampled(
+    encoding: Encoding,
+    axes: list[Axis],
+    classes: Array,
+    grouping: Grouping,
+    fineness: int,
+    keeps_ranges: bool = False,
+) -> Samples:
+    """With classes, these are the alphabet in its order. Otherwise extreme values come first."""
+    read = [axis.domain for axis in axes if axis.readers]
+    read = [domain for domain in read if not (keeps_ranges and isinstance(domain, Range))]
+    is_finite = not any(isinstance(domain, Range) for domain in read)
+    is_complete = len(classes) > 0 or (is_finite and prod(map(len, read)) <= _MOST_SAMPLES)
+    values: list[Any] = []
+    parts, groups = [], []
+    for axis, count, of_level in zip(axes, grouping.counts, grouping.of_level, strict=True):
+        if isinstance(axis.domain, Range) and (keeps_ranges or not axis.readers):
+            values.append(np.array([axis.domain.low], object))
+            parts.append(np.array([[encoding.enclosure(*axis.domain)]])[:, : len(axis.readers)])
+            groups.append(np.zeros(1, np.int64))
+        elif isinstance(axis.domain, Range):
+            points = _real_samples(encoding, axis, axis.domain, fineness)
+            marks = evenly_spaced(axis.domain, count)[1:-1]
+            values.append(np.array(points, object))
+            parts.append(encoding.enclosures(points)[:, None])
+            groups.append(np.array([sum(mark < point for mark in marks) for point in points]))
+        else:
+            assert of_level is not None
+            levels = np.arange(len(axis.domain))
+            if not len(classes):
+                levels = _level_samples(encoding, axis, is_complete, fineness)
+            values.append(levels)
+            parts.append(axis.domain.take(levels, axis=0))
+            groups.append(of_level[levels])
+    counts = list(map(len, parts))
+    if is_complete or prod(counts) <= _MOST_SAMPLES:
+        picks = _combinations(tuple(counts))
+    else:  # each letter leans to its own degree towards the second choice, the highest value
+        random = np.random.default_rng(fineness)
+        leaning = np.linspace(0, 1, _MOST_SAMPLES // 8)
+        picks = [
+            (random.random(len(leaning)) < leaning)
+            * random.integers(min(1, n - 1), n, len(leaning))
+            for n in counts
+        ]
+    group = groups[0][picks[0]] if picks else np.zeros(1, np.int64)
+    for count, own, pick in zip(grouping.counts[1:], groups[1:], picks[1:], strict=True):
+        group = group * count + own[pick]
+    letters = Letters(_joined(encoding, parts, picks), grouping.letters.classes[group])
+    choices = [own[pick] for own, pick in zip(values, picks, strict=True)]
+    return Samples(letters, group, is_complete, choices)
+
+
+def _real_samples(encoding: Encoding, axis: Axis, values: Range, fineness: int) -> list[Real]:
+    """The ends, each threshold and the middles between them, then evenly spaced values."""
+    inner = {t for _, t in _thresholds(encoding, axis) if values.low < t < values.high}
+    marks = sorted({*values, *inner})
+    middles = ((low + high) / 2 for low, high in pairwise(marks))
+    return list(
+        dict.fromkeys([*values, *marks, *middles, *evenly_spaced(values, min(fineness, 64))])
+    )
+
+
+def _level_samples(encoding: Encoding, axis: Axis, every: bool, fineness: int) -> Array:
+    """The ends and the levels around each threshold, then all others or evenly spaced ones."""
+    ends, count = np.asarray(axis.domain), len(axis.domain)
+    if not axis.readers or count <= 2:
+        return np.arange(count if axis.readers else 1)
+    chosen = [0, count - 1]
+    for column, threshold in _thresholds(encoding, axis):
+        chosen += abs(ends[:, column, 0] - float(threshold)).argsort()[:3].tolist()
+    chosen += range(0, count, 1 if every else 1 + count // (4 * fineness))
+    return np.array(list(dict.fromkeys(chosen)))

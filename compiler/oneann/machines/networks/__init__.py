@@ -1,0 +1,1 @@
+"""Networks of threshold and analog neurons, and how they run."""

@@ -1,0 +1,1 @@
+"""Step programs, their operations, and how they run."""

@@ -1,0 +1,147 @@
+"""Exact runs of a step program, in about linear time.
+
+Exact values grow by some bits with every letter, so computing them all is quadratic. Here the run
+is followed in `fixed_point`, with bounds on each value. Only when an answer is in doubt does the
+exact run catch up, from where it last stood. So a word costs at most its exact run and one rounded
+one.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from oneann.machines.programs.fixed_point import Ends, fixed_point_of
+from oneann.machines.programs.program import Before, Leaf, Letter, Node, Program
+from oneann.numbers.real import Real
+from oneann.support.errors import LimitError
+from oneann.support.progress import report
+
+MAX_RUN_BITS = 1 << 20
+
+_SHOWN_BITS = 64
+"""A value that is asked for has at least this many right bits: more than a float holds."""
+_DRIFT_BITS = 16
+"""A variable that is off in this binary place will soon spoil a comparison, so the exact run
+catches up."""
+_EXACT_LETTERS = 6
+"""A word as short as this is run exactly sooner than the fixed point is made ready, unless that of
+the program's base serves."""
+_NODES_A_REPORT = 20_000
+"""A node takes under a microsecond, so reports come many times a second."""
+
+
+def needed_nodes(program: Program, wanted: Iterable[int]) -> list[int]:
+    """These, and all that they depend on in this step or an earlier one, in ascending order."""
+    needed, pending = set(), list(wanted)
+    while pending:
+        if (i := pending.pop()) not in needed:
+            needed.add(i)
+            if type(node := program.nodes[i]) is Before:
+                pending.append(program.variables[node.variable].after)
+            pending += node.operands
+    return sorted(needed)
+
+
+def only_for(program: Program, names: Iterable[str]) -> Program:
+    """The part of a program that its output and these signals depend on."""
+    signals = {name: program.signals[name] for name in names}
+    wanted = [*signals.values(), *([] if program.output is None else [program.output])]
+    numbers = {old: new for new, old in enumerate(needed_nodes(program, wanted))}
+    nodes: list[Node] = []
+    variables = []
+    for node in map(program.nodes.__getitem__, numbers):
+        if isinstance(node, Before):
+            variable = program.variables[node.variable]
+            variables.append(variable._replace(after=numbers[variable.after]))
+            node = Before(len(variables) - 1)
+        elif not isinstance(node, Leaf):
+            node = replace(node, operands=tuple(numbers[j] for j in node.operands))  # type: ignore[arg-type]
+        nodes.append(node)
+    return replace(
+        program,
+        nodes=tuple(nodes),
+        variables=tuple(variables),
+        signals={name: numbers[node] for name, node in signals.items()},
+        output=None if program.output is None else numbers[program.output],
+    )
+
+
+def start_values(program: Program) -> tuple[Real, ...]:
+    """Of a program that has no constant with a range."""
+    starts = tuple(each.start for each in program.variables if isinstance(each.start, Real))
+    assert len(starts) == len(program.variables)
+    return starts
+
+
+def exact_steps(
+    program: Program, before: Sequence[Real], letters: Iterable[Letter]
+) -> Iterator[list[Real]]:
+    """The value of every node, after each letter."""
+    for count, letter in enumerate(letters):
+        values = program.step(before, letter)
+        before = program.after(values)
+        _check_growth(max([value.bits for value in before], default=0))
+        report("the exact run", count)
+        yield values
+
+
+def _check_growth(bits: int) -> None:
+    if bits > MAX_RUN_BITS:
+        raise LimitError(f"a value in this run grew past the limit of {MAX_RUN_BITS:,} bits")
+
+
+class Execution:
+    def __init__(self, program: Program, start: Sequence[Real] | None = None) -> None:
+        """A program that has a constant with a range needs the `start` of every variable."""
+        self.program = program
+        self._start = start_values(program) if start is None else start
+
+    def accepts(self, letters: Sequence[Letter]) -> bool:
+        assert self.program.output is not None
+        last = [values[0] for values in self.run(letters, [self.program.output], len(letters) - 1)]
+        return bool(last[0]) if last else self.program.accepts_empty
+
+    def run(
+        self, letters: Sequence[Letter], wanted: Sequence[int], first: int = 0
+    ) -> Iterator[list[Real]]:
+        """These nodes after each letter from the `first` on. Bits are exact."""
+        program, exact, exact_time = self.program, self._start, 0
+        if len(letters) <= _EXACT_LETTERS and not program.base:
+            for values in islice(exact_steps(program, exact, letters), max(first, 0), None):
+                yield [values[i] for i in wanted]
+            return
+        fixed, afters = fixed_point_of(program), [variable.after for variable in program.variables]
+        before, drift = list(map(fixed.ends, exact)), fixed.unit >> _DRIFT_BITS
+        period = 1 + _NODES_A_REPORT // (1 + len(program.nodes))
+        for time, letter in enumerate(letters):
+            asked = wanted if time >= first else ()
+            found = fixed.step(before, letter)
+            if found is not None and _suffices(found, asked, afters, drift):
+                before = [*map(found.__getitem__, afters)]
+                answers = [*map(fixed.middle, map(found.__getitem__, asked))]
+            else:
+                for values in exact_steps(program, exact, letters[exact_time : time + 1]):
+                    exact = program.after(values)
+                exact_time = time + 1
+                before, answers = list(map(fixed.ends, exact)), [values[i] for i in asked]
+            if time % period == 0:
+                report("the run", time)
+            if time >= first:
+                yield answers
+
+
+def _suffices(found: list[Ends], asked: Sequence[int], afters: list[int], drift: int) -> bool:
+    for i in afters:
+        low, high = found[i]
+        _check_growth(low.bit_length())
+        if high - low > drift and not _is_sharp(low, high):
+            return False
+    for i in asked:
+        low, high = found[i]
+        if low != high and not _is_sharp(low, high):
+            return False
+    return True
+
+
+def _is_sharp(low: int, high: int) -> bool:
+    return (high - low) << _SHOWN_BITS <= abs(low + high) // 2

@@ -1,0 +1,296 @@
+"""Making step programs. Sums are collected, constants are folded, and equal nodes are shared.
+
+That matters to boxes too: `a += (x - a)/8` becomes one sum that reads `a` once, and a claim that
+repeats one of the model's comparisons gets the very same bit.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from frozendict import frozendict
+
+from oneann.machines.programs.program import (
+    Before,
+    Choice,
+    Greatest,
+    Input,
+    Inverse,
+    Leaf,
+    Least,
+    Lookup,
+    Node,
+    Product,
+    Program,
+    Range,
+    Reading,
+    Sum,
+    Test,
+    Variable,
+)
+from oneann.numbers.printing import NO_CONSTANTS, Constants
+from oneann.numbers.real import ONE, ZERO, Real
+from oneann.support.numbering import Numbering
+
+_WRITTEN_OUT = 16
+"""The most nodes and operands that are looked through for terms that cancel."""
+
+
+@dataclass(frozen=True, slots=True)
+class Linear:
+    """constant + Σ weight·node: a value that may have no node of its own yet."""
+
+    weights: Mapping[int, Real]
+    """By node. None is 0."""
+    constant: Real = ZERO
+
+    @property
+    def is_constant(self) -> bool:
+        return not self.weights
+
+    def __add__(self, other: "Linear") -> "Linear":
+        return total([self, other])
+
+    def __sub__(self, other: "Linear") -> "Linear":
+        weights = dict(self.weights)
+        for node, weight in other.weights.items():
+            if difference := weights[node] - weight if node in weights else -weight:
+                weights[node] = difference
+            else:
+                del weights[node]
+        return Linear(weights, self.constant - other.constant)
+
+    def __neg__(self) -> "Linear":
+        return Linear({node: -weight for node, weight in self.weights.items()}, -self.constant)
+
+    def scaled(self, factor: Real) -> "Linear":
+        if factor is ONE or factor == ONE:
+            return self
+        weights = {node: factor * w for node, w in self.weights.items()} if factor else {}
+        return Linear(weights, factor * self.constant)
+
+
+def constant(value: Real) -> Linear:
+    return Linear({}, value)
+
+
+def value_of(node: int) -> Linear:
+    return Linear({node: ONE})
+
+
+def total(summands: Iterable[Linear]) -> Linear:
+    weights: dict[int, Real] = {}
+    offset = ZERO
+    for summand in summands:
+        offset = summand.constant if offset is ZERO else offset + summand.constant
+        for node, weight in summand.weights.items():
+            weights[node] = weights[node] + weight if node in weights else weight
+    return Linear({node: weight for node, weight in weights.items() if weight}, offset)
+
+
+def _as_linear(node: Sum) -> Linear:
+    return Linear(dict(zip(node.operands, node.weights, strict=True)), node.constant)
+
+
+TRUE, FALSE = constant(ONE), constant(ZERO)
+
+
+def negation(bit: Linear) -> Linear:
+    return TRUE - bit
+
+
+class ProgramBuilder:
+    def __init__(self) -> None:
+        self._inputs: list[Input] = []
+        self._variables: list[Variable] = []
+        self._nodes: Numbering[Node] = Numbering()
+        self._base: Program | None = None
+
+    @classmethod
+    def extending(cls, program: Program) -> Self:
+        """Go on from a finished program, whose nodes keep their numbers."""
+        builder = cls()
+        builder._inputs, builder._variables = list(program.inputs), list(program.variables)
+        builder._nodes = program.numbering.copy()
+        builder._base = program
+        return builder
+
+    def levels(self, name: str, levels: Iterable[str]) -> int:
+        """Add an input with finitely many levels. `lookup` takes the number that this returns."""
+        self._inputs.append(Input(name, tuple(levels)))
+        return len(self._inputs) - 1
+
+    def lookup(self, input_: int, table: Mapping[int, Real]) -> Linear:
+        return self._add(Lookup(input_, table))
+
+    def real_input(self, name: str, values: Range) -> Linear:
+        self._inputs.append(Input(name, values))
+        return self._add(Reading(len(self._inputs) - 1))
+
+    def variable(self, name: str, start: Real | Range) -> Linear:
+        """Its value before the step. It keeps that unless `finish` is given another."""
+        before = self._nodes(Before(len(self._variables)))
+        self._variables.append(Variable(name, start, before))
+        return value_of(before)
+
+    def read(self, node: int) -> Linear:
+        """A node's value, in the form in which it was built, so that comparisons are shared."""
+        if isinstance(found := self._nodes.keys[node], Sum) and len(found.operands) < 2:
+            return _as_linear(found)
+        return value_of(node)
+
+    def node(self, value: Linear) -> int:
+        if len(value.weights) > 1:
+            value = self._factored(self._cancelled(value))
+        nodes = tuple(sorted(value.weights))
+        weights = tuple(map(value.weights.__getitem__, nodes))
+        if weights == (ONE,) and not value.constant:
+            return nodes[0]
+        return self._nodes(Sum(nodes, weights, value.constant))
+
+    def assigned(self, value: Linear) -> Linear:
+        """Give a sum a node of its own, so that a later comparison bounds the sum itself."""
+        return value_of(self.node(value)) if len(value.weights) > 1 else value
+
+    def times(self, left: Linear, right: Linear) -> Linear:
+        if left.is_constant:
+            return right.scaled(left.constant)
+        if right.is_constant:
+            return left.scaled(right.constant)
+        return self._add(Product(self._pair(left, right)))
+
+    def inverse(self, value: Linear) -> Linear:
+        if value.is_constant:
+            return constant(value.constant.inverse())
+        return self._add(Inverse((self.node(value),)))
+
+    def at_least(self, left: Linear, right: Linear) -> Linear:
+        return self._test(left - right, strict=False)
+
+    def above(self, left: Linear, right: Linear) -> Linear:
+        return self._test(left - right, strict=True)
+
+    def equal(self, left: Linear, right: Linear) -> Linear:
+        return self.least(self.at_least(left, right), self.at_least(right, left))
+
+    def choice(self, bit: Linear, then: Linear, otherwise: Linear) -> Linear:
+        if bit.is_constant or then == otherwise:
+            return then if bit.constant else otherwise
+        return self._add(Choice((self.node(bit), self.node(then), self.node(otherwise))))
+
+    def least(self, left: Linear, right: Linear) -> Linear:
+        """For bits, "and"."""
+        if left.weights == right.weights:
+            return left if left.constant <= right.constant else right
+        return self._add(Least(self._pair(left, right)))
+
+    def greatest(self, left: Linear, right: Linear) -> Linear:
+        """For bits, "or"."""
+        if left.weights == right.weights:
+            return left if left.constant >= right.constant else right
+        return self._add(Greatest(self._pair(left, right)))
+
+    def copy(self, node: Node, numbers: Sequence[int] | Mapping[int, int]) -> int:
+        """Add a node, with its operands renumbered."""
+        if not isinstance(node, Leaf):
+            node = replace(node, operands=tuple(numbers[i] for i in node.operands))  # type: ignore[arg-type]
+        return self._nodes(node)
+
+    def include(self, program: Program) -> Linear:
+        """Run another program beside this one, on the same inputs. Returns its output."""
+        first = len(self._variables)
+        numbers: list[int] = []
+        for node in program.nodes:
+            shifted = Before(first + node.variable) if isinstance(node, Before) else node
+            numbers.append(self.copy(shifted, numbers))
+        self._variables += (each._replace(after=numbers[each.after]) for each in program.variables)
+        return FALSE if program.output is None else value_of(numbers[program.output])
+
+    def finish(
+        self,
+        after: Mapping[str, Linear] = frozendict(),
+        signals: Mapping[str, Linear] = frozendict(),
+        constants: Constants = NO_CONSTANTS,
+        output: Linear | None = None,
+        accepts_empty: bool = False,
+    ) -> Program:
+        """`after` has the next value of each variable that changes."""
+        variables = tuple(
+            each._replace(after=self.node(after[each.name])) if each.name in after else each
+            for each in self._variables
+        )
+        named = {name: self.node(value) for name, value in signals.items()}
+        bit = None if output is None else self.node(output)
+        inputs, nodes = tuple(self._inputs), tuple(self._nodes)
+        program = Program(inputs, variables, nodes, named, dict(constants), bit, accepts_empty)
+        if (base := self._base) and variables[: len(base.variables)] == base.variables:
+            vars(program).update(base=base)
+        return program
+
+    def _cancelled(self, value: Linear) -> Linear:
+        """Write out the sums among its operands, if terms then cancel.
+
+        After `error = target - t`, intervals take `t + error/10` to widen t, which it narrows.
+        """
+        if not any(isinstance(self._nodes.keys[node], Sum) for node in value.weights):
+            return value
+        terms = [self.written_out(node).scaled(weight) for node, weight in value.weights.items()]
+        signs = {
+            (node, weight.sign())
+            for term in terms
+            for node, weight in term.weights.items()
+            if not isinstance(self._nodes.keys[node], Test | Lookup)  # boxes take these one by one
+        }
+        cancels = any((node, -sign) in signs for node, sign in signs)
+        return total([constant(value.constant), *terms]) if cancels else value
+
+    def written_out(self, node: int) -> Linear:
+        """Over nodes that are no sums. It goes no further once it is long, to bound the work."""
+        value, pending = value_of(node), [node]
+        for _ in range(_WRITTEN_OUT):
+            if not pending:
+                break
+            found = self._nodes.keys[node := pending.pop()]
+            if isinstance(found, Sum) and len(found.operands) <= _WRITTEN_OUT:
+                value += (_as_linear(found) - value_of(node)).scaled(value.weights.get(node, ZERO))
+                pending = sorted({*pending, *found.operands})
+        return value
+
+    def _factored(self, value: Linear) -> Linear:
+        """`a + g·(x − a)` as `(1 − g)·a + g·x` where g has a range, for the same reason."""
+        for node, weight in value.weights.items():
+            if isinstance(found := self._nodes.keys[node], Product):
+                for factor, other in found.operands, found.operands[::-1]:
+                    inner = self.written_out(other)
+                    shared = [each for each in inner.weights if each in value.weights]
+                    if shared and self._is_ranged_constant(factor):
+                        gain, kept = self.read(factor).scaled(weight), value_of(shared[0])
+                        own, within = value.weights[shared[0]], inner.weights[shared[0]]
+                        rest = value - value_of(node).scaled(weight) - kept.scaled(own)
+                        rest += self.times(gain, inner - kept.scaled(within))
+                        return rest + self.times(constant(own) + gain.scaled(within), kept)
+        return value
+
+    def _is_ranged_constant(self, node: int) -> bool:
+        found = self._nodes.keys[node]
+        if isinstance(found, Before):
+            return isinstance(self._variables[found.variable].start, Range)
+        is_simple = isinstance(found, Sum | Inverse) and len(found.operands) == 1
+        return is_simple and self._is_ranged_constant(found.operands[0])
+
+    def _add(self, node: Node) -> Linear:
+        return value_of(self._nodes(node))
+
+    def _pair(self, left: Linear, right: Linear) -> tuple[int, int]:
+        first, second = sorted((self.node(left), self.node(right)))
+        return first, second
+
+    def _test(self, gap: Linear, strict: bool) -> Linear:
+        """The first weight is made 1, so that `a < b` and `2*b <= 2*a` share a node."""
+        if gap.is_constant:
+            return TRUE if gap.constant.sign() >= strict else FALSE
+        leading = gap.weights[min(gap.weights)]
+        flips = leading.sign() < 0
+        operand = self.node(gap if leading is ONE else gap.scaled(leading.inverse()))
+        bit = self._add(Test((operand,), strict != flips))
+        return negation(bit) if flips else bit

@@ -1,0 +1,1 @@
+"""Register automata, and how they run."""

@@ -1,0 +1,109 @@
+"""The values that constants take in a sweep. All are exact."""
+
+import re
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from itertools import islice
+from math import prod
+from typing import TypeAlias
+
+from oneann.machines.models.constants import looks_like_a_range
+from oneann.numbers.printing import show
+from oneann.numbers.real import Real
+from oneann.numbers.syntax import NumberLike, number, split_numbers
+from oneann.support.errors import InputError, located, quoted, too_large
+
+MAX_SWEEP_POINTS = 250_000
+
+Values: TypeAlias = str | Iterable[NumberLike]
+"""Numbers, or the text `a,b,c`, `1..200` or `LOW:HIGH:COUNT`."""
+
+Point = tuple[str, ...]
+"""A value of each varied constant, spelt by `spelt`. So it is cheap to compare, send and save."""
+
+_MOST_DECIMALS = 30
+"""A longer decimal is harder to read than its fraction."""
+
+
+def spelt(value: Real) -> str:
+    """Exact text: a decimal if it ends, because spreadsheets take 1/2 for a date."""
+    if value.is_rational and (fraction := value.as_fraction()).denominator > 1:
+        scaled = abs(fraction) * 10**_MOST_DECIMALS
+        if scaled.denominator == 1 and abs(fraction) < 10**_MOST_DECIMALS:
+            whole, decimals = divmod(scaled.numerator, 10**_MOST_DECIMALS)
+            return f"{'-' * (fraction < 0)}{whole}.{decimals:0{_MOST_DECIMALS}}".rstrip("0")
+    return show(value)
+
+
+def read_axes(vary: Mapping[str, Values]) -> dict[str, list[Real]]:
+    """For each constant, its distinct values in ascending order."""
+    if not vary:
+        raise InputError("a sweep needs a constant to vary")
+    axes: dict[str, list[Real]] = {}
+    for name, values in vary.items():
+        if not isinstance(name, str) or not name.isidentifier():
+            raise InputError(f"{quoted(name)} cannot name a constant")
+        with located(name):
+            axes[name] = sorted(set(_read_values(values, prod(map(len, axes.values())))))
+    return axes
+
+
+def check_points(count: int) -> None:
+    if count > MAX_SWEEP_POINTS:
+        raise too_large("the number of points in the sweep", MAX_SWEEP_POINTS)
+
+
+def _read_values(values: Values, times: int) -> list[Real]:
+    """Each value makes `times` points."""
+    if isinstance(values, str):
+        numbers = [x for item in split_numbers(values) for x in _read_item(item.strip(), times)]
+    elif isinstance(values, Iterable):
+        check_points(times * len(listed := list(islice(values, MAX_SWEEP_POINTS + 1))))
+        numbers = list(map(number, listed))
+    else:
+        numbers = [number(values)]
+    if not numbers:
+        raise InputError("there are no values")
+    check_points(times * len(numbers))
+    return numbers
+
+
+def _read_item(text: str, times: int) -> list[Real]:
+    if looks_like_a_range(text):
+        raise InputError(
+            f"{quoted(text)} is a range, and a point has one value: use LOW:HIGH:COUNT"
+        )
+    if ".." in text:
+        ends = [_whole(part) for part in re.split(r"\.\.+", text)]
+        if len(ends) != 2 or ends[0] is None or ends[1] is None:
+            raise InputError(f"{quoted(text)} needs two integers; or write LOW:HIGH:COUNT")
+        check_points(times * (abs(ends[1] - ends[0]) + 1))
+        return [number(i) for i in range(min(ends[0], ends[1]), max(ends[0], ends[1]) + 1)]
+    if ":" not in text:
+        return [number(text)]
+    *bounds, last = text.split(":")
+    if len(bounds) != 2 or (count := _whole(last)) is None or count < 2:
+        raise InputError(
+            f"{quoted(text)} is not LOW:HIGH:COUNT, where COUNT is the number of values, 2 or more"
+        )
+    check_points(times * count)
+    low, high = map(number, bounds)
+    step = (high - low) / (count - 1)
+    return [low + i * step for i in range(count)]
+
+
+def _whole(text: str) -> int | None:
+    value = number(text)
+    is_whole = value.is_rational and value.as_fraction().denominator == 1
+    return value.as_fraction().numerator if is_whole else None
+
+
+def between(low: Real, high: Real) -> Real:
+    """The roundest decimal in the middle third. Between integers it is an integer, if one fits."""
+    middle, reach = (low + high) / 2, (high - low) / 6
+    unit = Fraction(1)
+    while unit < high - low:
+        unit *= 10
+    while abs((rounded := number(round(middle / unit) * unit)) - middle) > reach:
+        unit /= 10
+    return rounded

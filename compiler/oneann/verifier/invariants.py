@@ -1,0 +1,156 @@
+"""What the searches found, as the records of a certificate."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from oneann.backend.dfa.forward import forward, without_register
+from oneann.backend.dfa.refine import refine
+from oneann.backend.dfa.solution import Cell, Solution
+from oneann.checker.certificate import NO_STATE, Invariant, Partition, WrittenPiece
+from oneann.checker.points import basis_of, points_of
+from oneann.domains.boxes.reaching import Goal, Reached
+from oneann.domains.boxes.refining import Refinement
+from oneann.domains.boxes.watched import watched_of
+from oneann.machines.claims.question import Question
+from oneann.machines.registers.register import RegisterAutomaton
+from oneann.numbers.intervals import ABOVE, BOTTOM, TOP, Cut
+from oneann.numbers.real import common_field
+from oneann.support.kernels import Array
+from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits
+from oneann.support.progress import report
+from oneann.support.searches import first_answer
+from oneann.verifier.bounds import BOUND_DIGITS
+from oneann.verifier.findings import ACTIVITY, NEVER_REACHED, Finding, Safe
+
+_CELLS_A_REPORT = 4096
+_BOUND_SHARE = 4
+"""Four times the share of the budget that `bounds` has."""
+
+
+def written_boxes(reached: Reached) -> Invariant:
+    encoding = reached.system.encoding
+
+    def written(keys: Array, boxes: Array) -> list[tuple[int, list[str]]]:
+        return [
+            (key, [_interval(*map(encoding.exact_end, ends)) for ends in box])
+            for key, box in zip(keys.tolist(), boxes.tolist(), strict=True)
+        ]
+
+    boxes = written(reached.states, reached.ends)
+    if reached.holes:  # a hole is a hull, so it may hold the start, which leads to no hole
+        start, first = reached.system.start.reshape(-1, 2), reached.ends[: reached.starts]
+        parts = start.clip(first[:, :, :1], first[:, :, 1:])
+        boxes += written(reached.states[: reached.starts], parts)
+    return Invariant(
+        variables=[variable.name for variable in encoding.variables],
+        fineness=_fineness(reached),
+        boxes=boxes,
+        holes=written(*reached.holes) if reached.holes else [],
+    )
+
+
+def _interval(low: Any, high: Any) -> str:
+    lower = "(-inf" if low == -inf else f"{'[('[low.side > 0]}{low.point}"
+    upper = "inf)" if high == inf else f"{high.point}{'])'[high.side < 0]}"
+    return f"{lower}, {upper}"
+
+
+def _fineness(reached: Reached) -> int:
+    """The least that groups the letters as the search did."""
+    refinement = Refinement(reached.system, Budget(DEFAULT_LIMITS, ACTIVITY))
+    return next(
+        refinement.letter_fineness(precision)
+        for precision in refinement.precisions()
+        if np.array_equal(refinement.grouping(precision).letters.ends, reached.letters.ends)
+    )
+
+
+def finely_rounded(question: Question, limits: Limits) -> Finding | None:
+    """Boxes on the grids that `bounds` uses, so that they prove again what it has found."""
+    program, monitor, _ = question
+    budget = Budget(replace(limits, max_steps=1 + limits.max_steps // _BOUND_SHARE), ACTIVITY)
+    exact = watched_of(program, monitor, exact=True)
+    refinement = Refinement(watched_of(program, monitor), budget)
+    for precision in refinement.precisions():
+        fine = precision._replace(digits=BOUND_DIGITS) if precision.fineness > 1 else precision
+        for system in refinement.system, exact:
+            with budget.share(budget.left // 2) as share:
+                reached = refinement.reached(fine, share, Goal(edges_if_safe=True), system)
+                if not reached.may_break:
+                    return Finding(None, NEVER_REACHED, reached)
+    return None
+
+
+def written_ranges(ranges: Iterable[list[Reached]]) -> list[list[Invariant]]:
+    return [list(map(written_boxes, invariants)) for invariants in ranges]
+
+
+def written_automaton(automaton: RegisterAutomaton) -> list[list[list[WrittenPiece]]]:
+    return [
+        [
+            [
+                (str(p.guard), p.target, bool(p.output), str(p.update.slope), str(p.offset))
+                for p in step
+            ]
+            for step in row
+        ]
+        for row in automaton.steps
+    ]
+
+
+def solved_with_cells(automaton: RegisterAutomaton, limits: Limits) -> Solution:
+    """As `solving.solve` does, by only those searches whose cells are an invariant."""
+    if not automaton.thresholds:
+        return without_register(automaton)
+    searches = [refine(automaton, limits, keep_sides=True)] if automaton.slope else []
+    searches += [] if automaton.contracts else [forward(automaton, limits)]
+    return first_answer(searches)
+
+
+def solution_cells(automaton: RegisterAutomaton, solution: Solution) -> Partition:
+    """A cell may stand for two states, which differ only in the last output. Either will do."""
+    labels = solution.states().max(axis=1).tolist()
+    return _partition(automaton, list(zip(solution.cells(), labels, strict=True)))
+
+
+def safe_cells(safe: Safe) -> Partition:
+    by_state = enumerate(safe.intervals)
+    return _partition(safe.automaton, [((q, each), 0) for q, own in by_state for each in own])
+
+
+def _partition(automaton: RegisterAutomaton, labelled: Sequence[tuple[Cell, int]]) -> Partition:
+    controls, cuts, labels = zip(*_starts(len(automaton.steps), labelled), strict=True)
+    numbers = [cut.point for cut in cuts]
+    field, numerators, denominators = points_of(numbers, common_field(numbers))
+    return Partition(
+        controls=list(controls),
+        basis=list(map(str, basis_of(field))),
+        numerators=numerators.tolist(),
+        denominators=denominators.tolist(),
+        is_open=[1 if cut.side == ABOVE else 0 for cut in cuts],
+        labels=list(labels),
+    )
+
+
+def _starts(states: int, labelled: Sequence[tuple[Cell, int]]) -> Iterator[tuple[int, Cut, int]]:
+    """Where the label changes. The cells are in ascending order, and may leave gaps."""
+    at = 0
+    for state in range(states):
+        reached, last = BOTTOM, None
+        while at < len(labelled):
+            (own, (lower, upper)), label = labelled[at]
+            if own != state:
+                break
+            if lower != reached:
+                yield state, reached, NO_STATE
+            if lower != reached or label != last:
+                yield state, lower, label
+            reached, last, at = upper, label, at + 1
+            if at % _CELLS_A_REPORT == 0:
+                report("listing the cells", at)
+        if reached != TOP:
+            yield state, reached, NO_STATE

@@ -1,0 +1,259 @@
+"""An answer as facts about the sources' own step programs, which an SMT solver can check.
+
+Only boxes and segments speak of a source's own variables. So an invariant of a register is
+found again on a lowering that keeps every control state apart, and is mapped back to boxes.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from oneann.automata.evaluate import is_plainly_regular
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import Language, unwrapped
+from oneann.automata.product import Connective
+from oneann.automata.reachable import trimmed
+from oneann.backend.analysis.regularity import minimal_dfa
+from oneann.backend.analysis.solving import QUICK
+from oneann.checker import certificate as file
+from oneann.checker.box_check import check_boxes
+from oneann.checker.forms import Form, differing, lowered_question, watched_program
+from oneann.checker.obligations import Inductive, Obligation, Replay, breaking_steps
+from oneann.checker.premises import InvalidProofError
+from oneann.checker.proofs import NotRegularError
+from oneann.checker.statement import Statement
+from oneann.checker.witness_check import witness_run
+from oneann.domains.boxes.code import encode
+from oneann.domains.boxes.reaching import Reached
+from oneann.machines.claims.differences import Differences, differences_of
+from oneann.machines.claims.monitor import ALWAYS, Monitor
+from oneann.machines.claims.question import Question, Run, side_by_side
+from oneann.machines.programs.program import Program
+from oneann.machines.registers.register import RegisterAutomaton
+from oneann.machines.system import System
+from oneann.middle.combine import Branch, crawl_with_keys
+from oneann.middle.one_slope import with_one_slope
+from oneann.middle.program_lowering import Lowered, lower_program
+from oneann.middle.variable_roles import NotLowerableError
+from oneann.numbers.intervals import Interval, point
+from oneann.numbers.real import ONE
+from oneann.support.errors import InputError, LimitError
+from oneann.support.limits import Budget, Limits
+from oneann.verifier.attempts import Attempt
+from oneann.verifier.box_search import BoxSearch
+from oneann.verifier.emptiness import first_accepted
+from oneann.verifier.findings import ACTIVITY, Known, Safe
+from oneann.verifier.invariants import finely_rounded, solved_with_cells, written_boxes
+from oneann.verifier.range_search import RangeSearch
+from oneann.verifier.segments import by_segments
+from oneann.verifier.signal_claims import FIRST_SHARE, RESOLUTION, first_steps
+
+_CELLS_A_STATE = 16
+"""This lowering is not simplified, so its cuts may never run out although the DFA is small."""
+
+_Located = Iterable[tuple[int, int, Interval]]
+"""A state of the monitor, a control state of a lowering, and values of its register."""
+_Exact = Callable[[], tuple[Lowered, _Located] | None]
+
+
+def obligations(
+    statement: Statement, witness: file.Witness | None, limits: Limits
+) -> list[Obligation]:
+    """Raises InputError, with the reason, if the answer has no such form."""
+    if isinstance(statement.claim, file.Classified):
+        raise InputError(f'no query can state that a language is "{statement.claim.verdict}"')
+    if isinstance(statement.claim, file.SignalClaim):
+        question = statement.question
+        if witness:
+            run = witness_run(statement, witness)
+            return [
+                Replay(
+                    "The run breaks the claim", question.program, run, breaking_steps(question, run)
+                )
+            ]
+        exact = partial(_pulled_back_claim, question, limits)
+        return [_inductive("No run breaks the claim", question, [exact], limits)]
+    sides = dict(zip("AB", statement.sources, strict=True))
+    if not any(map(_is_system, sides.values())) or not all(
+        _is_system(side) or is_plainly_regular(side) for side in sides.values()
+    ):
+        raise InputError(
+            "its queries need a network or a model, beside another or a regular source"
+        )
+    if not witness:
+        return _compared(sides["A"], sides["B"], statement.both_ways, limits)
+    if not witness.word:
+        raise InputError("the witness is the empty word, which leaves no step to query")
+    return [_replayed(n, side, witness.word) for n, side in sides.items() if _is_system(side)]
+
+
+def _is_system(language: Language) -> bool:
+    return isinstance(unwrapped(language), System)
+
+
+def _replayed(name: str, side: Language, word: Sequence[str]) -> Replay:
+    program, letters = Form(side).program, [side.letter_index[letter] for letter in word]
+    assert program and program.output is not None
+    answer = side.accepts_numbers(letters)
+    title = f"{name} {'accepts' if answer else 'rejects'} the witness"
+    return Replay(title, program, Run.of_word(letters), [(len(word) - 1, program.output, answer)])
+
+
+def _compared(
+    first: Language, second: Language, both_ways: bool, limits: Limits
+) -> list[Obligation]:
+    """Two systems run side by side, or else a DFA for one of them stands in for it."""
+    title = "A and B agree" if both_ways else "B accepts all that A accepts"
+    a, b = Form(first), Form(second)
+    if not (a.program and b.program):
+        a, b = (each if each.program else _with_dfa(each, limits) for each in (a, b))
+        return [_watched(title, a, b, both_ways, limits)]
+    quick = replace(limits, max_steps=1 + limits.max_steps // FIRST_SHARE)
+    with suppress(LimitError, NotLowerableError):
+        together = side_by_side(a.program, b.program, differing(both_ways))
+        if in_step := by_segments(title, *together, quick):
+            return [in_step]
+    with suppress(InputError):
+        return [_watched(title, a, b, both_ways, quick)]
+    for name, side in ("B", b), ("A", a):
+        if dfa := _with_dfa(side, limits).dfa:
+            table = Form(dfa, dfa)
+            pair = (a, table) if side is b else (table, b)
+            return [
+                _watched(f"{name} agrees with a DFA", side, table, True, limits),
+                _watched(f"With that DFA for {name}, {title}", *pair, both_ways, limits),
+            ]
+    return [_watched(title, a, b, both_ways, limits)]
+
+
+def _with_dfa(form: Form, limits: Limits) -> Form:
+    with suppress(NotRegularError, LimitError):
+        return form._replace(dfa=minimal_dfa(form.language, limits))
+    return form
+
+
+def _watched(title: str, a: Form, b: Form, both_ways: bool, limits: Limits) -> Inductive:
+    def is_broken_by(run: Run) -> bool:
+        return differing(both_ways)(*(each.acceptor.accepts_numbers(run.word) for each in (a, b)))
+
+    if not (watched := watched_program(a, b, both_ways, limits)):
+        raise InputError("the regular source's DFA is too large to state")
+    exact: list[_Exact] = []
+    if (dfa := b.dfa or a.dfa) and (program := (a if b.dfa else b).program):
+        differ = differing(both_ways, swapped=not b.dfa)
+        exact += [partial(_dfa_cells, program, dfa, limits)] * both_ways
+        exact.append(partial(_pulled_back_dfa, program, trimmed(dfa), differ, limits))
+    return _inductive(title, Question(*watched, is_broken_by), exact, limits)
+
+
+def _inductive(title: str, question: Question, exact: list[_Exact], limits: Limits) -> Inductive:
+    """The first invariant that is checked exactly, so that each query will be `unsat`."""
+    boxes, (early, first) = BoxSearch(question, Known(), limits), first_steps(limits)
+
+    def checked(invariant: file.Invariant, about: Differences) -> Inductive:
+        program, monitor, _ = about.question
+        passed = check_boxes(program, monitor, invariant, Budget(limits, ACTIVITY))
+        sums = [*({i: ONE} for i in range(len(question.program.variables))), *about.sums]
+        columns = [sums[variable] for variable in _watched_variables(program, monitor)]
+        return Inductive(title, question.program, question.monitor, columns, passed)
+
+    plain = Differences(question, [])
+
+    def searched(search: Attempt, about: Differences = plain) -> Inductive | None:
+        evidence = (found := search()) and found.evidence
+        return checked(written_boxes(evidence), about) if isinstance(evidence, Reached) else None
+
+    def mapped_back(search: _Exact) -> Inductive | None:
+        found = search()
+        return found and checked(_as_boxes(question.program, question.monitor, *found), plain)
+
+    def by_differences(steps: int) -> Inductive | None:
+        if not (changed := differences_of(question)):
+            return None
+        return searched(
+            partial(BoxSearch(changed.question, Known(), limits).search, steps), changed
+        )
+
+    attempts: list[Callable[[], Inductive | None]] = [
+        partial(searched, partial(boxes.search, early)),
+        partial(by_differences, early),
+        partial(searched, partial(boxes.search, first)),
+        *(partial(mapped_back, search) for search in exact),
+        partial(by_differences, first),
+        partial(searched, partial(finely_rounded, question, limits)),
+        partial(searched, partial(boxes.search, limits.max_steps)),
+    ]
+    for attempt in attempts:
+        with suppress(LimitError, NotLowerableError, InvalidProofError):
+            if invariant := attempt():
+                return invariant
+    raise InputError("no invariant over the sources' own variables was found")
+
+
+def _watched_variables(program: Program, monitor: Monitor) -> list[int]:
+    """In the order that boxes have them."""
+    variables = encode(program, set(monitor.conditions.tolist()) - {ALWAYS}, exact=True).variables
+    return list(map(program.variables.index, variables))
+
+
+def _as_boxes(
+    program: Program, monitor: Monitor, lowered: Lowered, cells: _Located
+) -> file.Invariant:
+    numbers = _watched_variables(program, monitor)
+
+    def interval(variable: int, control: int, values: Interval) -> str:
+        if variable in lowered.controls[control]:
+            return str(point(lowered.controls[control][variable]))
+        if variable != lowered.register or lowered.automaton.ignores_register(control):
+            return "(-inf, inf)"
+        return str(lowered.in_own_units(control, values))
+
+    boxes = [(state, [interval(v, q, values) for v in numbers]) for state, q, values in cells]
+    letters = len(lowered.automaton.alphabet)  # as many groups: each letter is alone
+    names = [program.variables[variable].name for variable in numbers]
+    return file.Invariant(variables=names, fineness=letters, boxes=boxes)
+
+
+def _dfa_cells(program: Program, dfa: Dfa, limits: Limits) -> tuple[Lowered, _Located] | None:
+    lowered = with_one_slope(lower_program(program, dfa.alphabet, limits, RangeSearch()), limits)
+    effort = Limits(max_states=_CELLS_A_STATE * len(dfa) + QUICK.max_states)
+    solution = solved_with_cells(lowered.automaton, limits.within(effort))
+    cells = zip(solution.cells(), solution.states().tolist(), strict=True)
+    return lowered, [(state, *cell) for cell, states in cells for state in set(states) - {-1}]
+
+
+def _pulled_back_dfa(
+    program: Program, dfa: Dfa, differ: Connective, limits: Limits
+) -> tuple[Lowered, _Located] | None:
+    lowered = lower_program(program, dfa.alphabet, limits, RangeSearch())
+
+    def branches(pair: tuple[int, int], letter: int) -> Iterator[Branch[tuple[int, int]]]:
+        control, state = pair
+        following = dfa.transitions.item(state, letter)
+        for guard, target, output, update in lowered.automaton.step(control, letter):
+            yield guard, (target, following), differ(output, dfa.is_accepting(following)), update
+
+    product, pairs = crawl_with_keys(dfa.alphabet, (0, dfa.start), False, branches, limits)
+    safe = zip(pairs, _safe_values(product, limits), strict=True)
+    return lowered, [(state, control, each) for (control, state), own in safe for each in own]
+
+
+def _pulled_back_claim(question: Question, limits: Limits) -> tuple[Lowered, _Located] | None:
+    """The lowering has a bit for each state of the monitor, after the program's own variables."""
+    if not (lowered := lowered_question(question, limits, RangeSearch())):
+        return None
+    first = len(question.program.variables)
+    return lowered, [
+        (state, control, values)
+        for control, own in enumerate(_safe_values(lowered.automaton, limits))
+        for state in range(question.monitor.states)
+        if lowered.controls[control].get(first + state)
+        for values in own
+    ]
+
+
+def _safe_values(automaton: RegisterAutomaton, limits: Limits) -> list[list[Interval]]:
+    found = first_accepted(automaton, RESOLUTION, Budget(limits, ACTIVITY), Known()).evidence
+    assert isinstance(found, Safe), "the claim is known to hold"
+    return found.intervals
