@@ -13,8 +13,10 @@ import z3
 
 from oneann.machines.claims.monitor import ALWAYS, BROKEN
 from oneann.machines.programs.execution import only_for
-from oneann.machines.programs.program import Inverse, Lookup
-from oneann.machines.programs.smtlib import SmtStep, applied
+from oneann.machines.programs.operations.nonlinear import Inverse
+from oneann.machines.programs.operations.rules import applied
+from oneann.machines.programs.program import Lookup
+from oneann.machines.programs.smtlib import SmtStep
 from oneann.numbers.real import ZERO
 
 TIME_OUT = 20

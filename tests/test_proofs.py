@@ -320,7 +320,7 @@ def test_rounded_images_lie_strictly_inside_the_exact_ones(seed):
 
 def test_each_condition_of_the_checker_has_a_forgery():
     folder = Path(checker.__file__).parent
-    modules = "checker premises enclosures finiteness transience"
+    modules = "argument_check premises enclosures finiteness transience"
     paths = [*(folder / f"{name}.py" for name in modules.split())]
     paths += [folder / f"{name}_check.py" for name in ("jump", "cover", "quotient", "separation")]
     calls = (n for path in paths for n in ast.walk(ast.parse(path.read_text())))

@@ -22,13 +22,6 @@ from oneann.checker.argument_check import check
 from oneann.checker.box_check import check_boxes
 from oneann.checker.cell_check import check_cells
 from oneann.checker.exact_values import without_point_guards
-from oneann.checker.forms import (
-    Form,
-    differing,
-    lowered_question,
-    product_automaton,
-    watched_program,
-)
 from oneann.checker.premises import InvalidProofError, require
 from oneann.checker.proof_json import read_exact_values, read_proof
 from oneann.checker.proofs import CutProof, Proof
@@ -41,6 +34,13 @@ from oneann.machines.claims.monitor import no_claim
 from oneann.machines.networks.network import Network
 from oneann.machines.programs.program import Before, Program, Ranges
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.claim_forms import (
+    Form,
+    differing,
+    lowered_question,
+    product_automaton,
+    watched_program,
+)
 from oneann.middle.rules import lower_with
 from oneann.middle.simplify import pruned
 from oneann.numbers.conjugates import base_kind, generates

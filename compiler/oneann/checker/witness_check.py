@@ -8,12 +8,12 @@ from oneann.automata.languages.language import Concatenation, Language, Repetiti
 from oneann.automata.languages.nfa import Nfa
 from oneann.automata.languages.representation import Representation
 from oneann.checker.certificate import Witness
-from oneann.checker.forms import differing
 from oneann.checker.premises import require
 from oneann.checker.statement import Statement
 from oneann.machines.claims.question import Run
 from oneann.machines.programs.program import Program, Range
 from oneann.machines.system import System
+from oneann.middle.claim_forms import differing
 from oneann.numbers.syntax import number
 from oneann.support.errors import LimitError, located
 from oneann.support.limits import Budget, Limits

@@ -13,8 +13,9 @@ from oneann.machines.claims.question import Question, any_of, replayed, stretch_
 from oneann.machines.models.expressions import Value, condition, fixed
 from oneann.machines.models.step_syntax import TextError, parsed
 from oneann.machines.programs.bits import bit_signals
+from oneann.machines.programs.linear import Linear, negation
 from oneann.machines.programs.program import Program, Range
-from oneann.machines.programs.program_builder import Linear, ProgramBuilder, negation
+from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError, located, too_large, unknown
 from oneann.support.grammar import at_column

@@ -2,15 +2,9 @@
 
 from functools import reduce
 
+from oneann.machines.programs.linear import FALSE, TRUE, Linear, constant, negation
 from oneann.machines.programs.program import Program
-from oneann.machines.programs.program_builder import (
-    FALSE,
-    TRUE,
-    Linear,
-    ProgramBuilder,
-    constant,
-    negation,
-)
+from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.numbers.intervals import BELOW, Cut
 from oneann.numbers.real import ONE, ZERO, rational
@@ -38,5 +32,5 @@ def as_program(automaton: RegisterAutomaton) -> Program:
                 target = builder.choice(is_taken, constant(rational(piece.target)), target)
                 excitation = builder.choice(is_taken, updated, excitation)
                 output = builder.choice(is_taken, TRUE if piece.output else FALSE, output)
-    after = {"control": target, "y": builder.least(builder.greatest(excitation, FALSE), TRUE)}
+    after = [(control, target), (y, builder.least(builder.greatest(excitation, FALSE), TRUE))]
     return builder.finish(after, output=output, accepts_empty=automaton.accepts_empty)

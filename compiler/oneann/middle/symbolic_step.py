@@ -7,20 +7,10 @@ changes inside the interval, the run forks. The cost is the number of nodes time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from oneann.machines.programs.program import (
-    Before,
-    Choice,
-    Greatest,
-    Least,
-    Letter,
-    Lookup,
-    Operation,
-    Product,
-    Program,
-    Reading,
-    Sum,
-    Test,
-)
+from oneann.machines.programs.operations.nonlinear import Product
+from oneann.machines.programs.operations.piecewise import Choice, Greatest, Least, Sum, Test
+from oneann.machines.programs.operations.rules import Operation
+from oneann.machines.programs.program import Before, Letter, Lookup, Program, Reading
 from oneann.machines.registers.pieces import Affine
 from oneann.middle.variable_roles import NotLowerableError
 from oneann.numbers.intervals import ABOVE, BELOW, UNIT, Cut, Interval

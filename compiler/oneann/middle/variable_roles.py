@@ -6,16 +6,8 @@ from typing import NamedTuple
 
 from oneann.machines.programs.discreteness import denominators
 from oneann.machines.programs.execution import needed_nodes, only_for
-from oneann.machines.programs.program import (
-    Before,
-    Choice,
-    Greatest,
-    Least,
-    Program,
-    Range,
-    Ranges,
-    Test,
-)
+from oneann.machines.programs.operations.piecewise import Choice, Greatest, Least, Test
+from oneann.machines.programs.program import Before, Program, Range, Ranges
 from oneann.numbers.real import rational
 from oneann.support.errors import InputError, listed, quoted
 from oneann.support.limits import Limits

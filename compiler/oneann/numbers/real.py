@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from decimal import ROUND_05UP, Context, localcontext
 from fractions import Fraction
 from functools import lru_cache, reduce
-from math import floor, isnan, nan
+from math import floor, isnan, lcm, nan
 from numbers import Integral
 from operator import add, mul, sub
 from sys import hash_info
@@ -362,6 +362,15 @@ def weighted_sum(constant: Real, weights: Sequence[Real], values: Sequence[Real]
         else:
             others.append(weight if value is ONE else weight * value)
     return sum(others, Real(total + constant._value, constant._field))
+
+
+def common_denominator(numbers: Iterable[Real], most: int) -> int:
+    """The least. It is 0 if that is above `most`, or if a number is irrational."""
+    common = 1
+    for number in numbers:
+        if not 0 < (common := lcm(common, number.ratio[1])) <= most:
+            return 0
+    return common
 
 
 def common_field(numbers: Iterable[Real]) -> Field:

@@ -19,6 +19,10 @@ class LimitError(OneannError):
     """The question stayed open when a limit was reached. The message names the limit."""
 
 
+class NoExactValueError(LimitError):
+    """A value is not algebraic, so it can only be enclosed."""
+
+
 class UndecidedError(OneannError):
     """An undecided verdict was used as a truth value."""
 

@@ -12,8 +12,8 @@ from typing import Literal
 
 from oneann.automata.inclusion import compare_regular
 from oneann.automata.languages.language import Language, common_alphabet
-from oneann.checker.forms import Form, differing, product_automaton, watched_program
 from oneann.machines.claims.question import Question, Run
+from oneann.middle.claim_forms import Form, differing, product_automaton, watched_program
 from oneann.middle.pairing import likely_ratios
 from oneann.numbers.real import Real
 from oneann.support.limits import Budget, Limits

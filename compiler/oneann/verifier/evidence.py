@@ -22,7 +22,6 @@ from oneann.backend.dfa.solution import Solution
 from oneann.checker import certificate as file
 from oneann.checker.exact_values import ExactValues, without_point_guards
 from oneann.checker.finiteness import RegularityProof
-from oneann.checker.forms import Form
 from oneann.checker.proofs import NotRegularError, Proof
 from oneann.checker.recheck import is_regular_by_construction
 from oneann.checker.statement import Statement
@@ -30,6 +29,7 @@ from oneann.checker.written_sources import written_source
 from oneann.domains.boxes.reaching import Reached
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
+from oneann.middle.claim_forms import Form
 from oneann.middle.rules import lower_with
 from oneann.middle.simplify import pruned
 from oneann.support.errors import LimitError

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from oneann.automata.antichains import Antichain
-from oneann.checker.forms import Form
 from oneann.domains.boxes.reaching import Reached
 from oneann.machines.claims.question import Run
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.claim_forms import Form
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import Real
 

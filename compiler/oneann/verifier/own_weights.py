@@ -18,7 +18,6 @@ from oneann.backend.analysis.regularity import minimal_dfa
 from oneann.backend.analysis.solving import QUICK
 from oneann.checker import certificate as file
 from oneann.checker.box_check import check_boxes
-from oneann.checker.forms import Form, differing, lowered_question, watched_program
 from oneann.checker.obligations import Inductive, Obligation, Replay, breaking_steps
 from oneann.checker.premises import InvalidProofError
 from oneann.checker.proofs import NotRegularError
@@ -32,6 +31,7 @@ from oneann.machines.claims.question import Question, Run, side_by_side
 from oneann.machines.programs.program import Program
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
+from oneann.middle.claim_forms import Form, differing, lowered_question, watched_program
 from oneann.middle.combine import Branch, crawl_with_keys
 from oneann.middle.one_slope import with_one_slope
 from oneann.middle.program_lowering import Lowered, lower_program

@@ -10,7 +10,8 @@ from math import inf
 
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Edges
 from oneann.machines.claims.question import Question, Run
-from oneann.machines.programs.fixed_point import Ends, fixed_point_of
+from oneann.machines.programs.fixed_point import fixed_point_of
+from oneann.machines.programs.operations.rules import Ends
 from oneann.machines.programs.program import Input, Letter, Range
 from oneann.numbers.real import Real
 from oneann.support.limits import Budget

@@ -8,11 +8,11 @@ from math import inf
 
 from frozendict import frozendict
 
-from oneann.checker.forms import lowered_question
 from oneann.machines.claims.differences import with_differences
 from oneann.machines.claims.question import Question, Run
 from oneann.machines.programs.alphabets import every_letter
 from oneann.machines.programs.program import Program, Range
+from oneann.middle.claim_forms import lowered_question
 from oneann.support.limits import Budget, Limits
 from oneann.verifier.attempts import Attempt, first_finding
 from oneann.verifier.box_search import BoxSearch

@@ -31,6 +31,8 @@ class Verdict(Displayable):
     """The witness's value of each constant that has a range."""
     alphabet: Alphabet | None = field(default=None, repr=False)
     """It says how to print the witness."""
+    evidence: Any = field(default=None, repr=False, compare=False)
+    """What the strategy that settled it found, in its own form. A certificate is made from it."""
 
     def __bool__(self) -> bool:
         if self.holds is None:

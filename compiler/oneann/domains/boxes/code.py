@@ -11,8 +11,10 @@ import numpy as np
 from oneann.domains.boxes.ends import End
 from oneann.domains.boxes.short_fractions import LARGEST_BASE, MOST_MULTIPLE, meaning, scale_for
 from oneann.machines.programs import program as nodes
-from oneann.machines.programs.discreteness import common_denominator, denominators
+from oneann.machines.programs.discreteness import denominators
 from oneann.machines.programs.execution import needed_nodes
+from oneann.machines.programs.operations.nonlinear import Floor, Inverse, Product, Tanh
+from oneann.machines.programs.operations.piecewise import Choice, Greatest, Least, Sum, Test
 from oneann.machines.programs.program import (
     Before,
     Leaf,
@@ -21,21 +23,21 @@ from oneann.machines.programs.program import (
     Program,
     Range,
     Reader,
-    Sum,
-    Test,
     remembered,
 )
-from oneann.numbers.real import ONE, ZERO, Real, rational
+from oneann.numbers.real import ONE, ZERO, Real, common_denominator, rational
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array, Buffer
 
-GIVEN, SUM, AT_LEAST_0, ABOVE_0, CHOICE, LEAST, GREATEST, PRODUCT, INVERSE = range(9)
-_KINDS = {
-    nodes.Choice: CHOICE,
-    nodes.Least: LEAST,
-    nodes.Greatest: GREATEST,
-    nodes.Product: PRODUCT,
-    nodes.Inverse: INVERSE,
+GIVEN, SUM, AT_LEAST_0, ABOVE_0, CHOICE, LEAST, GREATEST, PRODUCT, INVERSE, FLOOR, TANH = range(11)
+_KINDS: dict[type, int] = {
+    Choice: CHOICE,
+    Least: LEAST,
+    Greatest: GREATEST,
+    Product: PRODUCT,
+    Inverse: INVERSE,
+    Floor: FLOOR,
+    Tanh: TANH,
 }
 
 _MOST_EXACT_TERMS = 12
@@ -192,7 +194,9 @@ def _entry(program: Program, node: Node, grain: list[int], exact: bool) -> _Entr
         return _Entry(ABOVE_0 if node.strict else AT_LEAST_0, least, [zero], 0)
     if isinstance(node, Leaf):
         return _Entry(GIVEN, zero, [], _common_denominator(_given_values(program, node)))
-    thirds = 3 * isinstance(node, nodes.Inverse)  # a divisor is mostly a small whole number
+    if type(node) not in _KINDS:
+        raise LimitError(f"boxes have no rule for {type(node).__name__}")
+    thirds = 3 * isinstance(node, Inverse)  # a divisor is mostly a small whole number
     return _Entry(_KINDS[type(node)], zero, [zero] * len(node.operands), thirds)
 
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oneann.domains.boxes.code import Encoding
-from oneann.machines.programs.program import Letter, Lookup, Range, Reader, Sum
+from oneann.machines.programs.operations.piecewise import Sum
+from oneann.machines.programs.program import Letter, Lookup, Range, Reader
 from oneann.numbers.real import ZERO, Real, rational
 from oneann.support.kernels import Array, Buffer
 

@@ -17,12 +17,14 @@ from oneann.domains.boxes.code import (
     ABOVE_0,
     AT_LEAST_0,
     CHOICE,
+    FLOOR,
     GREATEST,
     INVERSE,
     LEAST,
     PRODUCT,
     SMALLEST,
     SUM,
+    TANH,
     Code,
 )
 from oneann.domains.boxes.short_fractions import MOST_MULTIPLE, nearest_short, short_product
@@ -187,6 +189,12 @@ def _tight_inverse(code: Code, low: Any, high: Any) -> tuple[Any, Any]:
 
 
 @helper
+def _floor(code: Code, end: Any, unbounded: float) -> Any:
+    """A float and the short fraction that it stands for lie between the same whole numbers."""
+    return code.one * floor(end) if -WHOLE < end < WHOLE else unbounded
+
+
+@helper
 def _evaluated(code: Code, frames: Buffer, at: int, node: int) -> tuple[Any, Any]:
     """The ends of any operation but a test."""
     kind, first = code.kinds[node], code.first_operands[node]
@@ -195,6 +203,11 @@ def _evaluated(code: Code, frames: Buffer, at: int, node: int) -> tuple[Any, Any
     left = at + 2 * code.operands[first]
     if kind == INVERSE:
         return _tight_inverse(code, frames[left], frames[left + 1])
+    if kind == FLOOR:
+        return _floor(code, frames[left], -inf), _floor(code, frames[left + 1], inf)
+    if kind == TANH:  # only its sign and its limits: affine forms follow it closely
+        zero = code.one * 0
+        return zero if frames[left] >= 0 else -code.one, code.one if frames[left + 1] > 0 else zero
     right = at + 2 * code.operands[first + 1]
     if kind == LEAST:
         return min(frames[left], frames[right]), min(frames[left + 1], frames[right + 1])
@@ -203,6 +216,7 @@ def _evaluated(code: Code, frames: Buffer, at: int, node: int) -> tuple[Any, Any
     if kind == PRODUCT:
         a, b, c, d = frames[left], frames[left + 1], frames[right], frames[right + 1]
         return _tight_product(code, a, b, c, d)
+    assert kind == CHOICE
     otherwise = at + 2 * code.operands[first + 2]
     then = right if frames[left + 1] >= 1 else otherwise
     otherwise = otherwise if frames[left] <= 0 else right

@@ -10,14 +10,10 @@ from typing import NamedTuple
 from oneann.machines.claims.monitor import ALWAYS
 from oneann.machines.claims.question import Question
 from oneann.machines.programs.execution import needed_nodes
-from oneann.machines.programs.program import Before, Program, Sum, Variable
-from oneann.machines.programs.program_builder import (
-    Linear,
-    ProgramBuilder,
-    constant,
-    total,
-    value_of,
-)
+from oneann.machines.programs.linear import Linear, constant, total, value_of
+from oneann.machines.programs.operations.piecewise import Sum
+from oneann.machines.programs.program import Before, Program, Variable
+from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.numbers.real import ONE, Real
 
 _MOST_DIFFERENCES = 3
@@ -65,12 +61,13 @@ def differences_of(question: Question) -> Differences | None:
         numbers[position] = builder.node(difference + renumbered(rest))
     if not 0 < len(differences) <= _MOST_DIFFERENCES:
         return None
-    after = {v.name: value_of(numbers.get(v.after, v.after)) for v in program.variables}
-    for (a, b, ratio), (name, difference) in differences.items():
+    pairs = zip(program.befores, program.variables, strict=True)
+    after = [(value_of(i), value_of(numbers.get(v.after, v.after))) for i, v in pairs]
+    for (a, b, ratio), (_, difference) in differences.items():
         next_a, next_b = (builder.written_out(averages[each].after) for each in (a, b))
         leak = next_a.weights[a]
         rest = next_a + next_b.scaled(ratio) - _combined(a, b, ratio).scaled(leak)
-        after[name] = difference.scaled(leak) + renumbered(rest)
+        after.append((difference, difference.scaled(leak) + renumbered(rest)))
     number = {position: program.variables.index(each) for position, each in averages.items()}
     return Differences(
         question._replace(program=builder.finish(after), monitor=watching.renumbered(numbers)),

@@ -2,8 +2,10 @@
 
 from oneann.machines.claims.monitor import Monitor
 from oneann.machines.programs.discreteness import denominators
-from oneann.machines.programs.program import Greatest, Least, Program
-from oneann.machines.programs.program_builder import ProgramBuilder, value_of
+from oneann.machines.programs.linear import value_of
+from oneann.machines.programs.operations.piecewise import Greatest, Least
+from oneann.machines.programs.program import Program
+from oneann.machines.programs.program_builder import ProgramBuilder
 
 
 def with_tested_extremes(program: Program, watching: Monitor) -> tuple[Program, Monitor]:
@@ -19,5 +21,6 @@ def with_tested_extremes(program: Program, watching: Monitor) -> tuple[Program, 
             numbers[position] = position
         else:
             numbers[position] = builder.copy(node, numbers)
-    after = {variable.name: value_of(numbers[variable.after]) for variable in program.variables}
+    pairs = zip(program.befores, program.variables, strict=True)
+    after = [(value_of(before), value_of(numbers[each.after])) for before, each in pairs]
     return builder.finish(after), watching.renumbered(numbers)

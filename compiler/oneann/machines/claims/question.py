@@ -14,8 +14,9 @@ from oneann.automata.product import Connective
 from oneann.automata.reachable import trimmed
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor, monitor
 from oneann.machines.programs.execution import Execution
+from oneann.machines.programs.linear import FALSE, TRUE, Linear, negation
 from oneann.machines.programs.program import Letter, Program, Range
-from oneann.machines.programs.program_builder import FALSE, TRUE, Linear, ProgramBuilder, negation
+from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.errors import too_large
 from oneann.support.limits import MAX_MONITOR_EDGES
@@ -181,7 +182,7 @@ def as_acceptor(question: Question) -> Program:
             condition = int(watching.conditions[edge])
             taken = bit if condition == ALWAYS else builder.least(bit, builder.read(condition))
             entering.setdefault(int(watching.targets[edge]), []).append(taken)
-    after = {name: any_of(builder, entering.get(i, ())) for i, name in enumerate(names)}
+    after = [(bit, any_of(builder, entering.get(i, ()))) for i, bit in enumerate(bits)]
     return builder.finish(after, output=any_of(builder, entering.get(BROKEN, ())))
 
 

@@ -12,16 +12,9 @@ from typing import NamedTuple
 
 from oneann.machines.models.factors import Factors
 from oneann.machines.models.step_syntax import Parsed, TextError, parsed
+from oneann.machines.programs.linear import FALSE, TRUE, Linear, constant, negation, total
 from oneann.machines.programs.program import Program
-from oneann.machines.programs.program_builder import (
-    FALSE,
-    TRUE,
-    Linear,
-    ProgramBuilder,
-    constant,
-    negation,
-    total,
-)
+from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.numbers.bounded import checked, from_decimal, power, read_decimal
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.errors import InputError, quoted, too_large

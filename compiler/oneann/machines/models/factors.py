@@ -10,18 +10,10 @@ from functools import cached_property
 from itertools import product
 
 from oneann.machines.programs.discreteness import denominators
-from oneann.machines.programs.program import (
-    Before,
-    Choice,
-    Inverse,
-    Lookup,
-    Operation,
-    Program,
-    Range,
-    Reading,
-    Sum,
-    Test,
-)
+from oneann.machines.programs.operations.nonlinear import Inverse
+from oneann.machines.programs.operations.piecewise import Choice, Sum, Test
+from oneann.machines.programs.operations.rules import Operation
+from oneann.machines.programs.program import Before, Lookup, Program, Range, Reading
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.errors import InputError
 from oneann.support.limits import MAX_NUMBER_BITS

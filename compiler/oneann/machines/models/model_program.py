@@ -24,7 +24,8 @@ from oneann.machines.models.expressions import (
 from oneann.machines.models.formulas import constant_values
 from oneann.machines.models.statements import StepReader
 from oneann.machines.models.step_syntax import TextError, parsed
-from oneann.machines.programs.program import Lookup, Program, Range, Sum
+from oneann.machines.programs.operations.piecewise import Sum
+from oneann.machines.programs.program import Lookup, Program, Range
 from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.numbers.real import ONE, ZERO, Real, common_field, rational
 from oneann.numbers.syntax import number
@@ -144,7 +145,7 @@ def _translate(model: ModelKeys, constants: Resolved, bits: set[str]) -> Program
             bit = last.truth(last.whole())
     signals = {x: value.linear for x, value in step.values.items() if x not in constants.fixed}
     program = builder.finish(
-        after={name: signals[name] for name in starts},
+        after=[(before[name].linear, signals[name]) for name in starts],
         signals=signals,
         constants=constants.fixed,
         output=bit,

@@ -10,7 +10,8 @@ from collections.abc import Mapping, Sequence
 
 from oneann.machines.models.expressions import TRUTH_VALUES, ExpressionReader, Value
 from oneann.machines.models.step_syntax import Parsed
-from oneann.machines.programs.program_builder import ProgramBuilder, negation
+from oneann.machines.programs.linear import negation
+from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.support.errors import InputError, quoted, too_large, unknown
 
 MAX_CHOICES = 200_000

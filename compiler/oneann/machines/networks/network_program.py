@@ -8,8 +8,9 @@ from frozendict import frozendict
 from oneann.machines.models.constants import Resolved
 from oneann.machines.models.formulas import constant_values, formula
 from oneann.machines.networks.wiring import BIAS, Wiring
+from oneann.machines.programs.linear import FALSE, TRUE, Linear, total
 from oneann.machines.programs.program import Program
-from oneann.machines.programs.program_builder import FALSE, TRUE, Linear, ProgramBuilder, total
+from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.numbers.real import ONE, ZERO
 from oneann.support.errors import located
 
@@ -33,7 +34,8 @@ def network_program(
     letter = builder.levels("letter", network.alphabet)
     levels = {name: level for level, name in enumerate(network.inputs.values())}
     values = {name: builder.lookup(letter, {level: ONE}) for name, level in levels.items()}
-    values |= {name: builder.variable(name, ZERO) for name in network.analogs}
+    state = {name: builder.variable(name, ZERO) for name in network.analogs}
+    values |= state
     constants = constants or Resolved(network.constants, {}, {})
     named = constant_values(builder, constants)
 
@@ -41,7 +43,8 @@ def network_program(
         if source == BIAS:
             return TRUE
         if source not in values:
-            values[source] = builder.variable(source, ONE if source in network.active else ZERO)
+            start = ONE if source in network.active else ZERO
+            values[source] = state[source] = builder.variable(source, start)
         return values[source]
 
     def updated(name: str) -> Linear:
@@ -65,5 +68,6 @@ def network_program(
     varying = {name: each.linear for name, each in named.items() if name not in constants.fixed}
     signals = {name: values[name] for name in network.neurons} | varying
     output = values[network.output]
-    program = builder.finish(values, signals, constants.fixed, output, network.accepts_empty)
+    after = [(before, values[name]) for name, before in state.items()]
+    program = builder.finish(after, signals, constants.fixed, output, network.accepts_empty)
     return NetworkProgram(program, tuple(updates))

@@ -3,17 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from oneann.machines.programs.program import (
-    Before,
-    Choice,
-    Inverse,
-    Lookup,
-    Program,
-    Reading,
-    Sum,
-    Test,
-    remembered,
-)
+from oneann.machines.programs.program import Before, Lookup, Program, Reading, remembered
 from oneann.numbers.real import ONE, ZERO
 from oneann.support.numbering import Numbering
 
@@ -47,19 +37,11 @@ def bits_among(program: Program, nodes: Iterable[int]) -> set[int]:
 def _sources(program: Program, position: int) -> tuple[int, ...] | None:
     """The node is a bit if these are. None if it is not known to be one anyway."""
     match node := program.nodes[position]:
-        case Test():
-            return ()
-        case Sum():
-            is_bit = len(node.operands) < 2 and node.constant in _BITS
-            is_bit = is_bit and all(node.constant + weight in _BITS for weight in node.weights)
-            return node.operands if is_bit else None
         case Before():
             variable = program.variables[node.variable]
             return (variable.after,) if variable.start in _BITS else None
         case Lookup():
             return () if all(value in _BITS for value in node.table.values()) else None
-        case Choice():
-            return node.operands[1:]
-        case Reading() | Inverse():
+        case Reading():
             return None
-    return node.operands
+    return node.bit_sources()

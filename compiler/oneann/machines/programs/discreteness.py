@@ -1,27 +1,16 @@
 """Which values of a step program are discrete, as far as its text shows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import gcd, lcm
 
-from oneann.machines.programs.program import (
-    Before,
-    Lookup,
-    Node,
-    Product,
-    Program,
-    Sum,
-    Test,
-    remembered,
-)
+from oneann.machines.programs.operations.rules import Grain, Operation
+from oneann.machines.programs.program import Before, Lookup, Program, Reader, remembered
 from oneann.numbers.real import Real
 
 _FINEST = 1 << 30
 """A float holds multiples of 1/_FINEST with room for rounding errors. Finer ones count as real."""
 _CHANGES = 3
 """A denominator that grows this often is taken to grow for ever, as that of a leaky value does."""
-
-_Terms = list[tuple[int, int, int]]
-"""Each operand whose values a node takes, times some p/q."""
 
 
 def denominators(program: Program) -> list[int]:
@@ -31,15 +20,15 @@ def denominators(program: Program) -> list[int]:
     """
     found = _of_base(program.base).copy() if program.base else []
     afters: dict[int, int] = {}
-    rules: list[tuple[int, _Terms, bool]] = []
+    rules: list[tuple[int, Sequence[tuple[int, int, int]], bool]] = []
     for i in range(len(found), len(program.nodes)):
         if isinstance(node := program.nodes[i], Before):
             _, start, afters[i] = program.variables[node.variable]
             own = start.ratio[1] if isinstance(start, Real) else 0
         else:
-            own, terms = _rule(node)
+            own, terms, is_product = _grain(node)
             if terms:
-                rules.append((i, terms, isinstance(node, Product)))
+                rules.append((i, terms, is_product))
         found.append(own if own <= _FINEST else 0)
     changes, has_changed = dict.fromkeys(afters, 0), True
     while has_changed:  # 0 stays 0, and passes through `lcm` and products
@@ -61,15 +50,6 @@ def denominators(program: Program) -> list[int]:
 _of_base = remembered(denominators)
 
 
-def common_denominator(numbers: Iterable[Real], most: int) -> int:
-    """The least. It is 0 if that is above `most`, or if a number is irrational."""
-    common = 1
-    for number in numbers:
-        if not 0 < (common := lcm(common, number.ratio[1])) <= most:
-            return 0
-    return common
-
-
 def decimal_base(denominators: Iterable[int], most: int) -> int:
     """A multiple of 10, and of each denominator in ascending order that keeps it within `most`."""
     base = 10
@@ -78,15 +58,7 @@ def decimal_base(denominators: Iterable[int], most: int) -> int:
     return base
 
 
-def _rule(node: Node) -> tuple[int, _Terms]:
-    """The node's own denominator, and what its operands add to that."""
-    if isinstance(node, Sum):
-        terms = [(i, *w.ratio) for i, w in zip(node.operands, node.weights, strict=True)]
-        return node.constant.ratio[1], terms
-    if isinstance(node, Test):
-        return 1, []
+def _grain(node: Reader | Operation) -> Grain:
     if isinstance(node, Lookup):
-        return lcm(*{value.ratio[1] for value in node.table.values()}), []
-    if len(node.operands) < 2:  # a real input or an inverse
-        return 0, []
-    return 1, [(operand, 1, 1) for operand in node.operands[-2:]]
+        return Grain(lcm(*{value.ratio[1] for value in node.table.values()}))
+    return node.grain() if isinstance(node, Operation) else Grain(0)

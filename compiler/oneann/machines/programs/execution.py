@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from oneann.machines.programs.fixed_point import Ends, fixed_point_of
+from oneann.machines.programs.fixed_point import fixed_point_of
+from oneann.machines.programs.operations.rules import Ends
 from oneann.machines.programs.program import Before, Leaf, Letter, Node, Program
 from oneann.numbers.real import Real
 from oneann.support.errors import LimitError
@@ -55,7 +56,7 @@ def only_for(program: Program, names: Iterable[str]) -> Program:
             variables.append(variable._replace(after=numbers[variable.after]))
             node = Before(len(variables) - 1)
         elif not isinstance(node, Leaf):
-            node = replace(node, operands=tuple(numbers[j] for j in node.operands))  # type: ignore[arg-type]
+            node = replace(node, operands=tuple(numbers[j] for j in node.operands))
         nodes.append(node)
     return replace(
         program,

@@ -12,8 +12,9 @@ from functools import cached_property, wraps
 from typing import ClassVar, NamedTuple, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
+from oneann.machines.programs.operations.rules import Operation
 from oneann.numbers.printing import Constants
-from oneann.numbers.real import ONE, ZERO, Real, weighted_sum
+from oneann.numbers.real import ZERO, Real
 from oneann.support.numbering import Numbering
 
 _Fact = TypeVar("_Fact")
@@ -84,73 +85,8 @@ class Lookup:
         return self.table.get(level, ZERO)
 
 
-@dataclass(frozen=True)
-class Sum:
-    """constant + Σ weight·operand. With no operands it is a constant."""
-
-    operands: tuple[int, ...]
-    weights: tuple[Real, ...]
-    constant: Real
-
-    def of(self, values: Sequence[Real]) -> Real:
-        """Each operation gives its exact value, from those of its operands."""
-        return weighted_sum(self.constant, self.weights, values) if values else self.constant
-
-
-@dataclass(frozen=True)
-class Test:
-    """Whether the operand is at least 0, or above 0 if `strict`."""
-
-    operands: tuple[int]
-    strict: bool
-
-    def of(self, values: Sequence[Real]) -> Real:
-        return ONE if values[0].sign() >= self.strict else ZERO
-
-
-@dataclass(frozen=True)
-class Choice:
-    """The second operand if the first, a bit, is 1; else the third."""
-
-    operands: tuple[int, int, int]
-
-    def of(self, values: Sequence[Real]) -> Real:
-        return values[1] if values[0] else values[2]
-
-
-@dataclass(frozen=True)
-class _Binary:
-    operands: tuple[int, int]
-
-
-class Least(_Binary):
-    def of(self, values: Sequence[Real]) -> Real:
-        return min(values)
-
-
-class Greatest(_Binary):
-    def of(self, values: Sequence[Real]) -> Real:
-        return max(values)
-
-
-class Product(_Binary):
-    def of(self, values: Sequence[Real]) -> Real:
-        return values[0] * values[1]
-
-
-@dataclass(frozen=True)
-class Inverse:
-    """1/operand, or 0 if that is 0, which happens only in a branch that is not taken."""
-
-    operands: tuple[int]
-
-    def of(self, values: Sequence[Real]) -> Real:
-        return values[0].inverse() if values[0] else ZERO
-
-
 Reader: TypeAlias = Reading | Lookup
 Leaf: TypeAlias = Before | Reader
-Operation: TypeAlias = Sum | Test | Choice | Least | Greatest | Product | Inverse
 Node: TypeAlias = Leaf | Operation
 
 
@@ -176,6 +112,12 @@ class Program:
     def numbering(self) -> Numbering[Node]:
         """Each claim about the program starts from a copy."""
         return Numbering(*self.nodes)
+
+    @cached_property
+    def befores(self) -> list[int]:
+        """The node of each variable's value before the step."""
+        nodes = {node.variable: i for i, node in enumerate(self.nodes) if isinstance(node, Before)}
+        return [nodes[variable] for variable in range(len(self.variables))]
 
     def step(self, before: Sequence[Real], letter: Letter) -> list[Real]:
         """The exact value of every node, from those of the variables."""

@@ -5,27 +5,23 @@ repeats one of the model's comparisons gets the very same bit.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from frozendict import frozendict
 
+from oneann.machines.programs.linear import FALSE, TRUE, Linear, constant, negation, total, value_of
+from oneann.machines.programs.operations.nonlinear import Floor, Inverse, Product, Tanh
+from oneann.machines.programs.operations.piecewise import Choice, Greatest, Least, Sum, Test
 from oneann.machines.programs.program import (
     Before,
-    Choice,
-    Greatest,
     Input,
-    Inverse,
     Leaf,
-    Least,
     Lookup,
     Node,
-    Product,
     Program,
     Range,
     Reading,
-    Sum,
-    Test,
     Variable,
 )
 from oneann.numbers.printing import NO_CONSTANTS, Constants
@@ -34,69 +30,6 @@ from oneann.support.numbering import Numbering
 
 _WRITTEN_OUT = 16
 """The most nodes and operands that are looked through for terms that cancel."""
-
-
-@dataclass(frozen=True, slots=True)
-class Linear:
-    """constant + Σ weight·node: a value that may have no node of its own yet."""
-
-    weights: Mapping[int, Real]
-    """By node. None is 0."""
-    constant: Real = ZERO
-
-    @property
-    def is_constant(self) -> bool:
-        return not self.weights
-
-    def __add__(self, other: "Linear") -> "Linear":
-        return total([self, other])
-
-    def __sub__(self, other: "Linear") -> "Linear":
-        weights = dict(self.weights)
-        for node, weight in other.weights.items():
-            if difference := weights[node] - weight if node in weights else -weight:
-                weights[node] = difference
-            else:
-                del weights[node]
-        return Linear(weights, self.constant - other.constant)
-
-    def __neg__(self) -> "Linear":
-        return Linear({node: -weight for node, weight in self.weights.items()}, -self.constant)
-
-    def scaled(self, factor: Real) -> "Linear":
-        if factor is ONE or factor == ONE:
-            return self
-        weights = {node: factor * w for node, w in self.weights.items()} if factor else {}
-        return Linear(weights, factor * self.constant)
-
-
-def constant(value: Real) -> Linear:
-    return Linear({}, value)
-
-
-def value_of(node: int) -> Linear:
-    return Linear({node: ONE})
-
-
-def total(summands: Iterable[Linear]) -> Linear:
-    weights: dict[int, Real] = {}
-    offset = ZERO
-    for summand in summands:
-        offset = summand.constant if offset is ZERO else offset + summand.constant
-        for node, weight in summand.weights.items():
-            weights[node] = weights[node] + weight if node in weights else weight
-    return Linear({node: weight for node, weight in weights.items() if weight}, offset)
-
-
-def _as_linear(node: Sum) -> Linear:
-    return Linear(dict(zip(node.operands, node.weights, strict=True)), node.constant)
-
-
-TRUE, FALSE = constant(ONE), constant(ZERO)
-
-
-def negation(bit: Linear) -> Linear:
-    return TRUE - bit
 
 
 class ProgramBuilder:
@@ -136,7 +69,7 @@ class ProgramBuilder:
     def read(self, node: int) -> Linear:
         """A node's value, in the form in which it was built, so that comparisons are shared."""
         if isinstance(found := self._nodes.keys[node], Sum) and len(found.operands) < 2:
-            return _as_linear(found)
+            return found.linear
         return value_of(node)
 
     def node(self, value: Linear) -> int:
@@ -163,6 +96,14 @@ class ProgramBuilder:
         if value.is_constant:
             return constant(value.constant.inverse())
         return self._add(Inverse((self.node(value),)))
+
+    def floor(self, value: Linear) -> Linear:
+        if value.is_constant:
+            return constant(Floor(()).of([value.constant]))
+        return self._add(Floor((self.node(value),)))
+
+    def tanh(self, value: Linear) -> Linear:
+        return FALSE if value == FALSE else self._add(Tanh((self.node(value),)))
 
     def at_least(self, left: Linear, right: Linear) -> Linear:
         return self._test(left - right, strict=False)
@@ -193,7 +134,7 @@ class ProgramBuilder:
     def copy(self, node: Node, numbers: Sequence[int] | Mapping[int, int]) -> int:
         """Add a node, with its operands renumbered."""
         if not isinstance(node, Leaf):
-            node = replace(node, operands=tuple(numbers[i] for i in node.operands))  # type: ignore[arg-type]
+            node = replace(node, operands=tuple(numbers[i] for i in node.operands))
         return self._nodes(node)
 
     def include(self, program: Program) -> Linear:
@@ -208,16 +149,18 @@ class ProgramBuilder:
 
     def finish(
         self,
-        after: Mapping[str, Linear] = frozendict(),
+        after: Iterable[tuple[Linear, Linear]] = (),
         signals: Mapping[str, Linear] = frozendict(),
         constants: Constants = NO_CONSTANTS,
         output: Linear | None = None,
         accepts_empty: bool = False,
     ) -> Program:
-        """`after` has the next value of each variable that changes."""
+        """`after` pairs each variable that changes, as `variable` gave it, with its next value.
+        Names only label variables, and two may share one."""
+        following = {self._nodes.keys[self.node(before)]: value for before, value in after}
         variables = tuple(
-            each._replace(after=self.node(after[each.name])) if each.name in after else each
-            for each in self._variables
+            each._replace(after=self.node(following[Before(i)])) if Before(i) in following else each
+            for i, each in enumerate(self._variables)
         )
         named = {name: self.node(value) for name, value in signals.items()}
         bit = None if output is None else self.node(output)
@@ -252,7 +195,7 @@ class ProgramBuilder:
                 break
             found = self._nodes.keys[node := pending.pop()]
             if isinstance(found, Sum) and len(found.operands) <= _WRITTEN_OUT:
-                value += (_as_linear(found) - value_of(node)).scaled(value.weights.get(node, ZERO))
+                value += (found.linear - value_of(node)).scaled(value.weights.get(node, ZERO))
                 pending = sorted({*pending, *found.operands})
         return value
 

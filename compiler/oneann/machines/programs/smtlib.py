@@ -3,26 +3,14 @@
 Names are ours, never the user's. A bit is a Bool, a level is an Int, and all else is a Real.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import groupby
 from typing import NamedTuple
 
 from oneann.machines.programs.bits import bits_among
-from oneann.machines.programs.program import (
-    Before,
-    Choice,
-    Greatest,
-    Inverse,
-    Least,
-    Lookup,
-    Node,
-    Product,
-    Program,
-    Range,
-    Reading,
-    Sum,
-    Test,
-)
+from oneann.machines.programs.operations.piecewise import Choice, Sum
+from oneann.machines.programs.operations.rules import Operation, applied
+from oneann.machines.programs.program import Before, Lookup, Program, Range, Reader
 from oneann.numbers.real import ZERO, Real
 
 Spelling = Callable[[Real], str]
@@ -32,10 +20,6 @@ def rational_term(number: Real) -> str:
     numerator, denominator = number.as_fraction().as_integer_ratio()
     size = f"{abs(numerator)}.0" if denominator == 1 else f"(/ {abs(numerator)}.0 {denominator}.0)"
     return f"(- {size})" if numerator < 0 else size
-
-
-def applied(operator: str, terms: Sequence[str], if_none: str) -> str:
-    return f"({operator} {' '.join(terms)})" if len(terms) > 1 else terms[0] if terms else if_none
 
 
 class Symbol(NamedTuple):
@@ -91,7 +75,7 @@ class SmtStep:
 
     def definitions(self) -> list[tuple[Symbol, str]]:
         return [
-            (symbol, self._bit(node) if symbol.sort == "Bool" else self._real(node))
+            (symbol, self._definition(symbol, node))
             for symbol, node in zip(self.nodes, self._program.nodes, strict=True)
             if not isinstance(node, Before)
         ]
@@ -103,44 +87,31 @@ class SmtStep:
             return symbol.name if value else f"(not {symbol.name})"
         return f"(= {symbol.name} {self._spelt(value)})"
 
-    def _bit(self, node: Node) -> str:
-        if isinstance(node, Test):
-            return f"({'>' if node.strict else '>='} {self.nodes[node.operands[0]].as_real} 0.0)"
-        if isinstance(node, Choice | Least | Greatest | Product):
-            operator = {Choice: "ite", Greatest: "or"}.get(type(node), "and")
-            return f"({operator} {' '.join(self.nodes[i].name for i in node.operands)})"
-        return f"(= {self._real(node)} 1.0)"
+    def real(self, node: int) -> str:
+        return self.nodes[node].as_real
 
-    def _real(self, node: Node) -> str:
-        if isinstance(node, Reading):
-            return self.inputs[node.input].name
-        if isinstance(node, Lookup):
-            return self._looked_up(node)
-        assert not isinstance(node, Before | Test)
-        symbols = [self.nodes[i] for i in node.operands]
-        reals = [symbol.as_real for symbol in symbols]
-        match node:
-            case Sum():
-                terms = list(map(self._times, map(self._spelt, node.weights), symbols))
-                return applied(
-                    "+", terms + [self._spelt(node.constant)] * bool(node.constant), "0.0"
-                )
-            case Choice():
-                bit = symbols[0].name if symbols[0].sort == "Bool" else f"(= {reals[0]} 1.0)"
-                return f"(ite {bit} {reals[1]} {reals[2]})"
-            case Product():
-                return self._product(*node.operands)
-            case Inverse():
-                return f"(ite (= {reals[0]} 0.0) 0.0 (/ 1.0 {reals[0]}))"
-        left, right = reals
-        return f"(ite ({'<=' if isinstance(node, Least) else '>='} {left} {right}) {left} {right})"
+    def bit(self, node: int) -> str:
+        name, sort = self.nodes[node]
+        return name if sort == "Bool" else f"(= {name} 1.0)"
+
+    def number(self, value: Real) -> str:
+        return self._spelt(value)
+
+    def multiple(self, factor: Real, node: int) -> str:
+        return self._times(self._spelt(factor), self.nodes[node])
+
+    def _definition(self, symbol: Symbol, node: Reader | Operation) -> str:
+        if isinstance(node, Operation):
+            return node.smt_bit(self) if symbol.sort == "Bool" else node.smt(self)
+        value = self._looked_up(node) if isinstance(node, Lookup) else self.inputs[node.input].name
+        return f"(= {value} 1.0)" if symbol.sort == "Bool" else value
 
     def _times(self, factor: str, symbol: Symbol) -> str:
         if symbol.sort == "Bool":
             return f"(ite {symbol.name} {factor} 0.0)"
         return symbol.name if factor == "1.0" else f"(* {factor} {symbol.name})"
 
-    def _product(self, left: int, right: int) -> str:
+    def product(self, left: int, right: int) -> str:
         """A factor that is a choice among constants is multiplied out, to keep the step linear."""
         for chosen, other in (left, right), (right, left):
             node, factor = self._program.nodes[chosen], self.nodes[other]
@@ -151,7 +122,7 @@ class SmtStep:
             if isinstance(node, Choice) and self.nodes[node.operands[0]].sort == "Bool":
                 bit, *branches = node.operands
                 if all(self._is_constant(branch) for branch in branches):
-                    then, otherwise = (self._product(branch, other) for branch in branches)
+                    then, otherwise = (self.product(branch, other) for branch in branches)
                     return f"(ite {self.nodes[bit].name} {then} {otherwise})"
             if isinstance(node, Lookup):
                 levels, level = sorted(node.table), self.inputs[node.input].name
