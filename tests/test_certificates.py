@@ -20,8 +20,8 @@ import z3
 import oneann
 from generators import FIXTURES, fixture
 from oneann import CutLanguage, Dfa, Limits, Model, number, pattern
-from oneann.checker.points import points_of, ranks
 from oneann.checker.written_sources import read_source
+from oneann.numbers.points import points_of, ranks
 from oneann.numbers.real import common_field
 from oneann.support.limits import Budget
 

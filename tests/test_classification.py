@@ -30,7 +30,7 @@ from oneann.backend.refutation.cut_quotients import find_cut_proof
 from oneann.backend.refutation.jumps import find_jump_proof
 from oneann.backend.refutation.separation import find_separation_proof
 from oneann.checker.argument_check import check
-from oneann.checker.enclosures import enclosures
+from oneann.middle.enclosures import enclosures
 from oneann.support.limits import Budget
 
 

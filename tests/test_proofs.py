@@ -20,17 +20,19 @@ from oneann import CutLanguage, InputError, LimitError, Limits, number
 from oneann.backend.analysis.finiteness_search import regularity_proof
 from oneann.backend.analysis.point_guards import find_exact_values
 from oneann.backend.refutation.jumps import find_jump_proof
-from oneann.checker import argument_check as checker
 from oneann.checker.argument_check import check
-from oneann.checker.cover_check import UNITS, branch, images
-from oneann.checker.exact_values import ExactValues, guard_points, without_point_guards
+from oneann.checker.cover_check import images
+from oneann.checker.exact_values import ExactValues, without_point_guards
 from oneann.checker.finiteness import FiniteCuts, FiniteValues, PisotBase
-from oneann.checker.premises import InvalidProofError
 from oneann.checker.proof_json import read_exact_values, read_interval, read_proof
-from oneann.checker.proofs import CutProof, Remainders, Sample
+from oneann.checker.proofs import CutProof, Remainders
+from oneann.middle.enclosures import Sample
+from oneann.middle.exact_points import guard_points
 from oneann.middle.expansions.divergence import Divergence
 from oneann.middle.expansions.escape_proof import Escape
+from oneann.middle.fine_intervals import UNITS, branch
 from oneann.support.limits import Budget
+from oneann.support.requirements import InvalidProofError
 
 REFUTED = {
     "jump": lambda: fixture("ema_alarm"),
@@ -319,10 +321,11 @@ def test_rounded_images_lie_strictly_inside_the_exact_ones(seed):
 
 
 def test_each_condition_of_the_checker_has_a_forgery():
-    folder = Path(checker.__file__).parent
-    modules = "argument_check premises enclosures finiteness transience"
-    paths = [*(folder / f"{name}.py" for name in modules.split())]
-    paths += [folder / f"{name}_check.py" for name in ("jump", "cover", "quotient", "separation")]
+    folder = Path(oneann.__file__).parent
+    kinds = "argument jump cover quotient separation regularity"
+    paths = [folder / f"checker/{kind}_check.py" for kind in kinds.split()]
+    shared = "checker/premises middle/moves middle/enclosures middle/dense_windows"
+    paths += [folder / f"{name}.py" for name in shared.split()]
     calls = (n for path in paths for n in ast.walk(ast.parse(path.read_text())))
     conditions = {
         call.args[1].value

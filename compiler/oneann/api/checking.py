@@ -4,13 +4,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from oneann.checker.premises import InvalidProofError
 from oneann.frontend.files import without_collecting
 from oneann.frontend.storage import PathLike, read_bytes
 from oneann.support.display import Displayable
 from oneann.support.errors import InputError, located
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 from oneann.support.progress import time_limit
+from oneann.support.requirements import InvalidProofError
 
 _ELSEWHERE = {".smt2": "run it with z3 or cvc5", ".tex": "it is for reading"}
 

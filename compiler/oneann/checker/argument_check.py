@@ -4,14 +4,15 @@ It searches for nothing and trusts nothing in the proof, which may come from a s
 """
 
 from oneann.checker.cover_check import check_cover_proof
-from oneann.checker.finiteness import RegularityProof, check_regularity
+from oneann.checker.finiteness import RegularityProof
 from oneann.checker.jump_check import check_jump_proof
-from oneann.checker.premises import require
 from oneann.checker.proofs import CoverProof, CutProof, JumpProof, Proof, SeparationProof
 from oneann.checker.quotient_check import check_cut_proof
+from oneann.checker.regularity_check import check_regularity
 from oneann.checker.separation_check import check_separation_proof
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits
+from oneann.support.requirements import require
 
 
 def check(

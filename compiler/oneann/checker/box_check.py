@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oneann.checker.certificate import Invariant
-from oneann.checker.premises import require
 from oneann.domains.boxes.code import Code
 from oneann.domains.boxes.ends import End
 from oneann.domains.boxes.letter_groups import MOST_PARTS, Letters, grouped
@@ -36,6 +35,7 @@ from oneann.numbers.real import ZERO
 from oneann.numbers.syntax import number, split_interval
 from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Budget
+from oneann.support.requirements import require
 
 Box = list[Any]
 """The lower and upper end of each variable in turn: an `End`, or an infinite float."""

@@ -15,17 +15,17 @@ import numpy as np
 
 from oneann.automata.languages.dfa import Dfa
 from oneann.checker.certificate import NO_STATE, Partition
-from oneann.checker.points import Points, combined, points_of, ranks
-from oneann.checker.premises import require
 from oneann.machines.registers.pieces import Affine
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BOTTOM, TOP
+from oneann.numbers.points import Points, combined, points_of, ranks
 from oneann.numbers.real import common_field
 from oneann.numbers.syntax import number
 from oneann.support.errors import InputError
 from oneann.support.kernels import Array
 from oneann.support.limits import MAX_FIELD_DEGREE, Budget
 from oneann.support.numbering import Numbering
+from oneann.support.requirements import require
 
 _MOVES_A_STEP = 32
 """Moves are checked in arrays, and the default budget must cover millions of them."""

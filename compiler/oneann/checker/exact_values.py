@@ -14,25 +14,27 @@ them, and the control can then remember them.
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-from oneann.checker.premises import check_escape, require, require_states
+from oneann.checker.premises import check_escape, require_states
 from oneann.machines.registers.pieces import Piece, Step, piece_at
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl
+from oneann.middle.exact_points import (
+    ESCAPE_COST,
+    Place,
+    base_and_digits,
+    guard_points,
+    is_inner_point,
+    neighbours,
+    origins,
+)
 from oneann.middle.expansions.escape_proof import Escape
-from oneann.numbers.intervals import AT, BOTTOM, TOP, UNIT, Cut, Interval, saturation_zones
+from oneann.numbers.intervals import AT, UNIT, Cut, Interval, saturation_zones
 from oneann.numbers.real import ZERO, Real
 from oneann.support.limits import Budget, Limits
 from oneann.support.numbering import Numbering
-
-ESCAPE_COST = 8
-"""A test for an escape takes minimal polynomials, and counts as this many steps."""
-
-
-class Place(NamedTuple):
-    state: int
-    value: Real
+from oneann.support.requirements import require
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,51 +51,6 @@ class ExactValues:
             "kept": [[state, str(value)] for state, value in self.kept],
             "escaping": [[state, escape.as_json()] for state, escape in self.escaping],
         }
-
-
-def guard_points(automaton: RegisterAutomaton) -> list[Place]:
-    """The guards that are single points strictly between 0 and 1."""
-    pieces = automaton.pieces()
-    return [Place(q, piece.guard.lower.point) for q, _, piece in pieces if _is_inner_point(piece)]
-
-
-def _is_inner_point(piece: Piece) -> bool:
-    return piece.guard.is_point and piece.guard.lower != BOTTOM and piece.guard.upper != TOP
-
-
-def origins(automaton: RegisterAutomaton) -> list[Place]:
-    """The guards' points if the register contracts, and else the start and the saturations."""
-    if automaton.contracts:
-        return guard_points(automaton)
-    return [Place(0, ZERO)] + [
-        Place(piece.target, value)
-        for _, _, piece in automaton.pieces()
-        for zone, value in saturation_zones(*piece.update)
-        if value is not None and not zone.meet(piece.guard).is_empty
-    ]
-
-
-def neighbours(automaton: RegisterAutomaton, place: Place) -> Iterator[Place]:
-    """One step away without saturating: backwards if the register contracts, and else forwards."""
-    (state, value), slope = place, automaton.slope
-    if automaton.contracts:
-        for source, _, piece in automaton.incoming[state]:
-            if piece.guard.holds(earlier := (value - piece.offset) / slope):
-                yield Place(source, earlier)
-    else:
-        for piece in (piece_at(step, Cut(value, AT)) for step in automaton.steps[state]):
-            if 0 <= (later := slope * value + piece.offset) <= 1:
-                yield Place(piece.target, later)
-
-
-def base_and_digits(automaton: RegisterAutomaton) -> tuple[Real, list[Real]]:
-    """r ↦ base·r − digit goes to a neighbour. More digits send to 0 what must follow no escape:
-    1 if the register contracts, and else the guards' points."""
-    slope = automaton.slope
-    if automaton.contracts:
-        return 1 / slope, [*automaton.digits, 1 / slope]
-    digits = {-piece.offset for _, _, piece in automaton.pieces()}
-    return slope, [*digits, *{slope * y for _, y in guard_points(automaton)}]
 
 
 def without_point_guards(
@@ -153,7 +110,7 @@ def _widened(step: Step) -> list[Piece]:
     """The piece below each point takes it over."""
     pieces: list[Piece] = []
     for piece in step:
-        if _is_inner_point(piece):
+        if is_inner_point(piece):
             below = pieces.pop()
             pieces.append(below._replace(guard=Interval(below.guard.lower, piece.guard.upper)))
         else:

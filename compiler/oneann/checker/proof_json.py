@@ -11,7 +11,7 @@ import msgspec
 
 from oneann.automata.languages.cut_language import CutLanguage
 from oneann.automata.languages.letters import Alphabet, Word
-from oneann.checker.exact_values import ExactValues, Place
+from oneann.checker.exact_values import ExactValues
 from oneann.checker.finiteness import FiniteCuts, FiniteValues, PisotBase, RegularityProof
 from oneann.checker.proofs import (
     CoverProof,
@@ -20,11 +20,12 @@ from oneann.checker.proofs import (
     JumpProof,
     Proof,
     Remainders,
-    Sample,
     SeparationProof,
-    Window,
 )
 from oneann.checker.transience import SettledCell, Transience, TransientCell
+from oneann.middle.dense_windows import Window
+from oneann.middle.enclosures import Sample
+from oneann.middle.exact_points import Place
 from oneann.middle.expansions.divergence import Divergence
 from oneann.middle.expansions.escape_proof import Escape
 from oneann.numbers.syntax import number, read_interval

@@ -4,22 +4,21 @@ Control states are those of the language's register automaton. An `int` letter i
 the alphabet. Nothing here is trusted until `checker.check` has passed it.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from oneann.automata.languages.cut_language import CutLanguage
 from oneann.automata.languages.letters import Alphabet, Word, show_word
+from oneann.middle.dense_windows import Window
+from oneann.middle.enclosures import Sample
 from oneann.middle.expansions.divergence import Divergence
 from oneann.middle.expansions.escape_proof import Escape
-from oneann.numbers.intervals import ABOVE, BELOW, Cut, Interval
+from oneann.numbers.intervals import Interval
 from oneann.numbers.real import Real
 from oneann.support.display import Displayable
 from oneann.support.errors import OneannError, counted
 
-COVER_BITS = 48
-"""The ends of a fine cover are multiples of 2⁻⁴⁸. Part of the saved format."""
 _SHOWN = 12
 """Windows or test words in a reason: about what fits in a paragraph. The JSON has them all."""
 
@@ -45,36 +44,6 @@ class _Refutation(Displayable):
 
     def _data(self) -> dict[str, Any]:
         raise NotImplementedError
-
-
-class Window(NamedTuple):
-    """An open interval at a control state, and the step of which it is an image."""
-
-    state: int
-    low: Real
-    high: Real
-    source: int
-    letter: int
-    offset: Real
-
-    @property
-    def interval(self) -> Interval:
-        return Interval(Cut(self.low, ABOVE), Cut(self.high, BELOW))
-
-
-def by_state(windows: Iterable[Window]) -> dict[int, list[Window]]:
-    grouped = defaultdict(list)
-    for window in windows:
-        grouped[window.state].append(window)
-    return grouped
-
-
-class Sample(NamedTuple):
-    """The word that reaches an earlier sample, and then these letters so many times."""
-
-    parent: int
-    letters: tuple[int, ...]
-    times: int = 1
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,22 +1,17 @@
 """Checks that a quotient of the language is a reversed cut language that is not context-free."""
 
 from oneann.automata.languages.cut_language import CutLanguage, within
-from oneann.checker.acceptance import Acceptance
-from oneann.checker.premises import (
-    after,
-    check_escape,
-    is_within,
-    require,
-    require_interval,
-    spelt,
-)
+from oneann.checker.premises import check_escape, require_interval
 from oneann.checker.proofs import CutProof, Remainders
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.acceptance import Acceptance
 from oneann.middle.expansions.divergence import Divergence
+from oneann.middle.moves import after, is_within, spelt
 from oneann.numbers.intervals import closed, union
 from oneann.numbers.real import ONE, Real
 from oneann.support.limits import Budget
 from oneann.support.numbering import Numbering
+from oneann.support.requirements import require
 
 
 def check_cut_proof(automaton: RegisterAutomaton, proof: CutProof, budget: Budget) -> None:

@@ -22,7 +22,6 @@ from oneann.checker.argument_check import check
 from oneann.checker.box_check import check_boxes
 from oneann.checker.cell_check import check_cells
 from oneann.checker.exact_values import without_point_guards
-from oneann.checker.premises import InvalidProofError, require
 from oneann.checker.proof_json import read_exact_values, read_proof
 from oneann.checker.proofs import CutProof, Proof
 from oneann.checker.statement import Statement
@@ -47,6 +46,7 @@ from oneann.numbers.conjugates import base_kind, generates
 from oneann.numbers.syntax import number, read_interval
 from oneann.support.errors import InputError, located
 from oneann.support.limits import Budget, Limits
+from oneann.support.requirements import InvalidProofError, require
 
 _LETTERS_A_STEP = 16
 """A state grows with its word. The search pays twice this, so what it finds can be checked."""

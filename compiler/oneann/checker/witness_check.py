@@ -8,7 +8,6 @@ from oneann.automata.languages.language import Concatenation, Language, Repetiti
 from oneann.automata.languages.nfa import Nfa
 from oneann.automata.languages.representation import Representation
 from oneann.checker.certificate import Witness
-from oneann.checker.premises import require
 from oneann.checker.statement import Statement
 from oneann.machines.claims.question import Run
 from oneann.machines.programs.program import Program, Range
@@ -17,6 +16,7 @@ from oneann.middle.claim_forms import differing
 from oneann.numbers.syntax import number
 from oneann.support.errors import LimitError, located
 from oneann.support.limits import Budget, Limits
+from oneann.support.requirements import require
 
 _OPERATIONS_A_STEP = 64
 _LETTERS_A_BIT = 64

@@ -5,13 +5,13 @@ from itertools import combinations
 
 from oneann.automata.languages.language import Language
 from oneann.backend.analysis.prefixes import Inequivalent
-from oneann.checker.acceptance import Acceptance
-from oneann.checker.enclosures import enclosures
-from oneann.checker.jump_check import escape_digits, seams, targets
-from oneann.checker.premises import after, is_within, only_move, spelt
 from oneann.checker.proofs import CoverProof, CutProof, JumpProof, Proof, SeparationProof
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.acceptance import Acceptance
+from oneann.middle.dense_windows import escape_digits, seams, targets
+from oneann.middle.enclosures import enclosures
 from oneann.middle.expansions.escape_proof import Escape
+from oneann.middle.moves import after, is_within, only_move, spelt
 from oneann.numbers.intervals import point
 from oneann.numbers.printing import decimal
 from oneann.numbers.real import Real

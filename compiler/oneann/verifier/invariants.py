@@ -11,13 +11,13 @@ from oneann.backend.dfa.forward import forward, without_register
 from oneann.backend.dfa.refine import refine
 from oneann.backend.dfa.solution import Cell, Solution
 from oneann.checker.certificate import NO_STATE, Invariant, Partition, WrittenPiece
-from oneann.checker.points import basis_of, points_of
 from oneann.domains.boxes.reaching import Goal, Reached
 from oneann.domains.boxes.refining import Refinement
 from oneann.domains.boxes.watched import watched_of
 from oneann.machines.claims.question import Question
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BOTTOM, TOP, Cut
+from oneann.numbers.points import basis_of, points_of
 from oneann.numbers.real import common_field
 from oneann.support.kernels import Array
 from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits

@@ -19,7 +19,6 @@ from oneann.backend.analysis.solving import QUICK
 from oneann.checker import certificate as file
 from oneann.checker.box_check import check_boxes
 from oneann.checker.obligations import Inductive, Obligation, Replay, breaking_steps
-from oneann.checker.premises import InvalidProofError
 from oneann.checker.proofs import NotRegularError
 from oneann.checker.statement import Statement
 from oneann.checker.witness_check import witness_run
@@ -40,6 +39,7 @@ from oneann.numbers.intervals import Interval, point
 from oneann.numbers.real import ONE
 from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Budget, Limits
+from oneann.support.requirements import InvalidProofError
 from oneann.verifier.attempts import Attempt
 from oneann.verifier.box_search import BoxSearch
 from oneann.verifier.emptiness import first_accepted

@@ -8,12 +8,12 @@ from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.backend.analysis.regularity import minimal_dfa
 from oneann.backend.analysis.solving import solve
-from oneann.checker.finiteness import has_pisot_base
 from oneann.checker.proofs import NotRegularError
 from oneann.machines.networks.network import Network
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.claim_forms import Form
+from oneann.middle.finite_registers import has_pisot_base
 from oneann.middle.rules import lower_with
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits

@@ -4,16 +4,10 @@ from contextlib import suppress
 
 from oneann.backend.analysis.transience_search import find_transience
 from oneann.checker.argument_check import check
-from oneann.checker.finiteness import (
-    FiniteCuts,
-    FiniteValues,
-    PisotBase,
-    RegularityProof,
-    has_finite_values,
-    has_pisot_base,
-)
+from oneann.checker.finiteness import FiniteCuts, FiniteValues, PisotBase, RegularityProof
 from oneann.checker.transience import Transience
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.finite_registers import has_finite_values, has_pisot_base
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 from oneann.support.numbering import Numbering

@@ -1,14 +1,14 @@
 """The search for the values that can lead to a guard that is a single point."""
 
-from oneann.checker.exact_values import (
+from oneann.checker.exact_values import ExactValues
+from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.exact_points import (
     ESCAPE_COST,
-    ExactValues,
     base_and_digits,
     guard_points,
     neighbours,
     origins,
 )
-from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.expansions.escape import Numeration
 from oneann.support.limits import Budget, Limits
 from oneann.support.numbering import Numbering

@@ -13,11 +13,11 @@ from oneann.automata.languages.language import Language
 from oneann.automata.languages.letters import Word
 from oneann.backend.analysis.regularity import minimal_dfa
 from oneann.backend.refutation.sample_words import probing_words, reaching_words
-from oneann.checker.acceptance import Acceptance
-from oneann.checker.premises import is_within
 from oneann.checker.proofs import NotRegularError
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.acceptance import Acceptance
 from oneann.middle.lowering import lower
+from oneann.middle.moves import is_within
 from oneann.numbers.intervals import point
 from oneann.support.errors import InputError, counted, too_large
 from oneann.support.limits import Budget, Limits

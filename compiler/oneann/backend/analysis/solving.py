@@ -15,9 +15,9 @@ from oneann.backend.dfa.forward import forward, without_register
 from oneann.backend.dfa.refine import refine
 from oneann.backend.dfa.solution import Solution, deferred
 from oneann.checker.exact_values import without_point_guards
-from oneann.checker.finiteness import has_finite_values, has_pisot_base, moving_offsets
 from oneann.checker.proofs import NotRegularError, Proof
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.finite_registers import has_finite_values, has_pisot_base, moving_offsets
 from oneann.middle.simplify import pruned
 from oneann.support.errors import LimitError
 from oneann.support.limits import COUNTED_LIMITS, Limits, option_name

@@ -9,14 +9,9 @@ shows by finding potentials. The cost is quadratic in the cells, at worst.
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import pairwise
 
-from oneann.checker.transience import (
-    Passage,
-    SettledCell,
-    Transience,
-    TransientCell,
-    passages,
-)
+from oneann.checker.transience import SettledCell, Transience, TransientCell
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.moves import Passage, passages
 from oneann.numbers.intervals import ABOVE_ZERO, BELOW_ONE, UNIT, Cut, Interval
 from oneann.numbers.real import ZERO, Real
 from oneann.support.limits import Budget, Limits

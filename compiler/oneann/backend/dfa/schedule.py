@@ -14,8 +14,8 @@ from oneann.backend.dfa.absorption import absorbed
 from oneann.backend.dfa.cells import Cells
 from oneann.backend.dfa.cuts import Cuts
 from oneann.backend.dfa.gaps import leave_out_gaps
-from oneann.checker.finiteness import has_pisot_base
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.finite_registers import has_pisot_base
 from oneann.support.kernels import Array
 from oneann.support.limits import Limits
 

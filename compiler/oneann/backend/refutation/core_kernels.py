@@ -10,7 +10,7 @@ Values are in the cover's units. The arithmetic is in floats, and proves nothing
 
 from typing import NamedTuple
 
-from oneann.checker.cover_check import UNITS
+from oneann.middle.fine_intervals import UNITS
 from oneann.support.kernels import SLICE, Buffer, helper, kernel
 
 _INWARDS = 3

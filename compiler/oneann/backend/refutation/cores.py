@@ -12,7 +12,7 @@ from math import log
 import numpy as np
 
 from oneann.backend.refutation.core_kernels import Core, Paths, Steps, sweep_cells
-from oneann.checker.cover_check import UNITS, Branch, Rows, joined
+from oneann.middle.fine_intervals import UNITS, Branch, Rows, joined
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 

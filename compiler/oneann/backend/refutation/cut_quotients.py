@@ -9,13 +9,13 @@ from itertools import chain, islice, product
 
 from oneann.automata.languages.cut_language import CutLanguage, finite_range
 from oneann.automata.languages.letters import Word
-from oneann.checker.acceptance import Acceptance
-from oneann.checker.premises import after
 from oneann.checker.proofs import CutProof, Remainders
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.acceptance import Acceptance
 from oneann.middle.expansions.divergence import Divergence
 from oneann.middle.expansions.escape import Numeration
 from oneann.middle.expansions.quasi_periodic import explore
+from oneann.middle.moves import after
 from oneann.numbers.intervals import Interval, closed, union
 from oneann.numbers.real import Real
 from oneann.support.errors import LimitError

@@ -12,12 +12,12 @@ import numpy as np
 from oneann.backend.refutation.cores import self_cover
 from oneann.backend.refutation.jump_points import Jump, earlier_jumps
 from oneann.backend.refutation.spread import outermost, spread
-from oneann.checker.cover_check import Rows, holds, sampled_branches
-from oneann.checker.premises import InvalidProofError
 from oneann.checker.proofs import CoverProof
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.expansions.escape import Numeration
+from oneann.middle.fine_intervals import Rows, holds, sampled_branches
 from oneann.support.limits import Budget
+from oneann.support.requirements import InvalidProofError
 
 _BUCKETS_A_CELL = 8
 """What lies between a guard's end and its sample is lost, and should be far less than a cell."""

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from math import floor
 from typing import NamedTuple
 
-from oneann.checker.jump_check import beside, moved
 from oneann.machines.registers.pieces import piece_at
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.moves import beside, moved
 from oneann.numbers.intervals import ABOVE, BELOW, Cut
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget

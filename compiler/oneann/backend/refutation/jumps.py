@@ -13,15 +13,16 @@ from oneann.backend.refutation.jump_points import Jump, breaks, earlier_jumps, j
 from oneann.backend.refutation.rough_covers import eroded, reachable_cover
 from oneann.backend.refutation.samples import Samples
 from oneann.backend.refutation.windows import Cover, covering_windows
-from oneann.checker.jump_check import check_samples, escape_digits, targets
-from oneann.checker.premises import InvalidProofError
-from oneann.checker.proofs import CoverProof, JumpProof, Sample, Window, by_state
+from oneann.checker.proofs import CoverProof, JumpProof
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.dense_windows import Window, by_state, check_samples, escape_digits, targets
+from oneann.middle.enclosures import Sample
 from oneann.middle.expansions.escape import Numeration
 from oneann.numbers.intervals import UNIT, closed
 from oneann.numbers.real import rational
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
+from oneann.support.requirements import InvalidProofError
 
 _RESOLUTIONS = (64, 256, 4096, 65536)
 """Windows may be as short as the inverse. Coarse ones give proofs that are short enough to read."""

@@ -5,8 +5,9 @@ from fractions import Fraction
 import numpy as np
 
 from oneann.backend.refutation.windows import ROUNDS, Cover
-from oneann.checker.cover_check import INTERVALS_A_STEP, joined, motions
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.fine_intervals import INTERVALS_A_STEP, joined
+from oneann.middle.moves import motions
 from oneann.middle.register_grid import Grid
 from oneann.numbers.real import Real, rational
 from oneann.support.kernels import Array

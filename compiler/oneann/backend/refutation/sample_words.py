@@ -7,8 +7,8 @@ control state, and an interval of length 1/resolution. So each lists at most a w
 from collections.abc import Iterable, Iterator
 from math import floor
 
-from oneann.checker.acceptance import Acceptance
 from oneann.machines.registers.register import Configuration, RegisterAutomaton
+from oneann.middle.acceptance import Acceptance
 from oneann.numbers.intervals import UNIT
 from oneann.support.limits import Budget
 from oneann.support.numbering import Numbering

@@ -13,14 +13,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import floor
 from typing import NamedTuple
 
-from oneann.checker.enclosures import EXACT_BITS, enclosures
-from oneann.checker.premises import InvalidProofError
-from oneann.checker.proofs import Sample, Window
 from oneann.machines.registers.pieces import piece_at
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.dense_windows import Window
+from oneann.middle.enclosures import EXACT_BITS, Sample, enclosures
 from oneann.numbers.intervals import AT, Cut, Interval
 from oneann.numbers.real import Real
 from oneann.support.limits import Budget
+from oneann.support.requirements import InvalidProofError
 
 _BITS = EXACT_BITS // 2
 """After the binary point: as many as the checker keeps when it rounds."""

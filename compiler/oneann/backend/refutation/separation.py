@@ -14,15 +14,14 @@ from typing import NamedTuple
 
 from oneann.backend.refutation.jump_points import separating_word
 from oneann.backend.refutation.sample_words import probing_words, reaching_words
-from oneann.checker.acceptance import Acceptance
-from oneann.checker.cover_check import motions
-from oneann.checker.jump_check import beside
 from oneann.checker.proofs import ForwardWindow, SeparationProof
-from oneann.checker.separation_check import Cells, cells_of
 from oneann.machines.registers.pieces import Piece
 from oneann.machines.registers.register import Configuration, RegisterAutomaton
+from oneann.middle.acceptance import Acceptance
 from oneann.middle.expansions.escape import Numeration
 from oneann.middle.expansions.escape_proof import Escape
+from oneann.middle.look_alikes import Cells, cells_of
+from oneann.middle.moves import beside, motions
 from oneann.numbers.intervals import AT, BOTTOM, UNIT, Cut, Interval, overlapping, point
 from oneann.numbers.real import Real, rational
 from oneann.support.errors import LimitError

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.backend.refutation.sample_words import reaching_words
-from oneann.checker.cover_check import motions
-from oneann.checker.proofs import Sample
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.enclosures import Sample
+from oneann.middle.moves import motions
 from oneann.numbers.intervals import BOTTOM, TOP
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget

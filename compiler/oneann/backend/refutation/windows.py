@@ -9,10 +9,10 @@ from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
-from oneann.checker.cover_check import motions
-from oneann.checker.proofs import Window
 from oneann.machines.registers.pieces import Piece
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.dense_windows import Window
+from oneann.middle.moves import motions
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget

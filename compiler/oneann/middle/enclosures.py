@@ -8,18 +8,26 @@ from collections.abc import Sequence
 from math import floor
 from typing import NamedTuple
 
-from oneann.checker.premises import linear_image, only_move, require, require_letters
-from oneann.checker.proofs import Sample
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.moves import linear_image, only_move, require_letters
 from oneann.numbers.intervals import Interval, closed, point
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.limits import Budget
 from oneann.support.progress import report
+from oneann.support.requirements import require
 
 EXACT_BITS = 256
 """Shorter numbers are not rounded, so a short word can still meet a threshold exactly."""
 _GRID = 1 << (EXACT_BITS // 2)
 """Half as many bits, so that several steps pass between roundings."""
+
+
+class Sample(NamedTuple):
+    """The word that reaches an earlier sample, and then these letters so many times."""
+
+    parent: int
+    letters: tuple[int, ...]
+    times: int = 1
 
 
 class Enclosure(NamedTuple):

@@ -1,0 +1,33 @@
+"""Tests on a register automaton's numbers which show that its language is regular.
+
+docs/no-dfa.md argues each, under "Finitely many values".
+"""
+
+from oneann.machines.registers.register import RegisterAutomaton
+from oneann.numbers.conjugates import base_kind, generates
+from oneann.numbers.real import Real
+
+
+def moving_offsets(automaton: RegisterAutomaton) -> set[Real]:
+    """Those of the pieces that do not just reset y to 0 or to 1."""
+    pieces = (piece for _, _, piece in automaton.pieces())
+    distinct = {(piece.guard, piece.update) for piece in pieces}
+    images = ((guard.image(*update), update.offset) for guard, update in distinct)
+    return {offset for (lower, upper), offset in images if upper.point > 0 and lower.point < 1}
+
+
+def has_finite_values(automaton: RegisterAutomaton) -> bool:
+    slope = automaton.slope
+    if not slope or automaton.contracts:
+        return not slope
+    offsets = [offset for offset in moving_offsets(automaton) if offset]
+    if abs(slope) == 1:
+        return all((offset / offsets[0]).is_rational for offset in offsets)
+    return base_kind(slope) == "Pisot" and generates(slope, offsets)
+
+
+def has_pisot_base(automaton: RegisterAutomaton) -> bool:
+    if not automaton.contracts:
+        return False
+    base, points = 1 / automaton.slope, [cut.point for cut in automaton.thresholds]
+    return base_kind(base) == "Pisot" and generates(base, [*automaton.digits, *points])
