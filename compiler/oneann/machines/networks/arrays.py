@@ -8,9 +8,9 @@ import numpy as np
 
 from oneann.automata.languages.letters import WordLike, make_alphabet
 from oneann.machines.networks.wiring import BIAS
-from oneann.numbers.real import Real, binary_value
+from oneann.numbers.real import ZERO, Real, binary_value
 from oneann.numbers.syntax import number
-from oneann.support.errors import InputError, located, too_large
+from oneann.support.errors import InputError, counted, located, too_large
 from oneann.support.limits import MAX_WEIGHTS
 
 
@@ -23,10 +23,16 @@ def network_keys(
     alphabet: WordLike | None,
 ) -> dict[str, Any]:
     """See `Network.from_arrays`. The empty word is accepted if the readout fires on zeros."""
-    with located("inputs"):
-        if len(shape := _array(inputs).shape) != 2 or 0 in shape:
-            raise InputError("expected a matrix with a row for each neuron and a column a letter")
-    size, width = shape
+    recurrent, recurrent_bias = _layer("recurrent", recurrent, "bias", bias)
+    drives, input_bias = _layer("inputs", inputs, "bias", None)
+    readout, own_bias = _layer("readout", readout, "readout_bias", readout_bias)
+    size, width = _sizes(recurrent, drives, readout)
+    if size == width > 1 and type(inputs).__name__ == "Parameter":
+        raise InputError(
+            "inputs: an nn.Embedding has a row for each letter and an nn.Linear a column, and this "
+            "square weight could be either. Give the layer itself, or an array with a column for "
+            "each letter"
+        )
     if size * (size + width) > MAX_WEIGHTS:
         raise too_large("the number of weights", MAX_WEIGHTS)
     with located("alphabet"):
@@ -36,18 +42,16 @@ def network_keys(
     hidden, shown = [f"h{i}" for i in range(size)], [f"x{i}" for i in range(width)]
     rows = zip(
         _exact("recurrent", recurrent, size, size),
-        _exact("inputs", inputs, size, width),
-        _exact("bias", [0] * size if bias is None else bias, size, 1),
+        _exact("inputs", drives, size, width),
+        _total_bias("bias", [recurrent_bias, input_bias, bias], size),
         strict=True,
     )
     weights = {
-        name: dict(zip([*hidden, *shown, BIAS], [*loops, *drives, *offset], strict=True))
-        for name, (loops, drives, offset) in zip(hidden, rows, strict=True)
+        name: dict(zip([*hidden, *shown, BIAS], [*loops, *drive, offset], strict=True))
+        for name, (loops, drive, offset) in zip(hidden, rows, strict=True)
     }
-    [taps], [[last]] = (
-        _exact("readout", readout, 1, size),
-        _exact("readout_bias", readout_bias, 1, 1),
-    )
+    [taps] = _exact("readout", readout, 1, size)
+    [last] = _total_bias("readout_bias", [own_bias, readout_bias], 1)
     weights["out"] = dict(zip([*hidden, BIAS], [*taps, last], strict=True))
     return {
         "inputs": dict(zip(letters, shown, strict=True)),
@@ -59,9 +63,51 @@ def network_keys(
     }
 
 
+def _layer(name: str, layer: Any, bias_name: str, given_bias: Any) -> tuple[Any, Any]:
+    """The weights, a row for each output, and any bias, of an array or a PyTorch layer."""
+    with located(name):
+        if hasattr(layer, "num_embeddings"):
+            if layer.max_norm is not None:
+                raise InputError("max_norm changes the weights as they are used: set it to None")
+            return _array(layer.weight).T, None
+        if hasattr(layer, "in_features"):
+            if layer.bias is not None and given_bias is not None:
+                raise InputError(f"this layer has its own bias, so leave out {bias_name}")
+            return _array(layer.weight), layer.bias
+        if callable(layer):
+            raise InputError("expected an array, an nn.Linear or an nn.Embedding")
+        return _array(layer), None
+
+
+def _sizes(recurrent: Any, inputs: Any, readout: Any) -> tuple[int, int]:
+    """The numbers of neurons and letters. The arrays vote, so that the odd one gets the blame."""
+    wanted = "inputs: expected a matrix with a row for each neuron and a column for each letter"
+    if inputs.ndim != 2 or not inputs.size:
+        raise InputError(f"{wanted}, and its shape is {inputs.shape}")
+    height, width = inputs.shape
+    is_square = recurrent.ndim == 2 and recurrent.shape[0] == recurrent.shape[1] > 0
+    size = len(recurrent) if is_square and readout.size != height else height
+    if size != height:
+        hint = ". Transpose it, or give the nn.Embedding itself" if width == size else ""
+        raise InputError(f"{wanted}: {size} rows, and its shape is {inputs.shape}{hint}")
+    return size, width
+
+
+def _total_bias(name: str, biases: list[Any], size: int) -> list[Real]:
+    """The exact sum of those that are not None."""
+    rows = [_exact(name, bias, 1, size)[0] for bias in biases if bias is not None]
+    return [sum((row[i] for row in rows), ZERO) for i in range(size)]
+
+
 def _array(values: Any) -> Any:
+    return np.array(_listed(values), dtype=object)
+
+
+def _listed(values: Any) -> Any:
     """A tensor, even one on a GPU or with a gradient, gives its numbers by `tolist`."""
-    return np.array(values.tolist() if hasattr(values, "tolist") else values, dtype=object)
+    if hasattr(values, "tolist"):
+        return values.tolist()
+    return list(map(_listed, values)) if isinstance(values, list | tuple) else values
 
 
 def _exact(name: str, values: Any, height: int, width: int) -> list[list[Real]]:
@@ -69,7 +115,9 @@ def _exact(name: str, values: Any, height: int, width: int) -> list[list[Real]]:
     with located(name):
         array = _array(values)
         if [n for n in array.shape if n != 1] != [n for n in (height, width) if n != 1]:
-            wanted = f"{height * width} numbers" if 1 in (height, width) else f"{height} × {width}"
+            wanted = (
+                counted(height * width, "number") if 1 in (height, width) else f"{height} × {width}"
+            )
             raise InputError(f"expected {wanted}, and its shape is {array.shape}")
         return [list(map(_number, row)) for row in array.reshape(height, width)]
 

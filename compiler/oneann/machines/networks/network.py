@@ -33,7 +33,7 @@ class Network(Wiring, System):
         readout: Any,
         *,
         bias: Any = None,
-        readout_bias: Any = 0,
+        readout_bias: Any = None,
         alphabet: WordLike | None = None,
         accepts_empty: bool | None = None,
     ) -> Self:
@@ -42,6 +42,9 @@ class Network(Wiring, System):
         A word is accepted if readout·h + readout_bias ≥ 0. Each row of a matrix belongs to one
         neuron, as in PyTorch. Floats are taken at their exact binary values. Training seldom
         sees the empty word, so `accepts_empty` may overrule what the readout says of h = 0.
+
+        In place of a matrix, give a PyTorch `nn.Linear`, whose bias then counts, or for `inputs`
+        an `nn.Embedding`.
         """
         keys = network_keys(recurrent, inputs, readout, bias, readout_bias, alphabet)
         if accepts_empty is not None:
