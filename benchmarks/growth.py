@@ -144,8 +144,10 @@ def _run_nir(random, neurons):
     nir.write(path := FOLDER / "layer.nir", graph)
     word = ",".join(":".join(random.choices("01", k=4)) for _ in range(100))
     return Job(
-        ["run", path, word, "--set", "dt=1e-3", "--columns", "out_0"],
-        lambda: oneann.load(path, constants={"dt": "1e-3"}).signals(word, ["out_0"]),
+        ["run", path, word, "--set", "dt=1e-3", "--set", "reset=value", "--columns", "out_0"],
+        lambda: oneann.load(path, constants={"dt": "1e-3", "reset": "value"}).signals(
+            word, ["out_0"]
+        ),
     )
 
 
