@@ -9,6 +9,7 @@ from io import BytesIO
 from typing import Any
 
 from oneann.automata.languages.language import Language
+from oneann.frontend.documents import Document
 from oneann.frontend.kinds import Draft
 from oneann.frontend.nir_graph import MAX_NIR_NUMBERS, NEURONS, READING, Graph, flat_graph
 from oneann.frontend.nir_step import RESETS, Stepping, model_document
@@ -33,10 +34,14 @@ class _NirDraft(Draft):
 
     graph: Graph = field(default_factory=dict)
 
+    @property
+    def constants(self) -> Document:
+        """The names of the settings. The file has no values for them."""
+        currents = ("new_current", "current_jumps") if _has(self.graph, "tau_syn") else ()
+        return dict.fromkeys(("dt", "reset", *currents))
+
     def uses(self, names: Iterable[str]) -> set[str]:
-        has_currents = _has(self.graph, "tau_syn")
-        currents = ("new_current", "current_jumps") if has_currents else ()
-        return {"dt", "reset", *currents}.intersection(names)
+        return self.constants.keys() & names
 
     def with_constants(self, constants: Mapping[str, Any]) -> Language:
         dt, reset = _time_step(self.graph, constants), _reset(self.graph, constants)
