@@ -249,9 +249,7 @@ def test_jflap_can_run_every_label_that_we_write():
         oneann.loads(jflap((3, "ab", 7), (3, "[a-c]", 7), (3, "", 7)), "jff")
 
 
-@pytest.mark.parametrize("by_kernel", [False, True])
-def test_templates_agree_with_format_strings(by_kernel, engine, monkeypatch):
-    monkeypatch.setattr(templates, "is_worth_compiling", lambda _: by_kernel)
+def test_templates_agree_with_format_strings(monkeypatch):
     monkeypatch.setattr(templates, "_SLICE_BYTES", 1000)
     random = np.random.default_rng(1)
     table = random.integers(0, 10 ** random.integers(1, 10, (1000, 2)))

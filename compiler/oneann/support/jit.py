@@ -13,7 +13,7 @@ from hashlib import sha256
 from numbers import Number
 from pathlib import Path
 from threading import Lock
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 from uuid import uuid4
 
@@ -21,14 +21,10 @@ import numba
 import numpy as np
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
-from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
-from numba.core.types.misc import unliteral
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, overload, register_jitable
 
-from oneann.support.intrinsics import copy_bytes, prefetch
+from oneann.support.intrinsics import prefetch
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 """No checks for division by zero, and no reference counts: with them, each helper that takes a
@@ -36,8 +32,8 @@ named tuple would pay two atomic operations for each of its arrays. No wrapper f
 either, which would take a sixth of the time to compile."""
 
 _registering = Lock()
-_registered: dict[FunctionType, Any] = {}
-"""The helpers' dispatchers, to which Numba keeps only weak references."""
+_registered: set[FunctionType] = set()
+"""The helpers that compiled code may call so far."""
 
 
 def compiled(function: Any) -> Callable[..., Any] | None:
@@ -47,52 +43,18 @@ def compiled(function: Any) -> Callable[..., Any] | None:
     used = [function]
     code = repr([numba.__version__, _OPTIONS, *(_definition(each, used) for each in used)])
     with _registering:
-        for each in set(used[1:]) - _registered.keys():
-            _registered[each] = _register(each)
+        for each in set(used[1:]) - _registered:
+            register_jitable(forceinline=each.inline_in_kernels, **_OPTIONS)(each)
+            _registered.add(each)
     dispatcher: Any = numba.jit(function, nopython=True, nogil=True, **_OPTIONS)
-    with suppress(RuntimeError):  # no folder is writable
+    # With no writable folder, or a Numba that keeps its files otherwise, nothing is cached.
+    with suppress(RuntimeError, AttributeError):
         cache: Any = FunctionCache(function)
         name = f"{function.__module__}.{function.__name__}"
+        del cache._cache_file
         cache._cache_file = _Files(Path(cache.cache_path), name, code)
         dispatcher._cache = cache
     return dispatcher  # type: ignore[no-any-return]
-
-
-def _register(function: Any) -> Any:
-    """Let compiled code call a helper.
-
-    It is compiled once for each signature. An overload would be again for each set of options that
-    its callers have, and a plain dispatcher for each constant that they pass.
-    """
-    options = {"forceinline": function.inline_in_kernels, "no_cpython_wrapper": True, **_OPTIONS}
-    dispatcher: Any = numba.jit(function, nopython=True, pipeline_class=_HelperCompiler, **options)
-    template = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda types, named: template([*map(unliteral, types)], named)
-    cpu_target.typing_context.insert_global(function, numba.typeof(dispatcher))
-    return dispatcher
-
-
-class _HelperCompiler(Compiler):  # type: ignore[misc]
-    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
-        super().__init__(typing, target, _HelperLibrary(target.codegen(), "helper"), *rest)
-
-
-class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """A helper only ever runs as a part of a kernel, so it gets no machine code of its own.
-
-    Numba would optimise and assemble it, and then do so again within each of its callers.
-    """
-
-    codegen = SimpleNamespace(set_env=lambda *_: None)
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-    def get_pointer_to_function(self, _: str) -> int:
-        return 0
 
 
 def _definition(function: FunctionType, used: list[Any]) -> Any:
@@ -130,15 +92,11 @@ def _blocks(code: CodeType) -> Iterator[CodeType]:
             yield from _blocks(constant)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
-
-
 @intrinsic  # type: ignore[untyped-decorator]
 def _llvm_prefetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, __: Any, arguments: Any) -> None:
-        address = _address(context, builder, array, *arguments)
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
         ir = cgutils.ir
         kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
@@ -148,24 +106,9 @@ def _llvm_prefetch(_: Any, array: Any, index: Any) -> Any:
     return numba.void(array, numba.intp), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _llvm_copy(_: Any, source: Any, start: Any, target: Any, at: Any, count: Any) -> Any:
-    def generate(context: Any, builder: Any, __: Any, arguments: Any) -> None:
-        origin = _address(context, builder, source, *arguments[:2])
-        destination = _address(context, builder, target, *arguments[2:4])
-        cgutils.raw_memcpy(builder, destination, origin, arguments[4], 1)
-
-    return numba.void(source, numba.intp, target, numba.intp, numba.intp), generate
-
-
 @overload(prefetch, jit_options={"forceinline": True, **_OPTIONS}, strict=False)  # type: ignore[untyped-decorator]
 def _prefetch(buffer: Any, index: Any) -> Any:
     return lambda buffer, index: _llvm_prefetch(buffer, index)
-
-
-@overload(copy_bytes, jit_options={"forceinline": True, **_OPTIONS}, strict=False)  # type: ignore[untyped-decorator]
-def _copy_bytes(source: Any, start: Any, target: Any, at: Any, count: Any) -> Any:
-    return lambda source, start, target, at, count: _llvm_copy(source, start, target, at, count)
 
 
 class _Files:

@@ -109,12 +109,8 @@ class Kernel(Generic[_Arguments, _Result]):
     def _worth_compiling(self, arguments: tuple[Any, ...]) -> bool:
         if self._compiled is not None:
             return True
-        return is_worth_compiling(self._spent + self._cost(*arguments))
-
-
-def is_worth_compiling(cost: int) -> bool:
-    """For a job that would take that many microseconds without Numba."""
-    return cost > (_LOAD_COST if "numba" in sys.modules else _IMPORT_COST)
+        cost = self._spent + self._cost(*arguments)
+        return cost > (_LOAD_COST if "numba" in sys.modules else _IMPORT_COST)
 
 
 def kernel(

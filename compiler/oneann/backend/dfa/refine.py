@@ -16,11 +16,10 @@ import numpy as np
 from oneann.backend.dfa.cells import minimized, reached_cells
 from oneann.backend.dfa.cuts import Cuts, sorted_cuts, tabulate
 from oneann.backend.dfa.schedule import Check, Schedule
-from oneann.backend.dfa.solution import Solution, deferred
+from oneann.backend.dfa.solution import Solution
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.simplify import without_idle_sides
 from oneann.support.limits import Limits
-from oneann.support.searches import first_answer
 
 
 def refine(
@@ -30,22 +29,12 @@ def refine(
 
     With `keep_sides` they are the automaton's own, which can take twice the cuts.
     """
-    simpler = automaton if keep_sides else without_idle_sides(automaton)
-    yield from _rounds(simpler, limits, may_absorb=not keep_sides)
-
-
-def _rounds(
-    automaton: RegisterAutomaton, limits: Limits, may_absorb: bool
-) -> Iterator[Solution | None]:
-    schedule = Schedule(automaton, limits, may_absorb)
+    schedule = Schedule(automaton if keep_sides else without_idle_sides(automaton), limits)
     while isinstance(outcome := _check(schedule.grown_cuts()), Check):
         schedule.plan(outcome)
         del outcome  # its arrays are large, and other searches take their turns now
         yield None
-    if schedule.cuts.automaton is automaton:
-        yield outcome
-    else:  # the DFA is the same, but whoever wants this automaton's cells pays for them
-        yield deferred(outcome.dfa, lambda: first_answer([_rounds(automaton, limits, False)]))
+    yield outcome
 
 
 def _check(cuts: Cuts) -> Solution | Check:

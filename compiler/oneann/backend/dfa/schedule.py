@@ -2,18 +2,15 @@
 
 Checks come at geometrically growing sizes, so together they cost little more than the last. After
 each, only the cuts that separate classes go on. But where most cuts separate classes and they must
-run out, checks are a waste. Then the search leaves out needless thresholds and unreachable values,
-and runs to its end.
+run out, checks are a waste. Then the search runs to its end.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from oneann.backend.dfa.absorption import absorbed
 from oneann.backend.dfa.cells import Cells
 from oneann.backend.dfa.cuts import Cuts
-from oneann.backend.dfa.gaps import leave_out_gaps
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.finite_registers import has_pisot_base
 from oneann.support.kernels import Array
@@ -43,12 +40,9 @@ class Check(NamedTuple):
 
 
 class Schedule:
-    """With `may_absorb`, the cuts may come to be those of another automaton for the language."""
-
-    def __init__(self, automaton: RegisterAutomaton, limits: Limits, may_absorb: bool) -> None:
+    def __init__(self, automaton: RegisterAutomaton, limits: Limits) -> None:
         self.cuts, self._limits = Cuts(automaton, limits), limits
         self._size, self._rounds = len(self.cuts.orbit) + _FIRST_CHECK, 0
-        self._may_absorb, self._has_sampled = may_absorb, False
 
     def grown_cuts(self) -> Cuts:
         self.cuts.orbit.grow(min(self._size, self.cuts.orbit.room))
@@ -61,26 +55,11 @@ class Schedule:
         self._rounds += 1
         leaders = check.cells.leaders[check.cells.is_reached]
         needed = np.count_nonzero(leaders[1:] != leaders[:-1])
-        is_large = needed > _TRUSTED_SAMPLE and has_pisot_base(self.cuts.automaton)
-        has_restarted = is_large and self._absorb()
-        if is_large and 2 * needed > len(leaders):
-            self._plan_long_run(size)
-        elif not has_restarted:
+        is_large = needed > _TRUSTED_SAMPLE and 2 * needed > len(leaders)
+        if is_large and has_pisot_base(self.cuts.automaton):
+            orbit.requeue(np.flatnonzero(~orbit.expanded))
+            self._size = max(_LONG_RUN, _GROWTH * size)
+        else:
             is_selective = self._rounds % _ROUNDS_BETWEEN_FULL_QUEUES
             orbit.requeue(check.separating if is_selective else check.pending)
             self._size = size * (_SMALL_GROWTH if size < _SMALL else _GROWTH)
-
-    def _absorb(self) -> bool:
-        """Start again without the thresholds that separate nothing, if there are any."""
-        automaton = self.cuts.automaton
-        simpler = absorbed(automaton) if self._may_absorb else automaton
-        self._may_absorb = False
-        if simpler is not automaton:
-            self.cuts = Cuts(simpler, self._limits)
-        return simpler is not automaton
-
-    def _plan_long_run(self, size: int) -> None:
-        self.cuts.orbit.requeue(np.flatnonzero(~self.cuts.orbit.expanded))
-        if not self._has_sampled:
-            leave_out_gaps(self.cuts)
-        self._size, self._has_sampled = max(_LONG_RUN, _GROWTH * size), True
