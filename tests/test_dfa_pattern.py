@@ -18,7 +18,7 @@ from oneann.frontend import dfa_pattern
 def assert_reads_back(language, up_to=4):
     dfa, text = oneann.compile(language), to_pattern(language)
     assert oneann.compile(oneann.pattern(text, dfa.alphabet)) == dfa, text
-    if text != "∅" and all(len(letter) == 1 for letter in dfa.alphabet):
+    if all(len(letter) == 1 for letter in dfa.alphabet):
         for word in reference.words(dfa.alphabet, up_to):
             assert bool(re.fullmatch(text, "".join(word))) == dfa.accepts(word), (text, word)
 
@@ -54,7 +54,7 @@ def test_letters_that_are_syntax(seed, few_orders):
 @pytest.mark.parametrize(
     ("text", "alphabet", "expected"),
     [
-        ("∅", "01", "∅"),
+        ("∅", "01", "(?!)"),
         ("ε", "01", "()"),
         ("~∅", "01", "[01]*"),
         ("0{500}", "01", "0{500}"),

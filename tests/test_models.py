@@ -311,7 +311,7 @@ def test_a_range_is_not_taken_for_a_sum(weight):
     with pytest.raises(InputError, match=r"weights\.y\.y: .* looks like a range"):
         oneann.loads(text)
     assert oneann.loads("format = 1" + text).slope == Fraction(1, 4)
-    with pytest.raises(InputError, match="is a range"):
+    with pytest.raises(InputError, match="like a range"):
         oneann.sweep("classify", FIXTURES / "figure3.toml", vary={"rho": weight})
 
 

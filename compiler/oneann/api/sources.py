@@ -1,7 +1,7 @@
 """Reading and writing sources."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -16,6 +16,7 @@ from oneann.frontend.patterns import parse_pattern
 from oneann.frontend.storage import PathLike
 from oneann.machines.models.constants import converted, definition, names_in
 from oneann.machines.models.model import Model
+from oneann.machines.models.model_program import names_read
 from oneann.machines.networks.network import Network
 from oneann.machines.system import System
 from oneann.support.errors import InputError, listed, located, quoted, unknown
@@ -47,6 +48,18 @@ class Template:
         """Those that it defines as constants, or reads without defining them."""
         with self._located():
             return self.content.uses(names) if isinstance(self.content, Draft | Model) else set()
+
+    def unread(self, given: Settings, also: Collection[str]) -> set[str]:
+        """Its constants that have no effect on it or on the names in `also`, once these are set."""
+        if not isinstance(content := self.content, Draft | Model):
+            return set()
+        with self._located():
+            definitions = {**content.constants, **given}
+            if isinstance(content, Draft):
+                read = content.reads(definitions)
+            else:
+                read = names_read(content.__getstate__() | {"constants": {}}, definitions)
+            return content.constants.keys() - _with_sources(read.union(also), definitions)
 
     def make(self, constants: Settings | None = None) -> Language:
         """Constants that it does not use are left out."""
@@ -90,14 +103,19 @@ def template(
     raise InputError(f"{quoted(source)} is not a source: give a path, re:PATTERN or a language")
 
 
-def check_used(
-    constants: Settings | Iterable[str], templates: Sequence[Template], also: Iterable[str] = ()
-) -> None:
+def check_used(given: Settings, templates: Sequence[Template], also: Collection[str] = ()) -> None:
     """Refuse a constant that neither a source nor, through `also`, anything else uses."""
-    given = constants if isinstance(constants, Mapping) else dict.fromkeys(constants)
-    used = set(also).union(*(each.uses(given) for each in templates))
-    if unused := [name for name in given if name not in _with_sources(used, given)]:
+    if not given:
+        return
+    used = set(also).union(*(each.uses(given) - each.unread(given, also) for each in templates))
+    used = _with_sources(used, given)
+    if unused := [name for name in given if name not in used]:
         known = [name for each in templates for name in each.defined]
+        if unused[0] in known:
+            raise InputError(
+                f"nothing reads the constant {quoted(unused[0])}, so its value would change "
+                "nothing: write its name where it is meant, or do not set it"
+            )
         there = f"the constants are {listed(known)}" if known else "there are none to set"
         if not known and any(isinstance(each.content, Network) for each in templates):
             there = "a network's constants can be set only while its file is loaded"

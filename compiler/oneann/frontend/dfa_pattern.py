@@ -16,6 +16,7 @@ from oneann.automata.evaluate import evaluate
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import letters
 from oneann.automata.product import first_in_product
+from oneann.frontend.pattern_syntax import NOTHING
 from oneann.frontend.terms import EMPTY_WORD, Term, Terms
 from oneann.support.errors import InputError, LimitError, too_large
 from oneann.support.limits import MAX_NESTING, Limits
@@ -50,7 +51,7 @@ class _Candidate(NamedTuple):
 def dfa_pattern(dfa: Dfa) -> str:
     """For a minimal DFA. It reads back as the same language."""
     if not dfa.is_final.any():
-        return "∅"
+        return NOTHING
     if dfa.transitions.size > MAX_PATTERN_TABLE:
         raise too_large("for a pattern, the DFA's number of states × letters", MAX_PATTERN_TABLE)
     terms = Terms(dfa.alphabet)

@@ -51,6 +51,10 @@ _TYPE_NAMES = {
 }
 
 
+class MissingKeyError(InputError):
+    key: str
+
+
 def parse_toml(text: str) -> Document:
     try:
         return tomllib.loads(_typed_plainly(text), parse_float=read_decimal)
@@ -170,8 +174,9 @@ def shaped(value: Any, shape: type[Shape]) -> Shape:
             raise unknown("key", key, keys)
     for key in keys[: len(keys) - len(shape.__struct_defaults__)]:
         if key not in table:
-            refuse_misplaced_keys(table, [key])
-            raise InputError(f"the key {quoted(key)} is missing")
+            missing = MissingKeyError(f"the key {quoted(key)} is missing")
+            missing.key = key
+            raise missing
     result: Shape = typed(table, shape)
     return result
 

@@ -9,14 +9,15 @@ from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language
 from oneann.automata.languages.representation import Representation
 from oneann.frontend import dfa_file, expression_file, model_file, network_file, representation_file
-from oneann.frontend.documents import Document, refuse_misplaced_keys, typed
+from oneann.frontend.documents import Document, MissingKeyError, refuse_misplaced_keys, typed
 from oneann.machines.models import model_program
-from oneann.machines.models.constants import is_range
+from oneann.machines.models.constants import is_range, names_in
 from oneann.machines.models.model import Model
 from oneann.machines.models.step_syntax import TextError
 from oneann.machines.networks.network import Network
 from oneann.machines.networks.ranged_network import RangedNetwork
 from oneann.machines.system import System
+from oneann.numbers.lookalikes import SavedText
 from oneann.support.errors import InputError, located, quoted, unknown
 
 LATEST_FORMAT = 2
@@ -86,6 +87,9 @@ class Draft:
     version: int = LATEST_FORMAT
     text: str = ""
     """Of a model's file, so that an error in its step can be placed."""
+    is_toml: bool = False
+    is_saved: bool = False
+    """Whether it has a `format` line, and so keeps the meaning that it had in that format."""
 
     def uses(self, names: Iterable[str]) -> set[str]:
         used = set(names) & self.constants.keys()
@@ -93,6 +97,13 @@ class Draft:
             with self._explaining_errors():
                 used |= names_read(self.document, others)
         return used
+
+    def reads(self, names: Collection[str]) -> set[str]:
+        """Those of the names that it reads outside its table of constants."""
+        rest = {key: value for key, value in self.document.items() if key != "constants"}
+        names_read = KINDS[self.kind].names_read
+        with self._explaining_errors():
+            return names_read(rest, names) if names_read else names_in([rest], names)
 
     def with_constants(self, constants: Mapping[str, Any]) -> Language:
         """It uses each of these constants."""
@@ -117,7 +128,10 @@ class Draft:
         except InputError as error:
             kind = KINDS[self.kind]
             keys = {"kind", *kind.telling_keys, *kind.other_keys}
-            refuse_misplaced_keys(self.document, sorted(keys & _keys_of_texts(self.document)))
+            if self.is_toml:
+                missing = [error.key] if isinstance(error, MissingKeyError) else []
+                suspects = sorted(keys & _keys_of_texts(self.document))
+                refuse_misplaced_keys(self.document, [*keys.intersection(missing), *suspects])
             if isinstance(error, TextError) and error.key:
                 raise model_file.placed_in_file(error, self.document, self.text) from None
             raise
@@ -139,6 +153,9 @@ def _keys_of_texts(document: Document) -> set[str]:
 
 
 def draft_of(document: Document, text: str) -> Draft:
+    is_saved, is_toml = "format" in document, text.lstrip()[:1] not in ("{", "")
+    if {"claim", "sources", "evidence"} <= document.keys():
+        raise InputError("this is a certificate, not a source: give it to check")
     with located("format"):
         version = typed(document.pop("format", LATEST_FORMAT), int)
         if not 1 <= version <= LATEST_FORMAT:
@@ -147,11 +164,28 @@ def draft_of(document: Document, text: str) -> Draft:
                 f"this is format {quoted(version)}, and this release reads formats 1 to "
                 f"{LATEST_FORMAT}{advice}"
             )
-    kind = _pop_kind(document)
-    return Draft(kind, document, version, text if kind == "model" else "")
+    kind = _pop_kind(document, is_toml)
+    if is_saved and KINDS[kind].takes_ranges:
+        document = _with_texts(document, SavedText)
+    return Draft(kind, document, version, text if kind == "model" else "", is_toml, is_saved)
 
 
-def _pop_kind(document: Document) -> str:
+def _with_texts(document: Document, kind: type[str]) -> Document:
+    """With each text of a number as that kind of text."""
+
+    def converted(value: Any, depth: int) -> Any:
+        if depth and isinstance(value, dict):
+            return {key: converted(each, depth - 1) for key, each in value.items()}
+        if depth and isinstance(value, list):
+            return [converted(each, depth - 1) for each in value]
+        return kind(value) if isinstance(value, str) else value
+
+    # A network's inputs are names. No number of a valid file lies deeper than a table's matrix.
+    tables = ("constants", "weights") if "weights" in document else ("constants", "inputs", "state")
+    return document | {key: converted(document[key], 3) for key in tables if key in document}
+
+
+def _pop_kind(document: Document, is_toml: bool) -> str:
     if "kind" in document:
         with located("kind"):
             if (kind := typed(document.pop("kind"), str)) not in KINDS:
@@ -160,7 +194,8 @@ def _pop_kind(document: Document) -> str:
     kind = max(KINDS, key=lambda name: len(KINDS[name].telling_keys & document.keys()))
     if not KINDS[kind].telling_keys & document.keys():
         keys = [key for each in KINDS.values() for key in each.telling_keys]
-        refuse_misplaced_keys(document, sorted(keys))
+        if is_toml:
+            refuse_misplaced_keys(document, sorted(keys))
         hint = unknown("key", next(iter(document)), sorted(keys)) if document else "it is empty"
         raise InputError(f"it is not a network, model, DFA, expression or representation: {hint}")
     return kind
@@ -172,6 +207,10 @@ def kind_of(value: Language) -> str:
 
 def document_of(value: Language) -> Document:
     document = KINDS[kind := kind_of(value)].write(value)
+    if isinstance(
+        value, Model | RangedNetwork
+    ):  # they keep their texts, and msgspec takes only str
+        document = _with_texts(document, str)
     is_new = len(value.analogs) > 1 if isinstance(value, Network) else isinstance(value, System)
     is_new |= any("equal" in cut for cut in document.get("cuts", {}).values())
     return {"kind": kind, "format": 2 if is_new else 1, **document}

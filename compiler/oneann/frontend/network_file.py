@@ -20,6 +20,7 @@ from oneann.machines.models.constants import (
 from oneann.machines.networks.network import Network
 from oneann.machines.networks.ranged_network import RangedNetwork
 from oneann.machines.networks.wiring import BIAS, AlwaysFiresError, Wiring
+from oneann.numbers.lookalikes import SavedText, is_like_a_range
 from oneann.numbers.printing import Constants, with_named_roots
 from oneann.numbers.real import ZERO
 from oneann.support.errors import InputError, located, quoted
@@ -73,19 +74,26 @@ def read(document: Document) -> Network | RangedNetwork:
 def _refuse_ranges(weights: dict[str, dict[str, Any]]) -> None:
     for target, row in weights.items():
         for source, weight in row.items():
-            if type(weight) is not int and looks_like_a_range(weight):
+            if isinstance(weight, str) and (looks_like_a_range(weight) or _has_two_ends(weight)):
                 with located(f"weights.{target}.{source}"):
                     raise InputError(
                         f"{quoted(weight)} looks like a range, which only a constant can have: "
-                        'name it under [constants], or write a difference with "-" alone'
+                        "name it under [constants], or write a difference as a - (b)"
                     )
+
+
+def _has_two_ends(weight: str) -> bool:
+    """Most weights are plain numbers, which are passed over at once."""
+    return not weight.lstrip("-").replace("/", "").replace(".", "").isdigit() and is_like_a_range(
+        weight
+    )
 
 
 def _as_sums(table: Any) -> Any:
     if not isinstance(table, dict):
         return table
     texts = [key for key, value in table.items() if isinstance(value, str) and "+" in value]
-    return table | {key: re.sub(r"\+(?=[-−])", "+ ", table[key]) for key in texts}
+    return table | {key: SavedText(re.sub(r"\+(?=[-−])", "+ ", table[key])) for key in texts}
 
 
 def read_format_1(document: Document) -> Network | RangedNetwork:

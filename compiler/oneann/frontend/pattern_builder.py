@@ -6,7 +6,7 @@ from typing import NamedTuple
 from oneann.automata.languages import language as node
 from oneann.automata.languages.language import Language
 from oneann.automata.languages.letters import EMPTY_WORD, Alphabet
-from oneann.frontend.pattern_syntax import BOUNDS, Factor, Token, Tree, count_texts
+from oneann.frontend.pattern_syntax import BOUNDS, NOTHING, Factor, Token, Tree, count_texts
 from oneann.support.errors import InputError, quoted, too_large
 from oneann.support.grammar import at_column
 from oneann.support.limits import MAX_PATTERN_SIZE
@@ -52,7 +52,7 @@ class Builder(NamedTuple):
         if text == EMPTY_WORD:
             return node.Concatenation(self.alphabet, ())
         try:
-            return node.letters(self.alphabet, ()) if text == "∅" else self.atom(text)
+            return node.letters(self.alphabet, ()) if text in ("∅", NOTHING) else self.atom(text)
         except InputError as error:
             raise at_column(self.text, position, error) from None
 

@@ -23,6 +23,9 @@ BOUNDS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 GROUP = r"\((?:\?:|\?P?<\w+>)?"
 """What opens a group. Its name means nothing here."""
 
+NOTHING = "(?!)"
+"""The empty language as Python's `re` spells it, for which ∅ is a letter."""
+
 _REFUSALS = {
     "POSSESSIVE": 'possessive quantifiers are not supported (for "+" as union, use --textbook)',
     "EXTENSION": "lookarounds, flags and backreferences are not supported",
@@ -78,7 +81,7 @@ def syntax(atom: str, count: str, *, plain: str = "(?!)", textbook: bool = False
     }
     in_a_row = {"END": r"\$|\\Z", "RUN": rf"(?:{plain}){{2,}}(?!\s*[*+?{{^])"}
     anywhere = {
-        "EMPTY": "[ε∅]",
+        "EMPTY": f"[ε∅]|{re.escape(NOTHING)}",
         "ATOM": atom,
         "NOT": "~",
         "OPEN": rf"{GROUP}(?!\?)",

@@ -27,7 +27,7 @@ _Polynomial = list[Real]
 NAME = r"[^\W\d]\w*"
 FUNCTIONS = ("sqrt", "cbrt", "root")
 
-_DECIMAL = r"(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+DECIMAL = r"(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _SUPERSCRIPT = "[⁺⁻]?[⁰¹²³⁴-⁹]+"
 _GRAMMAR = rf"""
     ?start: product | start "+" product -> add | start "-" product -> subtract
@@ -39,7 +39,7 @@ _GRAMMAR = rf"""
     ?numeral: DECIMAL -> decimal | FRACTION -> fraction
     ?atom: NAME -> name | NAME "(" start ("," start)* ")" -> call | "(" start ")" -> brackets
          | RADICAL first -> radical
-    DECIMAL: /{_DECIMAL}/
+    DECIMAL: /{DECIMAL}/
     FRACTION.2: /([0-9]+ ?)?[¼-¾⅐-⅞]/
     SUPERSCRIPT.2: /{_SUPERSCRIPT}/
     RADICAL: /[√∛∜]/
@@ -73,13 +73,13 @@ def evaluate(text: str, constants: Constants) -> Real:
 
 def names_used(text: str, names: Collection[str]) -> set[str]:
     """Those of the names that the formula stands on."""
-    typed = re.findall(f"{_DECIMAL}|[¼-¾⅐-⅞]|{_SUPERSCRIPT}|({NAME})", text.translate(_TYPESET))
+    typed = re.findall(f"{DECIMAL}|[¼-¾⅐-⅞]|{_SUPERSCRIPT}|({NAME})", text.translate(_TYPESET))
     return {name for each in typed if (name := _meaning(each, names)[0]) in names}
 
 
 def check_exponents(text: str, names: Collection[str]) -> None:
     """`2e3` is 2000, so refuse it where it could also be twice a constant."""
-    for token in re.findall(f"{NAME}|{_DECIMAL}", text):
+    for token in re.findall(f"{NAME}|{DECIMAL}", text):
         match = re.fullmatch(r"([0-9_.]+)(([eE][0-9]*).*)", token)
         if match and match[3] in names and match[1] != "1":
             raise InputError(

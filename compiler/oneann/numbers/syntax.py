@@ -81,12 +81,20 @@ def in_order_of_use(uses: Mapping[str, set[str]]) -> list[str]:
         raise InputError(f"constants: {cycle[0]} is defined by itself") from None
 
 
+def _why_not_a_name(name: str) -> str | None:
+    if name == "x":
+        return "it is the unknown in root(x^2 - 2); choose another name, such as x0"
+    if name in FUNCTIONS:
+        return "it is a function; choose another name"
+    return None if re.fullmatch(NAME, name) else "write a name such as leak or leak_2"
+
+
 def resolve_constants(definitions: Mapping[str, NumberLike]) -> dict[str, Real]:
     """Constants may use each other, in any order."""
     uses = {}
     for name, value in definitions.items():
-        if not re.fullmatch(NAME, str(name)) or name in ("x", *FUNCTIONS):
-            raise InputError(f"constants: {quoted(name)} cannot name a constant")
+        if cause := _why_not_a_name(str(name)):
+            raise InputError(f"constants: {quoted(name)} cannot name a constant: {cause}")
         text = value if isinstance(value, str) else ""
         with located(f"constants.{name}"):
             check_exponents(text, definitions)

@@ -7,7 +7,7 @@ from itertools import islice
 from math import prod
 from typing import TypeAlias
 
-from oneann.machines.models.constants import looks_like_a_range
+from oneann.numbers.lookalikes import check_one_number, check_whole_ends
 from oneann.numbers.printing import show
 from oneann.numbers.real import Real
 from oneann.numbers.syntax import NumberLike, number, split_numbers
@@ -21,6 +21,7 @@ Values: TypeAlias = str | Iterable[NumberLike]
 Point = tuple[str, ...]
 """A value of each varied constant, spelt by `spelt`. So it is cheap to compare, send and save."""
 
+_FOR_A_RANGE = "use LOW:HIGH:COUNT, or 1..20 for integers"
 _MOST_DECIMALS = 30
 """A longer decimal is harder to read than its fraction."""
 
@@ -56,10 +57,12 @@ def check_points(count: int) -> None:
 def _read_values(values: Values, times: int) -> list[Real]:
     """Each value makes `times` points."""
     if isinstance(values, str):
+        if re.search("[0-9],0[0-9]", values):
+            raise InputError(f"{quoted(values)} has a decimal comma: write a point, as in 0.05")
         numbers = [x for item in split_numbers(values) for x in _read_item(item.strip(), times)]
     elif isinstance(values, Iterable):
         check_points(times * len(listed := list(islice(values, MAX_SWEEP_POINTS + 1))))
-        numbers = list(map(number, listed))
+        numbers = list(map(_value, listed))
     else:
         numbers = [number(values)]
     if not numbers:
@@ -69,31 +72,31 @@ def _read_values(values: Values, times: int) -> list[Real]:
 
 
 def _read_item(text: str, times: int) -> list[Real]:
-    if looks_like_a_range(text):
-        raise InputError(
-            f"{quoted(text)} is a range, and a point has one value: use LOW:HIGH:COUNT"
-        )
     if ".." in text:
-        ends = [_whole(part) for part in re.split(r"\.\.+", text)]
+        ends = [_whole(x) for x in re.split(r"\.\.+", check_whole_ends(text, _FOR_A_RANGE))]
         if len(ends) != 2 or ends[0] is None or ends[1] is None:
             raise InputError(f"{quoted(text)} needs two integers; or write LOW:HIGH:COUNT")
         check_points(times * (abs(ends[1] - ends[0]) + 1))
         return [number(i) for i in range(min(ends[0], ends[1]), max(ends[0], ends[1]) + 1)]
     if ":" not in text:
-        return [number(text)]
+        return [_value(text)]
     *bounds, last = text.split(":")
     if len(bounds) != 2 or (count := _whole(last)) is None or count < 2:
         raise InputError(
             f"{quoted(text)} is not LOW:HIGH:COUNT, where COUNT is the number of values, 2 or more"
         )
     check_points(times * count)
-    low, high = map(number, bounds)
+    low, high = map(_value, bounds)
     step = (high - low) / (count - 1)
     return [low + i * step for i in range(count)]
 
 
+def _value(value: NumberLike) -> Real:
+    return number(check_one_number(value, _FOR_A_RANGE) if isinstance(value, str) else value)
+
+
 def _whole(text: str) -> int | None:
-    value = number(text)
+    value = _value(text)
     is_whole = value.is_rational and value.as_fraction().denominator == 1
     return value.as_fraction().numerator if is_whole else None
 

@@ -10,6 +10,7 @@ from frozendict import frozendict
 
 from oneann.machines.programs.program import Range
 from oneann.numbers.formula import names_used
+from oneann.numbers.lookalikes import PLUS_MINUS, SavedText, check_one_number, range_ends
 from oneann.numbers.printing import NO_CONSTANTS, Constants, show
 from oneann.numbers.real import Real
 from oneann.numbers.syntax import in_order_of_use, number, resolve_constants
@@ -18,8 +19,9 @@ from oneann.support.errors import InputError, located, quoted
 Definition: TypeAlias = str | Mapping[str, str]
 """As a file has it: the text of a number, or a table with the texts `from` and `to`."""
 
-_PLUS_MINUS = re.compile(r"\+/?[-−]|±")
-_TOLERANCE = re.compile(rf"(?:{_PLUS_MINUS.pattern})\s*+[0-9.][-0-9./eE%\s]*+$")
+_SAVED_PLUS_MINUS = re.compile(r"\+/?[-−]|±")
+"""In a file with a `format` line, the other spellings are a plus and a minus."""
+_TOLERANCE = re.compile(rf"(?:{_SAVED_PLUS_MINUS.pattern})\s*+[0-9.][-0-9./eE%\s]*+$")
 
 
 class Resolved(NamedTuple):
@@ -48,14 +50,19 @@ def definition(value: Any) -> Definition:
     if isinstance(value, Mapping):
         if set(value) != {"from", "to"}:
             raise InputError('a range has the keys "from" and "to", and no others')
-        return frozendict({key: number_text(value[key]) for key in ("from", "to")})
+        ends = {key: number_text(value[key]) for key in ("from", "to")}
+        return frozendict({k: check_one_number(x, "an end is one number") for k, x in ends.items()})
     text = number_text(value)
-    match _PLUS_MINUS.split(text):
+    match (_SAVED_PLUS_MINUS if isinstance(text, SavedText) else PLUS_MINUS).split(text):
         case [centre, radius] if centre.strip() and radius.strip():
             if radius.rstrip().endswith("%"):  # of the centre's size, for it may be negative
                 radius = f"sqrt(({centre})^2)*({radius.rstrip()[:-1]})/100"
-            return frozendict({"from": f"{centre} - ({radius})", "to": f"{centre} + ({radius})"})
-    return text
+            kind = SavedText if isinstance(text, SavedText) else str
+            low, high = (kind(f"{centre} {sign} ({radius})") for sign in "-+")
+            return frozendict({"from": low, "to": high})
+    low, high = range_ends(text) or ("0.89", "0.91")
+    table = f"{{ from = {low}, to = {high} }}"
+    return check_one_number(text, f"write CENTRE+-RADIUS, as in 0.9+-0.01, or in a file {table}")
 
 
 def looks_like_a_range(value: Any) -> bool:

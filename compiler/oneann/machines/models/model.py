@@ -23,6 +23,7 @@ from oneann.machines.models.model_program import Domain, ModelKeys, model_progra
 from oneann.machines.programs.program import Program
 from oneann.machines.programs.signals import Signals
 from oneann.machines.system import System
+from oneann.numbers.lookalikes import SavedText, check_one_number, check_whole_ends
 from oneann.support.errors import InputError, counted, quoted, too_large
 
 MAX_MODEL_NAMES = 10_000
@@ -115,7 +116,7 @@ def _domain(value: Any) -> Domain:
     if is_range(value):
         return definition(value)
     if isinstance(value, str) and ".." in value:
-        return value
+        return check_whole_ends(value, "a real range is written { from = 0, to = 5 }")
     if isinstance(value, range) and value.step == 1:
         return f"{value.start}..{value.stop - 1}"
     if isinstance(value, str) or not isinstance(value, Iterable):
@@ -123,7 +124,17 @@ def _domain(value: Any) -> Domain:
             'expected levels such as [0, 1] or "0..255", or a range such as { from = 0, to = 1 }'
         )
     texts = (str(x).lower() if isinstance(x, bool) else number_text(x) for x in value)
-    return tuple(_IDLE_SPACE.sub("", " ".join(text.split())).replace("−", "-") for text in texts)
+    return tuple(map(_level, texts))
+
+
+def _level(text: str) -> str:
+    """As a letter spells it."""
+    level = _IDLE_SPACE.sub("", " ".join(text.split())).replace("−", "-")
+    if isinstance(text, SavedText):
+        return SavedText(level)
+    return check_one_number(
+        level, 'write "0..255" with no brackets for levels, or { from = 0, to = 255 } for reals'
+    )
 
 
 def _start(value: Any) -> str | bool:
@@ -131,4 +142,5 @@ def _start(value: Any) -> str | bool:
         return value
     if is_range(written := definition(value)):
         raise InputError("a variable starts at one value")
-    return str(written)
+    assert isinstance(written, str)
+    return written
