@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from oneann.domains.boxes.distances import Distances
-from oneann.domains.boxes.ends import End
 from oneann.domains.boxes.grid import Precision
 from oneann.domains.boxes.reaching import Goal
 from oneann.domains.boxes.refining import Refinement
@@ -19,6 +18,7 @@ from oneann.frontend.claim_text import Claim
 from oneann.machines.claims.monitor import no_claim
 from oneann.machines.claims.question import Run
 from oneann.machines.programs.execution import start_values
+from oneann.numbers.ends import End
 from oneann.support.limits import DEFAULT_LIMITS, Budget
 from oneann.verifier.affine_search import AffineSearch, can_be_affine
 from oneann.verifier.findings import Finding, Known

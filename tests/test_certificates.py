@@ -412,7 +412,7 @@ def test_the_commands_write_and_check(cli, tmp_path):
     [
         ({}, 'needs a "format"'),
         ({"format": "2"}, "Expected `int`, got `str`"),
-        ({"format": 3}, "reads up to format 2: upgrade oneann"),
+        ({"format": 4}, "reads up to format 3: upgrade oneann"),
     ],
 )
 def test_a_wrong_format_number_is_named(heading, message, tmp_path):

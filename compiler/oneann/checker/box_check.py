@@ -15,7 +15,6 @@ import numpy as np
 
 from oneann.checker.certificate import Invariant
 from oneann.domains.boxes.code import Code
-from oneann.domains.boxes.ends import End
 from oneann.domains.boxes.letter_groups import MOST_PARTS, Letters, grouped
 from oneann.domains.boxes.stepping import to_multiples
 from oneann.domains.boxes.watched import (
@@ -31,6 +30,7 @@ from oneann.domains.boxes.watched import (
 )
 from oneann.machines.claims.monitor import BROKEN, Monitor
 from oneann.machines.programs.program import Program, Range
+from oneann.numbers.ends import End
 from oneann.numbers.real import ZERO
 from oneann.numbers.syntax import number, split_interval
 from oneann.support.errors import InputError, LimitError

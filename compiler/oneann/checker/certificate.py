@@ -10,8 +10,8 @@ from oneann.frontend.storage import decoded
 from oneann.support.errors import InputError, printable, quoted, too_large
 from oneann.support.limits import MAX_NESTING
 
-FORMAT = 2
-"""It adds holes. A certificate that has none is written as format 1."""
+FORMAT = 3
+"""Format 2 adds holes, and 3 a change of variables. A file has the least that it needs."""
 
 Index = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 NO_STATE = -1
@@ -79,10 +79,20 @@ class OnForms(_Tagged, kw_only=True):
     """For each model that is lowered, in turn, invariants that bound its variables."""
 
 
+class NewVariable(_Record):
+    name: str
+    weights: list[str]
+    """It is the sum of the program's variables, by position, with these weights."""
+    is_fixed: bool = False
+    """Whether it keeps its start value, and so has no interval in a box."""
+
+
 class Boxes(OnForms, tag="boxes"):
     invariant: Invariant
     differences: bool = False
-    """For `verify`: its variables are those of `with_differences`."""
+    """For `verify`: its variables are those of `with_saved_differences`."""
+    variables: list[NewVariable] | None = None
+    """With these, the invariant speaks of the program that `changed` gives."""
 
 
 class Antichains(OnForms, tag="antichains"):
@@ -189,5 +199,10 @@ def read_certificate(data: bytes) -> Certificate:
 
 def write_certificate(certificate: Certificate) -> bytes:
     evidence = [certificate.evidence, *(lemma.evidence for lemma in certificate.lemmas)]
-    has_holes = any(isinstance(each, Boxes) and each.invariant.holes for each in evidence)
-    return write_json(msgspec.structs.asdict(certificate) | {"format": 2 if has_holes else 1})
+    return write_json(msgspec.structs.asdict(certificate) | {"format": max(map(_format, evidence))})
+
+
+def _format(evidence: Evidence) -> int:
+    if not isinstance(evidence, Boxes):
+        return 1
+    return 3 if evidence.variables is not None else 2 if evidence.invariant.holes else 1

@@ -21,15 +21,15 @@ from oneann.checker import certificate as file
 from oneann.checker.argument_check import check
 from oneann.checker.box_check import check_boxes
 from oneann.checker.cell_check import check_cells
+from oneann.checker.change_check import changed
 from oneann.checker.exact_values import without_point_guards
 from oneann.checker.proof_json import read_exact_values, read_proof
 from oneann.checker.proofs import CutProof, Proof
 from oneann.checker.statement import Statement
 from oneann.checker.witness_check import check_break, check_difference
 from oneann.checker.written_sources import read_source
-from oneann.domains.boxes.ends import End
 from oneann.machines.claims.differences import with_differences
-from oneann.machines.claims.monitor import no_claim
+from oneann.machines.claims.monitor import Monitor, no_claim
 from oneann.machines.networks.network import Network
 from oneann.machines.programs.program import Before, Program, Ranges
 from oneann.machines.registers.register import RegisterAutomaton
@@ -43,6 +43,7 @@ from oneann.middle.claim_forms import (
 from oneann.middle.rules import lower_with
 from oneann.middle.simplify import pruned
 from oneann.numbers.conjugates import base_kind, generates
+from oneann.numbers.ends import End
 from oneann.numbers.syntax import number, read_interval
 from oneann.support.errors import InputError, located
 from oneann.support.limits import Budget, Limits
@@ -127,13 +128,18 @@ class _Checker:
         if isinstance(evidence, file.Boxes):
             if evidence.differences:
                 question = with_differences(question) or question
-            check_boxes(question.program, question.monitor, evidence.invariant, self.budget)
+            self.inductive(question.program, question.monitor, evidence)
         elif isinstance(evidence, file.SafeCells):
             ranges = _CarriedRanges(evidence.ranges, self.budget)
             lowered = lowered_question(question, self.limits, ranges)
             self.accepts_nothing(lowered.automaton if lowered else None, evidence)
         else:
             raise InvalidProofError(_MISFIT)
+
+    def inductive(self, program: Program, monitor: Monitor, evidence: file.Boxes) -> None:
+        if evidence.variables is not None:
+            program, monitor = changed(program, monitor, evidence.variables)
+        check_boxes(program, monitor, evidence.invariant, self.budget)
 
     def compared(self, sides: Sequence[Language], both_ways: bool, evidence: file.Evidence) -> None:
         differ, limits = differing(both_ways), self.limits
@@ -161,7 +167,7 @@ class _Checker:
                 ratio = None if text is None else number(text)
                 self.accepts_nothing(product_automaton(a, b, both_ways, ratio, limits), evidence)
             case file.Boxes() if watched := watched_program(a, b, both_ways, limits):
-                check_boxes(*watched, evidence.invariant, self.budget)
+                self.inductive(*watched, evidence)
             case file.Antichains() if all(x.dfa or is_plainly_regular(x.language) for x in (a, b)):
                 self.included(a, b, both_ways, evidence)
             case file.StatePairs():

@@ -9,12 +9,12 @@ from math import ceil, floor
 
 from oneann.checker.box_check import Box
 from oneann.checker.obligations import Inductive, Obligation, Replay
-from oneann.domains.boxes.ends import End
 from oneann.machines.claims.monitor import ALWAYS, BROKEN
 from oneann.machines.programs.discreteness import denominators
 from oneann.machines.programs.operations.rules import applied
 from oneann.machines.programs.program import Before, Program, Range
 from oneann.machines.programs.smtlib import SmtStep, Spelling, Symbol, rational_term
+from oneann.numbers.ends import End
 from oneann.numbers.field import Field
 from oneann.numbers.real import Real, from_vector, rational
 from oneann.support.errors import printable

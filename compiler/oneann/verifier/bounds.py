@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from frozendict import frozendict
 
-from oneann.domains.boxes.ends import End
 from oneann.domains.boxes.grid import Precision
 from oneann.domains.boxes.reaching import Goal, Reached
 from oneann.domains.boxes.refining import Refinement
@@ -23,6 +22,7 @@ from oneann.machines.claims.question import Run
 from oneann.machines.programs.bits import bits_among
 from oneann.machines.programs.execution import exact_steps
 from oneann.machines.programs.program import Letter, Lookup, Program, Range, Reading
+from oneann.numbers.ends import End
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.display import Displayable
 from oneann.support.errors import counted

@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from oneann.checker.obligations import Inductive
-from oneann.domains.boxes.ends import End
 from oneann.domains.boxes.ranges import variable_ranges
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
 from oneann.machines.programs.alphabets import every_letter
@@ -20,6 +19,7 @@ from oneann.machines.programs.execution import needed_nodes, start_values
 from oneann.machines.programs.program import Before, Program, Range, Ranges
 from oneann.machines.registers.pieces import Affine
 from oneann.middle.symbolic_step import Symbolic, as_function, split_step
+from oneann.numbers.ends import End
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.limits import Budget, Limits

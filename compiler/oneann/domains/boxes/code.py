@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oneann.domains.boxes.ends import End
 from oneann.domains.boxes.short_fractions import LARGEST_BASE, MOST_MULTIPLE, meaning, scale_for
 from oneann.machines.programs import program as nodes
 from oneann.machines.programs.discreteness import denominators
@@ -25,6 +24,7 @@ from oneann.machines.programs.program import (
     Reader,
     remembered,
 )
+from oneann.numbers.ends import End
 from oneann.numbers.real import ONE, ZERO, Real, common_denominator, rational
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array, Buffer

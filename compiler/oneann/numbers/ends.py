@@ -1,4 +1,4 @@
-"""Exact ends of intervals, which the box kernels take in place of floats.
+"""Exact ends of intervals, open or closed, with the arithmetic of floats.
 
 An end is a number plus an infinitesimal, so an open lower end lies just above its point. Interval
 arithmetic then treats open and closed ends alike. The infinities stay floats.
