@@ -1,58 +1,51 @@
 """Checks that boxes are an inductive invariant of a step program and its monitor.
 
-They hold the start, and no step from one breaks the claim or leaves their union. Each box is
-stepped once for each group of letters, in exact interval arithmetic. A box may have a *hole*. A
-step may then break the claim, or end in a hole, if carrying that back leads into its own box's.
+They hold the start, and no step from one breaks the claim or leaves their union. A box may have a
+*hole*. A step may then break the claim, or end in a hole, if carrying that back leads into its own
+box's hole. Each box is stepped once for each group of letters, in floats that are rounded outwards.
+The steps that fail there, as at a tie, are taken again on exact ends.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
-from math import inf, prod
-from typing import Any, NamedTuple
+from contextlib import suppress
+from dataclasses import replace
+from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
+from oneann.checker.arithmetic import Array, Exact, Floats
+from oneann.checker.box_union import Box, BoxUnion
 from oneann.checker.certificate import Invariant
-from oneann.domains.boxes.code import Code
-from oneann.domains.boxes.letter_groups import MOST_PARTS, Letters, grouped
-from oneann.domains.boxes.stepping import to_multiples
-from oneann.domains.boxes.watched import (
-    Watched,
-    edges_of,
-    holds,
-    may_take,
-    meets,
-    stepped,
-    take_image,
-    take_preimage,
-    watched_of,
-)
-from oneann.machines.claims.monitor import BROKEN, Monitor
-from oneann.machines.programs.program import Program, Range
+from oneann.checker.covering import meet, meeting, uncovered, within
+from oneann.checker.grains import grains
+from oneann.checker.input_groups import Group, input_groups
+from oneann.checker.interval_step import IntervalStep, needed_for
+from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
+from oneann.machines.programs.operations.piecewise import Test
+from oneann.machines.programs.program import Before, Leaf, Node, Program, Range, Reader
 from oneann.numbers.ends import End
-from oneann.numbers.real import ZERO
-from oneann.numbers.syntax import number, split_interval
-from oneann.support.errors import InputError, LimitError
+from oneann.numbers.real import Real
 from oneann.support.limits import Budget
 from oneann.support.requirements import require
 
-Box = list[Any]
-"""The lower and upper end of each variable in turn: an `End`, or an infinite float."""
+__all__ = ["Box", "check_boxes"]
 
 _OPERATIONS_A_STEP = 32
-"""So the default budget allows an eighth of the operations that a search does in floats."""
-_FLOATS_AN_OPERATION = 256
-"""NumPy compares about so many ends in the time of one exact operation."""
-_JUST_ABOVE = End(ZERO, 1)
-_HUGE, _SLACK = 1e300, 1e-12
-"""Estimates are clipped, and widened by far more than their rounding, so no box is overlooked."""
+_MOST_MOVES = 1 << 18
+"""Pairs of a frame and an edge of the monitor that are followed at once."""
+_BREAKS, _LEAVES = "a step from a box may break the claim", "a step leads out of the boxes"
 
 
-class _Member(NamedTuple):
-    state: int
-    box: Box
-    hole: Box | None
+class _Subject(NamedTuple):
+    """What is checked. Its nodes are the variables, the readers of each input, and operations."""
+
+    nodes: list[Node]
+    grains: list[int]
+    afters: list[int]
+    monitor: Monitor
+    groups: list[list[Group]]
+    union: BoxUnion
 
 
 def check_boxes(
@@ -63,166 +56,155 @@ def check_boxes(
     also: Iterable[int] = (),
 ) -> list[tuple[int, Box]]:
     """The invariant as boxes with no holes. It speaks of the variables that the monitor and the
-    nodes in `also` depend on."""
-    system = watched_of(program, monitor, also, exact=True)
-    names = [variable.name for variable in system.encoding.variables]
-    require(sorted(invariant.variables) == sorted(names), "the boxes are over other variables")
-    boxes, meter = _read_boxes(invariant, names, budget), _Meter(budget)
-    require(all(each.state < monitor.states for each in boxes), "the claim has no such state")
-    machine, letters = _as_lists(system.machine), _as_lists(_groups(system, invariant, meter))
-    backwards = machine._replace(frames=machine.frames.copy(), image=machine.image.copy())
-    union, start = _Union(machine.code, boxes, meter), system.start.tolist()
+    nodes in `also` depend on, in the order of their nodes."""
+    order = _in_order(program, needed_for(program, [*set(monitor.conditions.tolist()), *also]))
+    position, grain = {node: i for i, node in enumerate(order)}, grains(program)
+    nodes = [_renumbered(program.nodes[i], position) for i in order]
+    variables = [program.variables[node.variable] for node in nodes if isinstance(node, Before)]
+    grain = [grain[i] for i in order]
+    union = BoxUnion(invariant, [v.name for v in variables], grain[: len(variables)], budget)
+    require((union.states < monitor.states).all(), "the claim has no such state")
+    count = _meter(budget)
+    _check_start(union, [v.start for v in variables], count)
 
-    def only_from(hole: Box | None, frame: int, part: Box) -> bool:
-        """Whether only states in the hole get into the part by that frame."""
-        meter.count(2 * machine.cost)
-        # Every node is carried back, for rounding may have marked any of them in the search.
-        backwards.cut[:] = [True] * len(backwards.cut)
-        is_entered = take_preimage(backwards, machine.frames, frame, part, 0)
-        return not is_entered or (hole is not None and holds(hole, 0, backwards.image))
+    readers: list[list[Reader]] = [[] for _ in program.inputs]
+    for node in nodes:
+        if isinstance(node, Reader):
+            readers[node.input].append(node)
+    classes = monitor.letter_classes.tolist()
+    groups = input_groups(program.inputs, readers, classes, invariant.fineness, count)
+    afters = [position[variable.after] for variable in variables]
+    subject = _Subject(nodes, grain, afters, monitor.renumbered(position), groups, union)
+    quick = _Steps(subject, Floats(), count)
+    exact = _Steps(subject, Exact(), lambda work: count(work * (1 + union.bits // 512)))
+    total = union.size * prod(map(len, groups))
+    count(total // Floats.rows_an_operation)
+    for first in range(0, total, quick.at_once):
+        steps = np.arange(first, min(first + quick.at_once, total))
+        with suppress(FloatingPointError):
+            steps = np.unique(np.concatenate([steps[:0], *(x for x, _ in quick.failures(steps))]))
+        for at in range(0, len(steps), exact.at_once):
+            for failed, reason in exact.failures(steps[at : at + exact.at_once]):
+                require(not len(failed), reason)
+    return list(union.without_holes())
 
-    is_held = union.covers(0, start, lambda hole: not meets(hole, 0, start))
+
+def _in_order(program: Program, needed: list[int]) -> list[int]:
+    """The variables, the readers of each input, and the operations. Each test comes as early as it
+    can, so that all else is computed from what it has cut. Saved certificates rely on this."""
+    tests = [i for i in needed if isinstance(program.nodes[i], Test)]
+    early = {*tests, *(program.nodes[i].operands[0] for i in tests)}
+    turn: dict[int, int] = {}
+    for i in needed:
+        if isinstance(node := program.nodes[i], Leaf):
+            turn[i] = (node.input if isinstance(node, Reader) else -1) - len(program.inputs) - 1
+        else:
+            turn[i] = max([-1, *(turn[j] for j in node.operands)]) if i in early else i
+    return sorted(needed, key=turn.__getitem__)
+
+
+def _renumbered(node: Node, position: dict[int, int]) -> Node:
+    if isinstance(node, Leaf):
+        return node
+    return replace(node, operands=tuple(position[i] for i in node.operands))
+
+
+def _meter(budget: Budget) -> Callable[[int], None]:
+    """It counts operations on intervals against the budget."""
+    unpaid = 0
+
+    def count(operations: int) -> None:
+        nonlocal unpaid
+        steps, unpaid = divmod(unpaid + operations, _OPERATIONS_A_STEP)
+        budget.spend(steps)
+
+    return count
+
+
+def _check_start(union: BoxUnion, starts: list[Real | Range], count: Callable[[int], None]) -> None:
+    ends = [End(end) for s in starts for end in (s if isinstance(s, Range) else (s, s))]
+    start = union.cells_of(np.zeros(1, np.int64), np.array(ends, object).reshape(-1, 2, 1))
+    is_clear = (union.holes < 0) | ~meet(start, union.cells[..., union.holes])
+    boxes = np.flatnonzero(is_clear)
+    is_held = len(boxes) and not uncovered(start, union.cells, 0 * boxes, boxes, count).any()
     require(is_held, "the boxes do not hold the start")
-    for state, box, hole in boxes:
-        bits = max((end.point.bits for end in box if isinstance(end, End)), default=0)
-        for letter in range(len(letters.classes)):
-            if (frames := stepped(machine, box, 0, letters, letter)) < 0:
-                raise LimitError("one step of a box has too many outcomes")
-            edges = edges_of(machine, state, letters, letter)
-            meter.count(frames * (machine.cost * (1 + bits // 512) + len(edges)) + 1)
-            for frame in filter(partial(take_image, machine), range(frames)):
-                avoids = partial(only_from, hole, frame)
-                targets = {machine.monitor.targets[e] for e in edges if may_take(machine, frame, e)}
-                is_safe = BROKEN not in targets or avoids(machine.image)
-                require(is_safe, "a step from a box may break the claim")
-                is_kept = all(union.covers(q, machine.image, avoids) for q in targets - {BROKEN})
-                require(is_kept, "a step leads out of the boxes")
-    return [(each.state, part) for each in boxes for part in union.around_the_hole(each)]
 
 
-def _read_boxes(invariant: Invariant, names: list[str], budget: Budget) -> list[_Member]:
-    """With the variables in the order of `names`, for a tool may have reordered a source's keys."""
+class _Steps:
+    """In one arithmetic. A step is a box and a group of each input, as the digits of one number."""
 
-    @cache
-    def ends(text: str) -> Box:
-        budget.spend(1 + len(text) // _OPERATIONS_A_STEP)
-        parts = split_interval(text)
-        low = -inf if parts[0] == "-inf" else End(number(parts[0]), text[0] == "(")
-        high = inf if parts[1] == "inf" else End(number(parts[1]), -(text[-1] == ")"))
-        require(low <= high, "an interval is empty")
-        return [low, high]
+    def __init__(self, subject: _Subject, arithmetic: Exact, count: Callable[[int], None]) -> None:
+        self._subject, self._count = subject, count
+        self._step = IntervalStep(subject.nodes, subject.grains, arithmetic, count)
+        self._boxes = subject.union.intervals(arithmetic)
+        self._inputs = [_intervals(groups, arithmetic) for groups in subject.groups]
+        most_edges = int(np.diff(subject.monitor.first_edges).max(initial=1))
+        self.at_once = min(self._step.most_frames, 1 + _MOST_MOVES // most_edges)
 
-    def read(intervals: list[str]) -> Box:
-        if len(intervals) != len(names):
-            raise InputError("a box needs one interval for each variable")
-        return [end for column in columns for end in ends(intervals[column])]
+    def failures(self, steps: Array) -> Iterator[tuple[Array, str]]:
+        """Some of the steps at a time that are not shown to be harmless, and why. Maybe none."""
+        _, _, afters, monitor, groups, union = self._subject
+        sources, classes, read = steps, np.zeros_like(steps), []
+        for own, intervals in zip(groups, self._inputs, strict=True):
+            sources, chosen = np.divmod(sources, len(own))
+            classes += np.array([group.letter_class for group in own])[chosen]
+            read.append(intervals[..., chosen])
+        rows = union.states[sources] * monitor.classes + classes
+        leaves = np.concatenate([self._boxes[..., sources], *read])
+        with self._step.arithmetic.guarded():
+            for frames, origins in self._step.frames(leaves):
+                frame, targets = self._moves(frames, rows[origins])
+                broken, frame = frame[targets == BROKEN], frame[targets != BROKEN]
+                is_excused = self._only_from_hole(frames, sources[origins], broken)
+                yield steps[origins[broken[~is_excused]]], _BREAKS
+                images = union.cells_of(targets[targets != BROKEN], frames[afters][..., frame])
+                for group, image, box in meeting(
+                    images, union.cells[..., : union.size], self._count
+                ):
+                    own, holes = frame[group], union.holes[box]
+                    serves = (holes < 0) | ~meet(images[..., group[image]], union.cells[..., holes])
+                    serves[~serves] = self._only_from_hole(
+                        frames, sources[origins], own[image[~serves]], holes[~serves]
+                    )
+                    pairs = image[serves], box[serves]
+                    is_out = uncovered(images[..., group], union.cells, *pairs, self._count)
+                    yield steps[origins[own[is_out]]], _LEAVES
 
-    columns: Iterable[int] = range(len(names))
-    if invariant.variables != names:
-        columns = list(
-            map({name: i for i, name in enumerate(invariant.variables)}.__getitem__, names)
-        )
-    holes = {position: read(intervals) for position, intervals in invariant.holes}
-    is_fitting = len(holes) == len(invariant.holes) and max(holes, default=-1) < len(
-        invariant.boxes
-    )
-    require(is_fitting, "each hole needs a box of its own")
-    return [_Member(q, read(box), holes.get(i)) for i, (q, box) in enumerate(invariant.boxes)]
+    def _moves(self, frames: Array, rows: Array) -> tuple[Array, Array]:
+        """Each frame, with each state that an edge from its row of the monitor may lead to."""
+        monitor = self._subject.monitor
+        firsts, sizes = monitor.first_edges[rows], np.diff(monitor.first_edges)[rows]
+        frame = np.repeat(np.arange(len(rows)), sizes)
+        self._count(1 + len(frame) // self._step.arithmetic.rows_an_operation)
+        edges = np.arange(len(frame)) + (firsts + sizes - sizes.cumsum())[frame]
+        conditions = monitor.conditions[edges]
+        may_take = conditions == ALWAYS
+        may_take[~may_take] = frames[conditions[~may_take], 1, frame[~may_take]] >= 1
+        return frame[may_take], monitor.targets[edges[may_take]]
 
-
-class _Meter:
-    """Counts operations on intervals against a budget."""
-
-    def __init__(self, budget: Budget) -> None:
-        self._budget, self._unpaid = budget, 0
-
-    def count(self, operations: int) -> None:
-        steps, self._unpaid = divmod(self._unpaid + operations, _OPERATIONS_A_STEP)
-        self._budget.spend(steps)
-
-
-def _groups(system: Watched, invariant: Invariant, meter: _Meter) -> Letters:
-    """They are paid for first, by the bounds that `grouped` keeps to."""
-    domains = [axis.domain for axis in system.axes if axis.readers]
-    sizes = (MOST_PARTS if isinstance(domain, Range) else len(domain) for domain in domains)
-    meter.count(
-        min(64 * invariant.fineness, prod(sizes)) * (len(system.axes) + system.machine.cost)
-    )
-    classes = system.machine.monitor.letter_classes
-    return grouped(system.encoding, system.axes, classes, invariant.fineness).letters
-
-
-def _as_lists(value: Any) -> Any:
-    """The box step runs here in plain Python, on Python's own integers."""
-    if isinstance(value, tuple):
-        return type(value)(*map(_as_lists, value))
-    return value.tolist() if isinstance(value, np.ndarray) else value
-
-
-class _Union:
-    """The boxes of each state. Floats only suggest which box to try, and decide nothing."""
-
-    def __init__(self, code: Code, members: list[_Member], meter: _Meter) -> None:
-        self._code, self._meter = code, meter
-        self._members: dict[int, list[_Member]] = defaultdict(list)
-        for member in members:
-            self._members[member.state].append(member)
-        self._estimates = cache(lambda q: _estimated([each.box for each in self._members[q]]))
-
-    def covers(self, state: int, image: Box, avoids: Callable[[Box], bool]) -> bool:
-        """Take away one box after another, until nothing is left. One with a hole serves only if
-        the image avoids that."""
-        left = [image]
-        while left:
-            part = left.pop()
-            for _, box, hole in self._likely(state, part):
-                if meets(box, 0, part) and (hole is None or avoids(hole)):
-                    left += () if holds(box, 0, part) else self._outside(part, box)
-                    break
-            else:
-                return False
-        return True
-
-    def around_the_hole(self, member: _Member) -> Iterable[Box]:
-        _, box, hole = member
-        return [box] if hole is None or not meets(hole, 0, box) else self._outside(box, hole)
-
-    def _likely(self, state: int, part: Box) -> Iterator[_Member]:
-        """The boxes that seem to meet the part, first those that it sticks out of least."""
-        members = self._members[state]
-        if len(members) > 1:
-            self._meter.count(len(members) * len(part) // _FLOATS_AN_OPERATION)
-            (lows, highs), (low, high) = self._estimates(state), _estimated([part])
-            near = np.flatnonzero(((lows <= high) & (highs >= low)).all(axis=0))
-            excess = np.maximum(lows[:, near] - low, 0) + np.maximum(high - highs[:, near], 0)
-            members = [members[i] for i in near[excess.sum(axis=0).argsort()]]
-        for member in members:
-            self._meter.count(1 + 2 * len(part))
-            yield member
-
-    def _outside(self, part: Box, box: Box) -> Iterator[Box]:
-        """Disjoint boxes that make up the rest of the part. The two meet."""
-        part = part.copy()
-        for at in range(0, len(part), 2):
-            low, high = part[at : at + 2]
-            below = [(low, box[at] - _JUST_ABOVE)] if low < box[at] else []
-            above = [(box[at + 1] + _JUST_ABOVE, high)] if high > box[at + 1] else []
-            for ends in below + above:
-                least, most = to_multiples(self._code, at // 2, *ends)
-                if least <= most:
-                    yield [*part[:at], least, most, *part[at + 2 :]]
-            part[at : at + 2] = max(low, box[at]), min(high, box[at + 1])
+    def _only_from_hole(
+        self, frames: Array, sources: Array, chosen: Array, holes: Array | None = None
+    ) -> Array:
+        """For some frames, whether only states in the hole of its source take it, or take it into
+        the hole beside it."""
+        _, _, afters, _, _, union = self._subject
+        found = np.zeros(len(chosen), bool)
+        for first in range(0, len(chosen), self._step.most_frames):
+            some = slice(first, first + self._step.most_frames)
+            own, source = frames[..., chosen[some]], sources[chosen[some]]
+            bounds = (
+                [] if holes is None else zip(afters, self._boxes[..., holes[some]], strict=True)
+            )
+            is_taken = self._step.cut(own, bounds, set(range(len(own))))
+            before, hole = (
+                union.cells_of(union.states[source], own[: len(afters)]),
+                union.holes[source],
+            )
+            found[some] = ~is_taken | (hole >= 0) & within(before, union.cells[..., hole])
+        return found
 
 
-def _estimated(boxes: list[Box]) -> Any:
-    """The lower ends and the upper ends, by variable and box, a little widened."""
-    ends = np.array([list(map(_estimate, box)) for box in boxes]).T
-    lows, highs = ends[::2], ends[1::2]
-    return np.array([lows - _SLACK * abs(lows), highs + _SLACK * abs(highs)])
-
-
-def _estimate(end: Any) -> float:
-    try:
-        return max(-_HUGE, min(float(end.point if isinstance(end, End) else end), _HUGE))
-    except OverflowError:
-        return _HUGE if end > 0 else -_HUGE
+def _intervals(groups: list[Group], arithmetic: Exact) -> Array:
+    """By reader, end and group."""
+    ends = [arithmetic.around(End(low), End(high)) for each in groups for low, high in each.hulls]
+    return np.array(ends, arithmetic.dtype).reshape(len(groups), -1, 2).transpose(1, 2, 0)

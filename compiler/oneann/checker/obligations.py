@@ -1,15 +1,16 @@
 """Facts about a source's own step program, for a solver that trusts nothing else of ours."""
 
 from collections.abc import Mapping, Sequence
+from sys import maxsize
 from typing import NamedTuple
 
-import numpy as np
-
 from oneann.checker.box_check import Box
-from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
-from oneann.machines.claims.question import Question, Run, conditions_holding
+from oneann.checker.claim_check import breaking_path
+from oneann.machines.claims.monitor import ALWAYS, Monitor
+from oneann.machines.claims.question import Question, Run
 from oneann.machines.programs.program import Program
 from oneann.numbers.real import Real
+from oneann.support.limits import DEFAULT_LIMITS, Budget
 
 
 class Inductive(NamedTuple):
@@ -36,17 +37,6 @@ Obligation = Inductive | Replay
 
 def breaking_steps(question: Question, run: Run) -> list[tuple[int, int, bool]]:
     """The conditions on one path of the monitor that the run takes to a break."""
-    program, watching, _ = question
-    steps = conditions_holding(program, watching, run)
-    sources = np.repeat(np.arange(watching.states), np.diff(watching.first_edges))
-    ahead, edges = np.array([BROKEN]), []
-    for holding in reversed(steps):  # the edges at each step from which the break can be reached
-        leads_on = np.isin(watching.targets, ahead) & np.isin(watching.conditions, holding)
-        edges.append(np.flatnonzero(leads_on))
-        ahead = sources[leads_on]
-    state, facts = 0, []
-    for step, possible in enumerate(reversed(edges)):
-        edge = possible[sources[possible] == state][0]
-        state, condition = watching.targets[edge], int(watching.conditions[edge])
-        facts += [(step, condition, True)] * (condition != ALWAYS)
-    return facts
+    budget = Budget(DEFAULT_LIMITS, "replaying the witness", maxsize)
+    path = breaking_path(question.program, question.monitor, run, budget)
+    return [(step, condition, True) for step, condition in enumerate(path) if condition != ALWAYS]

@@ -22,8 +22,8 @@ from oneann.backend.dfa.solution import Solution
 from oneann.checker import certificate as file
 from oneann.checker.exact_values import ExactValues, without_point_guards
 from oneann.checker.finiteness import RegularityProof
+from oneann.checker.language_check import is_regular_by_construction
 from oneann.checker.proofs import NotRegularError, Proof
-from oneann.checker.recheck import is_regular_by_construction
 from oneann.checker.statement import Statement
 from oneann.checker.written_sources import written_source
 from oneann.domains.boxes.reaching import Reached

@@ -18,10 +18,10 @@ from oneann.backend.analysis.regularity import minimal_dfa
 from oneann.backend.analysis.solving import QUICK
 from oneann.checker import certificate as file
 from oneann.checker.box_check import check_boxes
+from oneann.checker.claim_check import witness_run
 from oneann.checker.obligations import Inductive, Obligation, Replay, breaking_steps
 from oneann.checker.proofs import NotRegularError
 from oneann.checker.statement import Statement
-from oneann.checker.witness_check import witness_run
 from oneann.domains.boxes.code import encode
 from oneann.domains.boxes.reaching import Reached
 from oneann.machines.claims.differences import Differences, differences_of
