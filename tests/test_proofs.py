@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import oneann
-from generators import fixture
+from generators import cases, fixture
 from hard_networks import accumulator, alarm, coarse_cover_proof
 from oneann import CutLanguage, InputError, LimitError, Limits, number
 from oneann.backend.analysis.finiteness_search import regularity_proof
@@ -24,13 +24,14 @@ from oneann.checker.argument_check import check
 from oneann.checker.cover_check import images
 from oneann.checker.exact_values import ExactValues, without_point_guards
 from oneann.checker.finiteness import FiniteCuts, FiniteValues, PisotBase
-from oneann.checker.proof_json import read_exact_values, read_interval, read_proof
+from oneann.checker.proof_json import read_exact_values, read_proof
 from oneann.checker.proofs import CutProof, Remainders
 from oneann.middle.enclosures import Sample
 from oneann.middle.exact_points import guard_points
 from oneann.middle.expansions.divergence import Divergence
 from oneann.middle.expansions.escape_proof import Escape
 from oneann.middle.fine_intervals import UNITS, branch
+from oneann.numbers.syntax import read_interval
 from oneann.support.limits import Budget
 from oneann.support.requirements import InvalidProofError
 
@@ -79,6 +80,33 @@ def test_a_proof_is_read_back_from_its_json_and_checks(name):
     again = read_proof(json.loads(json.dumps(proof.as_json())), automaton.alphabet)
     assert (again, again.reason) == (proof, proof.reason)
     check(automaton, again)
+
+
+@pytest.mark.parametrize("saved", cases("proofs.jsonl"), ids=lambda saved: saved["name"])
+def test_a_proof_of_release_0_3_checks_and_is_written_alike(saved):
+    automaton, _ = proved(saved["name"])
+    proof = read_proof(saved["proof"], automaton.alphabet)
+    check(automaton, proof)
+    assert json.dumps(proof.as_json()) == json.dumps(saved["proof"])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda data: data.update(kind="exact values"), "kind"),
+        (lambda data: data.update(alphabet=["0", "1"]), "unknown field `alphabet`"),
+        (lambda data: data["windows"][0].update(side=1), "unknown field `side`"),
+        (lambda data: data["escape"].pop("conjugate"), "missing required field `conjugate`"),
+        (lambda data: data.update(state=True), "Expected `int`"),
+        (lambda data: data["windows"][0].update(letter="2"), "not in the alphabet"),
+        (lambda data: data.update(point="1/9"), "not the remainder that escapes"),
+    ],
+)
+def test_a_proof_is_read_strictly(change, message):
+    automaton, proof = proved("jump")
+    change(data := proof.as_json())
+    with pytest.raises(InputError, match=message):
+        read_proof(data, automaton.alphabet)
 
 
 def test_every_kind_of_proof_is_among_the_examples():

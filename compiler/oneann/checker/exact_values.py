@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from oneann.checker.premises import check_escape, require_states
+from oneann.checker.schema import Evidence
 from oneann.machines.registers.pieces import Piece, Step, piece_at
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl
@@ -38,19 +39,14 @@ from oneann.support.requirements import require
 
 
 @dataclass(frozen=True, repr=False)
-class ExactValues:
+class ExactValues(Evidence):
     """The `origins` are listed here, and so is each of the `neighbours` of a kept place."""
+
+    kind = "exact values"
 
     kept: tuple[Place, ...]
     escaping: tuple[tuple[int, Escape], ...]
     """Each after its control state."""
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "kind": "exact values",
-            "kept": [[state, str(value)] for state, value in self.kept],
-            "escaping": [[state, escape.as_json()] for state, escape in self.escaping],
-        }
 
 
 def without_point_guards(

@@ -1,16 +1,18 @@
 """The proofs that a language is regular which need no DFA, as values."""
 
 from dataclasses import dataclass
-from typing import Any
 
+from oneann.checker.schema import Evidence
 from oneann.checker.transience import Transience
 from oneann.numbers.real import Real
 from oneann.support.errors import counted
 
 
 @dataclass(frozen=True)
-class FiniteValues:
+class FiniteValues(Evidence):
     """y takes finitely many values, whatever the thresholds are."""
+
+    kind = "finite values"
 
     slope: Real
 
@@ -24,13 +26,12 @@ class FiniteValues:
             cause = f"|w| = {abs(self.slope)} is a Pisot number, and the offsets are in Q(w)"
         return f"The analog values are finitely many: {cause}."
 
-    def as_json(self) -> dict[str, Any]:
-        return {"kind": "finite values", "slope": str(self.slope)}
-
 
 @dataclass(frozen=True)
-class PisotBase:
+class PisotBase(Evidence):
     """Corollary 1, for a register automaton and a base of either sign."""
+
+    kind = "Pisot base"
 
     base: Real
 
@@ -41,23 +42,19 @@ class PisotBase:
             "and the offsets and thresholds are in Q(β)."
         )
 
-    def as_json(self) -> dict[str, Any]:
-        return {"kind": "Pisot base", "base": str(self.base)}
-
 
 @dataclass(frozen=True, repr=False)
-class FiniteCuts:
+class FiniteCuts(Evidence):
     """As in Theorem 6, the thresholds have finitely many pull-backs. With the control states,
     these points and the intervals between them are the states of a DFA."""
+
+    kind = "finite cuts"
 
     points: tuple[Real, ...]
 
     @property
     def reason(self) -> str:
         return f"The thresholds pull back to only {counted(len(self.points), 'point')} in [0,1]."
-
-    def as_json(self) -> dict[str, Any]:
-        return {"kind": "finite cuts", "points": list(map(str, self.points))}
 
 
 RegularityProof = FiniteValues | PisotBase | FiniteCuts | Transience

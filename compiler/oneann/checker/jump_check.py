@@ -33,13 +33,13 @@ def _check_windows(automaton: RegisterAutomaton, windows: Sequence[Window]) -> N
         require_states(automaton, [window.state, window.source])
         require_letters(automaton, [window.letter])
         require(0 <= window.low < window.high <= 1, "a window is empty or leaves [0,1]")
-    covers = {
+    unions = {
         state: union(closed(w.low, w.high) for w in group)
         for state, group in by_state(windows).items()
     }
     for window in windows:
         pulled = window.interval.pulled_back(automaton.slope, window.offset)
-        require(is_within(covers.get(window.source, []), pulled), "a pull-back leaves the windows")
+        require(is_within(unions.get(window.source, []), pulled), "a pull-back leaves the windows")
         piece = only_move(automaton, window.source, window.letter, pulled)
         is_image = (piece.target, piece.offset) == (window.state, window.offset)
         require(is_image, "a window is no image")

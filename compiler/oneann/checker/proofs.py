@@ -1,19 +1,21 @@
 """The proofs that a language is not regular, as values. docs/no-dfa.md argues each.
 
 Control states are those of the language's register automaton. An `int` letter is a position in
-the alphabet. Nothing here is trusted until `checker.check` has passed it.
+the alphabet. Nothing here is trusted until `argument_check.check` has passed it.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from oneann.automata.languages.cut_language import CutLanguage
 from oneann.automata.languages.letters import Alphabet, Word, show_word
+from oneann.checker.schema import Evidence
 from oneann.middle.dense_windows import Window
 from oneann.middle.enclosures import Sample
 from oneann.middle.expansions.divergence import Divergence
 from oneann.middle.expansions.escape_proof import Escape
+from oneann.middle.moves import LetterNumber
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import Real
 from oneann.support.display import Displayable
@@ -24,7 +26,7 @@ _SHOWN = 12
 
 
 @dataclass(frozen=True, repr=False)
-class _Refutation(Displayable):
+class _Refutation(Evidence, Displayable):
     of_reversal: bool = field(default=False, kw_only=True)
     """It speaks of the automaton of the reversed language, which is regular just if this one is."""
 
@@ -35,14 +37,7 @@ class _Refutation(Displayable):
     def __repr__(self) -> str:
         return "<Proof that there is no DFA>"
 
-    def as_json(self) -> dict[str, Any]:
-        """`proof_json.read_proof` reads it back."""
-        return self._data() | {"reversed": self.of_reversal}
-
     def _argument(self) -> str:
-        raise NotImplementedError
-
-    def _data(self) -> dict[str, Any]:
         raise NotImplementedError
 
 
@@ -51,10 +46,12 @@ class JumpProof(_Refutation):
     """For 0 < |w| < 1. The residual language changes at infinitely many values that y comes
     arbitrarily close to from both sides."""
 
+    kind = "escaping jump"
+
     alphabet: Alphabet
+    windows: tuple[Window, ...]
     samples: tuple[Sample, ...]
     """Reachable values. Sample 0 is the start and is not listed, so entry i is sample i + 1."""
-    windows: tuple[Window, ...]
     state: int
     escape: Escape
     word: Word
@@ -67,32 +64,18 @@ class JumpProof(_Refutation):
             + _jump_argument(self)
         )
 
-    def _data(self) -> dict[str, Any]:
-        return {
-            "kind": "escaping jump",
-            "windows": [
-                {**window._asdict(), "letter": self.alphabet[window.letter]}
-                | {key: str(getattr(window, key)) for key in ("low", "high", "offset")}
-                for window in self.windows
-            ],
-        } | _jump_data(self)
-
-
-def _sample_data(sample: Sample, alphabet: Alphabet) -> list[Any]:
-    word = [alphabet[letter] for letter in sample.letters]
-    is_one_step = len(word) == sample.times == 1
-    return [sample.parent, *word] if is_one_step else [sample.parent, word, sample.times]
-
 
 @dataclass(frozen=True, repr=False)
 class CoverProof(_Refutation):
     """The claim of a JumpProof, where the values are dense only in very many short intervals."""
 
+    kind = "fine cover"
+
     alphabet: Alphabet
-    samples: tuple[Sample, ...]
-    """Reachable values. A piece is used only between two of them."""
     cover: tuple[tuple[int, ...], ...]
     """By control state, the ends of closed intervals in ascending order, times 2^COVER_BITS."""
+    samples: tuple[Sample, ...]
+    """Reachable values. A piece is used only between two of them."""
     state: int
     escape: Escape
     word: Word
@@ -104,9 +87,6 @@ class CoverProof(_Refutation):
             f"other; the JSON proof lists them. {_jump_argument(self)}"
         )
 
-    def _data(self) -> dict[str, Any]:
-        return {"kind": "fine cover", "cover": list(map(list, self.cover))} | _jump_data(self)
-
 
 def _jump_argument(proof: JumpProof | CoverProof) -> str:
     return (
@@ -117,28 +97,20 @@ def _jump_argument(proof: JumpProof | CoverProof) -> str:
     )
 
 
-def _jump_data(proof: JumpProof | CoverProof) -> dict[str, Any]:
-    return {
-        "samples": [_sample_data(sample, proof.alphabet) for sample in proof.samples],
-        "state": proof.state,
-        "point": str(proof.escape.remainder),
-        "escape": proof.escape.as_json(),
-        "word": list(proof.word),
-    }
-
-
 class ForwardWindow(NamedTuple):
     """An interval at a control state, and a letter that sends it into the windows again."""
 
     state: int
     interval: Interval
-    letter: int
+    letter: LetterNumber
 
 
 @dataclass(frozen=True, repr=False)
 class SeparationProof(_Refutation):
     """For |w| > 1. Infinitely many reachable values lie in windows where no two close values
     have the same residual language."""
+
+    kind = "separated values"
 
     alphabet: Alphabet
     prefix: Word
@@ -162,20 +134,6 @@ class SeparationProof(_Refutation):
             f"{counted(len(tests), 'test word')} tells them apart: {_listed(tests, '; ')}."
         )
 
-    def _data(self) -> dict[str, Any]:
-        return {
-            "kind": "separated values",
-            "prefix": list(self.prefix),
-            "point": str(self.escape.remainder),
-            "escape": self.escape.as_json(),
-            "windows": [
-                {"state": state, "interval": str(interval), "letter": self.alphabet[letter]}
-                for state, interval, letter in self.windows
-            ],
-            "tests": list(map(list, self.tests)),
-            "distance": str(self.distance),
-        }
-
 
 class Remainders(NamedTuple):
     """That the words whose value is exactly the threshold are a regular language: each digit
@@ -189,6 +147,8 @@ class Remainders(NamedTuple):
 class CutProof(_Refutation):
     """The x with prefix·x·suffix in the language, reversed, are a cut language that Theorem 2
     shows not to be context-free."""
+
+    kind = "cut language"
 
     prefix: Word
     suffix: Word
@@ -213,24 +173,6 @@ class CutProof(_Refutation):
             f"because {self.divergence.escape.reason}. By Theorem 2 the cut language is not "
             "context-free, and that carries through reversal and quotients, as in Theorem 7."
         )
-
-    def _data(self) -> dict[str, Any]:
-        cut, remainders = self.language, self.remainders
-        return {
-            "kind": "cut language",
-            "prefix": list(self.prefix),
-            "word": list(self.suffix),
-            "base": str(cut.base),
-            "digits": {letter: str(digit) for letter, digit in cut.digits.items()},
-            cut.comparison: str(cut.threshold),
-            "point": str(self.divergence.escape.remainder),
-            "divergence": self.divergence.as_json(),
-            "remainders": remainders
-            and {
-                "kept": list(map(str, remainders.kept)),
-                "escaping": [escape.as_json() for escape in remainders.escaping],
-            },
-        }
 
 
 Proof = JumpProof | CoverProof | SeparationProof | CutProof

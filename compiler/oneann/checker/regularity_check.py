@@ -70,12 +70,12 @@ def check_transience(automaton: RegisterAutomaton, proof: Transience, budget: Bu
 
 
 def _check_invariant(automaton: RegisterAutomaton, cells: Mapping[int, Sequence[Interval]]) -> None:
-    covers = defaultdict(list, {state: union(row) for state, row in cells.items()})
-    require(is_within(covers[0], point(ZERO)), "the start is in no cell")
+    unions = defaultdict(list, {state: union(row) for state, row in cells.items()})
+    require(is_within(unions[0], point(ZERO)), "the start is in no cell")
     for row in cells.values():
         in_order = all(a.upper <= b.lower for a, b in pairwise(row))
         require(in_order and all(c.meet(UNIT) == c for c in row), "cells overlap or leave [0,1]")
     for state, _, piece in automaton.pieces():
-        for part in (piece.guard.meet(values) for values in covers[state]):
-            is_kept = part.is_empty or is_within(covers[piece.target], piece.image(part))
+        for part in (piece.guard.meet(values) for values in unions[state]):
+            is_kept = part.is_empty or is_within(unions[piece.target], piece.image(part))
             require(is_kept, "y leaves the cells")

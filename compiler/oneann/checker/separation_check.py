@@ -25,18 +25,18 @@ def check_separation_proof(
     require(growth > 1, "the register does not expand")
     require(proof.distance > 0, "the distance is not positive")
     require(all(proof.tests), "a test is empty")
-    covers: dict[int, list[Interval]] = defaultdict(list)
+    unions: dict[int, list[Interval]] = defaultdict(list)
     for state, interval, letter in proof.windows:
         require_states(automaton, [state])
         require_letters(automaton, [letter])
         require_interval(interval)
         require(interval.meet(UNIT) == interval, "a window leaves [0,1]")
-        covers[state].append(interval)
-    covers = defaultdict(list, {state: union(group) for state, group in covers.items()})
+        unions[state].append(interval)
+    unions = defaultdict(list, {state: union(group) for state, group in unions.items()})
 
     acceptance, tests = Acceptance(automaton, budget), [spelt(automaton, t) for t in proof.tests]
-    cells = {state: cells_of(acceptance, state, tests) for state in covers}
-    look_alikes = {state: cells[state].look_alikes(proof.distance) for state in covers}
+    cells = {state: cells_of(acceptance, state, tests) for state in unions}
+    look_alikes = {state: cells[state].look_alikes(proof.distance) for state in unions}
     offsets = set()
     for state, interval, letter in proof.windows:
         hulls = [look_alikes[state][i] for i in overlapping(cells[state].intervals, interval)]
@@ -46,10 +46,10 @@ def check_separation_proof(
         near = Interval(min(hull.lower for hull in hulls), max(hull.upper for hull in hulls))
         piece = only_move(automaton, state, letter, near)
         linear_image(piece, near)
-        require(is_within(covers[piece.target], piece.image(interval)), "y leaves the windows")
+        require(is_within(unions[piece.target], piece.image(interval)), "y leaves the windows")
         offsets.add(piece.offset)
 
     start = after(automaton, proof.prefix, budget)
     require(start.value == proof.escape.remainder, "the prefix leads to another value")
-    require(is_within(covers[start.control], point(start.value)), "the prefix leads to no window")
+    require(is_within(unions[start.control], point(start.value)), "the prefix leads to no window")
     check_escape(automaton.slope, [-offset for offset in offsets], proof.escape)

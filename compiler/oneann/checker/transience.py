@@ -5,8 +5,9 @@ proof has a few cells, however slow the drift is.
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from oneann.checker.schema import Evidence
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import Real
 from oneann.support.errors import counted
@@ -33,8 +34,10 @@ class TransientCell(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Transience:
+class Transience(Evidence):
     """The cells hold every reachable value, and finitely many of those are in transient ones."""
+
+    kind = "transient values"
 
     settled: tuple[SettledCell, ...]
     transient: tuple[TransientCell, ...]
@@ -49,13 +52,3 @@ class Transience:
             "bounded number of steps, so it takes finitely many values there. Everywhere else, "
             + settled
         )
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "kind": "transient values",
-            "settled": [c._asdict() | {"interval": str(c.interval)} for c in self.settled],
-            "transient": [
-                c._asdict() | {"interval": str(c.interval), "potential": str(c.potential)}
-                for c in self.transient
-            ],
-        }

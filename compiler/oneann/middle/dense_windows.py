@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.enclosures import Sample, enclosures
-from oneann.middle.moves import beside, is_within
+from oneann.middle.moves import LetterNumber, beside, is_within
 from oneann.numbers.intervals import ABOVE, AT, BELOW, Cut, Interval, point, union
 from oneann.numbers.real import ONE, Real
 from oneann.support.limits import Budget
@@ -22,7 +22,7 @@ class Window(NamedTuple):
     low: Real
     high: Real
     source: int
-    letter: int
+    letter: LetterNumber
     offset: Real
 
     @property

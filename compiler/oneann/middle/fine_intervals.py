@@ -16,7 +16,6 @@ from oneann.support.limits import Budget
 
 COVER_BITS = 48
 """The ends of a fine cover are multiples of 2⁻⁴⁸. Part of the saved format."""
-
 UNITS = 1 << COVER_BITS
 """In [0,1]."""
 INTERVALS_A_STEP = 64
@@ -57,8 +56,8 @@ def sampled_branches(
     return branches
 
 
-def joined(intervals: Array, slack: float = 0) -> Array:
-    """The union of those that have a length, with gaps up to the slack closed.
+def joined(intervals: Array) -> Array:
+    """The union of those that have a length.
 
     The lower and the upper ends may be sorted apart: there is a gap just where as many intervals
     have ended as have begun. A stable sort merges runs that are in order already.
@@ -66,7 +65,7 @@ def joined(intervals: Array, slack: float = 0) -> Array:
     ends = np.sort(intervals.compress(intervals[0] < intervals[1], axis=1), kind="stable")
     if not ends.size:
         return ends
-    is_gap = ends[0, 1:] > ends[1, :-1] + slack
+    is_gap = ends[0, 1:] > ends[1, :-1]
     return np.array([ends[0][np.append(True, is_gap)], ends[1][np.append(is_gap, True)]])
 
 

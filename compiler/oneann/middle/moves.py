@@ -4,7 +4,7 @@ A function whose premise fails raises InvalidProofError, since its arguments may
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from oneann.automata.languages.letters import Word
 from oneann.machines.registers.pieces import Piece, coalesced
@@ -20,14 +20,17 @@ from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget
 from oneann.support.requirements import require
 
+LetterNumber = Annotated[int, "letter"]
+"""A position in the alphabet. A saved proof has the letter itself in its place."""
+
 
 def require_letters(automaton: RegisterAutomaton, letters: Iterable[int]) -> None:
     require(all(0 <= x < len(automaton.alphabet) for x in letters), "there is no such letter")
 
 
-def is_within(cover: Sequence[Interval], values: Interval) -> bool:
+def is_within(intervals: Sequence[Interval], values: Interval) -> bool:
     """Whether one of these disjoint intervals, in ascending order, holds all the values."""
-    return any(cover[i].meet(values) == values for i in overlapping(cover, values))
+    return any(intervals[i].meet(values) == values for i in overlapping(intervals, values))
 
 
 def spelt(automaton: RegisterAutomaton, word: Word) -> tuple[int, ...]:

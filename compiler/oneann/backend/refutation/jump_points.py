@@ -1,11 +1,15 @@
 """Jumps: points at which some word is accepted from one side only, and their pull-backs."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import floor
 from typing import NamedTuple
 
+from oneann.automata.languages.letters import Word
 from oneann.machines.registers.pieces import piece_at
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.expansions.escape import Numeration
+from oneann.middle.expansions.escape_proof import Escape
 from oneann.middle.moves import beside, moved
 from oneann.numbers.intervals import ABOVE, BELOW, Cut
 from oneann.numbers.real import ONE, ZERO, Real
@@ -13,6 +17,8 @@ from oneann.support.limits import Budget
 
 _PAIRS_A_BOX = 8
 """The search for a separating word gives up after this many pairs for each box along one side."""
+_FOLLOWED = 2000
+"""Pull-backs of one jump. Most of those outside the dense values soon have none of their own."""
 
 
 class Jump(NamedTuple):
@@ -20,10 +26,6 @@ class Jump(NamedTuple):
     point: Real
     word: tuple[int, ...]
     """It tells the two sides of the point apart."""
-
-    def pulled_back(self, source: int, letter: int, slope: Real, offset: Real) -> "Jump":
-        """It is a jump if the letter has this update on both sides of its point."""
-        return Jump(source, (self.point - offset) / slope, (letter, *self.word))
 
 
 def breaks(automaton: RegisterAutomaton) -> list[tuple[int, Real]]:
@@ -69,10 +71,42 @@ def separating_word(
     return None
 
 
-def earlier_jumps(automaton: RegisterAutomaton, jump: Jump, budget: Budget) -> Iterator[Jump]:
-    """Its pull-backs through one letter that lie strictly inside a guard."""
-    for source, letter, piece in automaton.incoming[jump.state]:
-        budget.spend(2, jump.point.bits)
-        earlier = jump.pulled_back(source, letter, automaton.slope, piece.offset)
-        if piece.guard.lower.point < earlier.point < piece.guard.upper.point:
-            yield earlier
+def escaping_jump(
+    automaton: RegisterAutomaton,
+    roots: Iterable[Jump],
+    is_dense: Callable[[int, Real], bool],
+    digits: Sequence[Real],
+    budget: Budget,
+) -> tuple[int, Escape, Word] | None:
+    """A root, or a pull-back of one, that lies where the values are dense and escapes the digits.
+
+    Returns its control state, the escape, and the word that tells its two sides apart.
+    """
+    numeration = Numeration(1 / automaton.slope, digits)
+    for root in roots:
+        for state, value, word in _pulled_into(automaton, root, is_dense, budget):
+            if escape := numeration.escape(value):
+                return state, escape, tuple(automaton.alphabet[letter] for letter in word)
+    return None
+
+
+def _pulled_into(
+    automaton: RegisterAutomaton, root: Jump, is_dense: Callable[[int, Real], bool], budget: Budget
+) -> Iterator[Jump]:
+    """Breadth-first outside the dense values, and depth-first inside: an escape needs depth."""
+    queue, seen = deque([root]), {(root.state, root.point)}
+    if is_dense(root.state, root.point):
+        yield root
+    while queue and len(seen) < _FOLLOWED:
+        later = queue.popleft()
+        for source, letter, piece in automaton.incoming[later.state]:
+            budget.spend(2, later.point.bits)
+            value, (lower, upper) = (later.point - piece.offset) / automaton.slope, piece.guard
+            if lower.point < value < upper.point and (source, value) not in seen:
+                seen.add((source, value))
+                jump = Jump(source, value, (letter, *later.word))
+                if is_dense(source, value):
+                    yield jump
+                    queue.appendleft(jump)
+                else:
+                    queue.append(jump)

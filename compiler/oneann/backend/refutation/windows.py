@@ -1,7 +1,8 @@
 """Intervals at the control states that their own images under the steps cover.
 
-Start from a guess. Replace it by its image, less any interval that is too short, until it stands
-still: a greatest fixed point. Ends that only converge are sent straight to their limits.
+Start from an *outline*: intervals that hold every reachable value. Replace it by its image, less
+any interval that is too short, until it stands still: a greatest fixed point. Ends that only
+converge are sent straight to their limits.
 """
 
 from bisect import bisect_left, bisect_right
@@ -13,21 +14,22 @@ from oneann.machines.registers.pieces import Piece
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.dense_windows import Window
 from oneann.middle.moves import motions
+from oneann.middle.register_grid import Grid
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget
 
-ROUNDS = 400
-"""A gap must spread through the whole cover and shrink away, by a factor of |w| a round."""
+_ROUNDS = 400
+"""A gap must spread through the whole outline and shrink away, by a factor of |w| a round."""
 _PATIENCE = 4
 """Rounds with no new gap before the ends are sent to their limits, which costs about a round."""
 
-Cover = list[list[tuple[Real, Real]]]
+Outline = list[list[tuple[Real, Real]]]
 """By control state, the ends of disjoint intervals in ascending order."""
 
 
 class _Key(NamedTuple):
-    """An end of an interval of the cover."""
+    """An end of an interval of the outline."""
 
     state: int
     position: int
@@ -49,35 +51,42 @@ class _Image(NamedTuple):
     piece: Piece
 
 
+def reachable_outline(automaton: RegisterAutomaton, resolution: int, budget: Budget) -> Outline:
+    """Its ends lie on a grid of so many cells."""
+    grid = Grid(automaton, resolution, budget)
+    rows = map(grid.intervals, grid.reachable())
+    return [[(each.lower.point, each.upper.point) for each in row] for row in rows]
+
+
 def covering_windows(
-    automaton: RegisterAutomaton, cover: Cover, shortest: Real, bounds: Interval, budget: Budget
+    automaton: RegisterAutomaton, outline: Outline, shortest: Real, bounds: Interval, budget: Budget
 ) -> list[Window]:
-    """The images in such a cover within the bounds; none if its intervals get too short."""
+    """The images that make up the fixed point within the bounds; none if they get too short."""
     steady = 0
-    for _ in range(ROUNDS):
-        images = _images(automaton, cover, bounds, budget)
+    for _ in range(_ROUNDS):
+        images = _images(automaton, outline, bounds, budget)
         ends = [_joined(each, shortest) for each in images]
         following = [[(low.value, high.value) for low, high in row] for row in ends]
-        if following == cover:
-            return _windows(cover, images) or []
-        steady = steady + 1 if list(map(len, following)) == list(map(len, cover)) else 0
+        if following == outline:
+            return _windows(outline, images) or []
+        steady = steady + 1 if list(map(len, following)) == list(map(len, outline)) else 0
         if steady and steady % _PATIENCE == 0:
             limit = _limit(automaton.slope, ends)
             if windows := _windows(limit, _images(automaton, limit, bounds, budget)):
                 return windows
-        cover = following
+        outline = following
     return []
 
 
 def _images(
-    automaton: RegisterAutomaton, cover: Cover, bounds: Interval, budget: Budget
+    automaton: RegisterAutomaton, outline: Outline, bounds: Interval, budget: Budget
 ) -> list[list[_Image]]:
     """By target, in ascending order. What saturates is a point, and is left out."""
-    images: list[list[_Image]] = [[] for _ in cover]
+    images: list[list[_Image]] = [[] for _ in outline]
     slope, (least, most) = automaton.slope, (end.point for end in bounds)
     for source, letter, piece in motions(automaton):
         first, last = piece.guard.lower.point, piece.guard.upper.point
-        for i, (low, high) in enumerate(cover[source]):
+        for i, (low, high) in enumerate(outline[source]):
             budget.spend(4, low.bits)
             start, end = max(low, first), min(high, last)
             if start < end:
@@ -108,7 +117,7 @@ def _joined(images: list[_Image], shortest: Real) -> list[tuple[_End, _End]]:
     return [(low, high) for low, high in joined if high.value - low.value >= shortest]
 
 
-def _limit(slope: Real, ends: list[list[tuple[_End, _End]]]) -> Cover:
+def _limit(slope: Real, ends: list[list[tuple[_End, _End]]]) -> Outline:
     """Where the ends go if each stays the image of the same one."""
 
     def limit(key: _Key) -> Real:
@@ -129,10 +138,10 @@ def _limit(slope: Real, ends: list[list[tuple[_End, _End]]]) -> Cover:
     ]
 
 
-def _windows(cover: Cover, images: list[list[_Image]]) -> list[Window] | None:
+def _windows(outline: Outline, images: list[list[_Image]]) -> list[Window] | None:
     """Images that cover each interval, each reaching as far as any; None if they do not."""
     windows = []
-    for state, intervals in enumerate(cover):
+    for state, intervals in enumerate(outline):
         lows = [image.low.value for image in images[state]]
         farthest = list(accumulate(images[state], partial(max, key=lambda i: i.high.value)))
         for low, high in intervals:

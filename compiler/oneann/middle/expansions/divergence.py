@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from oneann.frontend.json_forms import form_of
 from oneann.middle.expansions.escape_proof import Escape
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import Real
@@ -26,5 +27,5 @@ class Divergence(Displayable):
         return f"the remainder {self.escape.remainder} never recurs: {self.escape.reason}"
 
     def as_json(self) -> dict[str, Any]:
-        prefix = list(map(str, self.prefix))
-        return {"prefix": prefix, "escape": self.escape.as_json(), "covered": str(self.covered)}
+        data: dict[str, Any] = form_of(Divergence).write(self)
+        return data

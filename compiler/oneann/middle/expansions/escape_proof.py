@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from flint import arb
 
@@ -33,9 +32,6 @@ class Escape:
             "in another embedding, where |β′| > 1, its conjugate exceeds max|a′|/(|β′| − 1) "
             "and grows with every step"
         )
-
-    def as_json(self) -> dict[str, Any]:
-        return {"remainder": str(self.remainder), "prime": self.prime, "conjugate": self.conjugate}
 
 
 def outweighs(base: arb, remainder: arb, digits: Iterable[arb]) -> bool:
