@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from oneann.machines.programs.linear import Linear, constant, total, value_of
+from oneann.machines.programs.linear import Linear, value_of
 from oneann.machines.programs.operations.rules import (
     Ends,
     FixedRule,
@@ -33,7 +33,16 @@ class Sum(Operation):
         return self._combined(list(map(value_of, self.operands)))
 
     def _combined(self, values: Sequence[Linear]) -> Linear:
-        return total([constant(self.constant), *map(Linear.scaled, values, self.weights)])
+        """As `total` of the scaled values, with no form for each: a wide layer has thousands."""
+        weights: dict[int, Real] = {}
+        offset = self.constant
+        for factor, value in zip(self.weights, values, strict=True):
+            if value.constant is not ZERO:
+                offset += factor * value.constant
+            for key, weight in value.weights.items():
+                term = factor if weight is ONE else factor * weight
+                weights[key] = weights[key] + term if key in weights else term
+        return Linear({key: weight for key, weight in weights.items() if weight}, offset)
 
     def of(self, values: Sequence[Real]) -> Real:
         return weighted_sum(self.constant, self.weights, values) if values else self.constant

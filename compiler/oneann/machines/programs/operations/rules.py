@@ -32,14 +32,26 @@ class Grain(NamedTuple):
     """Whether d is the product of the denominators instead."""
 
 
+class Line(NamedTuple):
+    """Bounds on a function f over an interval. They allow for their own rounding, and are infinite
+    or NaN where there is none."""
+
+    slope: Array
+    least: Array
+    most: Array
+    """Of f(x) − slope·x."""
+    low: Array
+    high: Array
+    """Of f(x)."""
+
+
 class Curve(NamedTuple):
     """A function of one value, on arrays of floats."""
 
     estimate: Callable[[Array], Array]
     """It proves nothing."""
-    line: Callable[[Array, Array], tuple[Array, Array, Array]]
-    """For x between two ends: a slope, and a low and a high bound on f(x) − slope·x. The bounds
-    allow for their own rounding. They are infinite or NaN where there is none."""
+    line: Callable[[Array, Array], Line]
+    """From the ends of the interval."""
 
 
 class Pieces(Protocol):

@@ -1,0 +1,135 @@
+"""Reachable points, one for each cell of a grid, and the words that lead to them.
+
+The search is breadth first, so its words are short. It stalls where a step moves less than a cell,
+so it then repeats short cycles for a long time: a trained network mostly fails by slow drift.
+Everything is in plain floats, and only proposes words and sets.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from oneann.domains.affine.plan import Plan
+from oneann.domains.affine.point_steps import Moved, moved
+from oneann.domains.affine.samples import Samples
+from oneann.support.kernels import Array
+from oneann.support.limits import Budget
+
+_OFFSET = 0.381966
+"""Of the grid, in cells. Values gather at 0 and ±1, which should not lie between two cells."""
+_LONGEST_CYCLE = 6
+
+Word = tuple[int, list[int]]
+"""A start and some samples, by position."""
+
+
+class Points(NamedTuple):
+    values: Array
+    """By variable or parameter, and row."""
+    states: Array
+    numbers: Array
+    """Each row's position in the cloud."""
+
+    def rows(self, rows: Array) -> "Points":
+        return Points(self.values[:, rows], self.states[rows], self.numbers[rows])
+
+
+class Cloud:
+    def __init__(self, plan: Plan, samples: Samples, widths: Array, budget: Budget) -> None:
+        """`widths` has that of a cell, for each variable and parameter."""
+        self._plan, self._samples, self._widths, self._budget = plan, samples, widths, budget
+        self._random = np.random.default_rng(len(samples.spelt))
+        self._mixers = self._random.random(len(widths) + 1)
+        self._cells: dict[float, int] = {}
+        self._origins: list[tuple[int, Array, int]] = []
+        """For each point, an earlier one, and a cycle that is repeated for so many letters."""
+        self._batches: list[Points] = []
+        count = samples.starts.shape[1]
+        self._origins += [(-1, np.zeros(0, np.int64), 0)] * count
+        self._batches.append(Points(samples.starts, np.zeros(count, np.int64), np.arange(count)))
+        self._pending = self._batches.copy()
+
+    @property
+    def points(self) -> Points:
+        self._batches = [_joined(self._batches)]
+        return self._batches[0]
+
+    def spread(self, most: int) -> Iterator[Word]:
+        """Step each new point by every sample, until no new cell is met or there are `most`. It
+        yields the words that seem to break the claim."""
+        cycles, room = np.arange(len(self._samples.spelt))[:, None], most + len(self._origins)
+        while self._pending and len(self._origins) < room:
+            frontier, self._pending = _joined(self._pending), []
+            if len(frontier.states) * len(cycles) > most // 4:  # go deep, and not only wide
+                order = self._random.permutation(len(frontier.states))
+                frontier = frontier.rows(order[: 1 + most // 4 // len(cycles)])
+            rows, picks = np.divmod(np.arange(len(frontier.states) * len(cycles)), len(cycles))
+            yield from self._repeat(frontier.rows(rows), cycles[picks], 1)
+
+    def drift(self, count: int, length: int) -> Iterator[Word]:
+        """From random points, repeat random short cycles for so many letters."""
+        random, points = self._random, self.points
+        periods = 1 + (_LONGEST_CYCLE * random.random((count, 1)) ** 2).astype(np.int64)
+        letters = random.integers(len(self._samples.spelt), size=(count, _LONGEST_CYCLE))
+        cycles = np.take_along_axis(letters, np.arange(60) % periods, 1)  # each period divides 60
+        yield from self._repeat(
+            points.rows(random.integers(len(points.states), size=count)), cycles, length
+        )
+
+    def _repeat(self, first: Points, cycles: Array, length: int) -> Iterator[Word]:
+        values, states, rows = first.values, first.states, np.arange(len(cycles))
+        for time in range(length):
+            word = cycles[rows, time % cycles.shape[1]]
+            after = stepped(self._plan, self._samples, values, states, word, self._budget)
+            for row in rows[after.broken[:1]].tolist():
+                yield self._word((int(first.numbers[row]), cycles[row], time + 1))
+            kept = _distinct(self._plan, rows[after.sources], after.states, len(rows))
+            values, states = after.points[:, kept], after.states[kept]
+            if not len(rows := rows[after.sources[kept]]):
+                return
+            if new := self._new_cells(values, states):
+                numbers, own = len(self._origins) + np.arange(len(new)), rows[new]
+                earlier = first.numbers[own].tolist()
+                self._origins += zip(earlier, cycles[own], [time + 1] * len(new), strict=True)
+                self._batches.append(Points(values[:, new], states[new], numbers))
+                self._pending.append(self._batches[-1])
+
+    def keys(self, values: Array, states: Array) -> list[float]:
+        """A hash of each point's cell and state."""
+        cells = np.floor(values / self._widths[:, None] + _OFFSET)
+        return (self._mixers[1:] @ cells + self._mixers[0] * states).round(9).tolist()  # type: ignore[no-any-return]
+
+    def _new_cells(self, values: Array, states: Array) -> list[int]:
+        new, cells = [], self._cells
+        for row, key in enumerate(self.keys(values, states)):
+            if key not in cells and key == key:
+                cells[key] = len(self._origins) + len(new)
+                new.append(row)
+        return new
+
+    def _word(self, origin: tuple[int, Array, int]) -> Word:
+        parts, start = [], 0
+        while origin[0] >= 0:
+            start, cycle, length = origin
+            parts.append(np.resize(cycle, length))
+            origin = self._origins[start]
+        return start, np.concatenate(parts[::-1]).tolist()
+
+
+def stepped(
+    plan: Plan, samples: Samples, values: Array, states: Array, word: Array, budget: Budget
+) -> Moved:
+    """Each row by its own sample."""
+    return moved(plan, values, states, samples.ranged[:, word], samples.letters[word], budget)
+
+
+def _distinct(plan: Plan, runs: Array, states: Array, before: int) -> Array:
+    """The rows to keep, so that no run is in one state of the monitor twice."""
+    if len(runs) <= before:
+        return np.arange(len(runs))
+    return np.unique(runs * plan.monitor.states + states, return_index=True)[1]
+
+
+def _joined(batches: list[Points]) -> Points:
+    return Points(*(np.concatenate(parts, axis=-1) for parts in zip(*batches, strict=True)))

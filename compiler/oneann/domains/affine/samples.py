@@ -1,0 +1,93 @@
+"""The concrete letters and starts that a search on points tries, exactly and in floats."""
+
+from collections.abc import Sequence
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from oneann.domains.affine.plan import Plan, range_of
+from oneann.machines.claims.question import Run
+from oneann.machines.programs.program import Letter, Lookup, Range
+from oneann.numbers.floats import approximation
+from oneann.numbers.real import ONE, ZERO, Real, rational
+from oneann.support.kernels import Array
+
+_MOST_SAMPLES = 64
+"""Of the ranged inputs together, and of the starts. That is all the corners of six ranges."""
+
+
+class Samples(NamedTuple):
+    ranged: Array
+    """By input and sample."""
+    letters: Array
+    spelt: list[Letter]
+    starts: Array
+    """By variable or parameter, and start."""
+    constants: list[dict[str, Real]]
+    """By start, the value of each that has a range."""
+
+    def run(self, start: int, word: Sequence[int]) -> Run:
+        return Run([self.spelt[sample] for sample in word], self.constants[start])
+
+
+def samples_of(plan: Plan, parts: int) -> Samples:
+    """The ends of each range, and the values that cut it into so many parts."""
+    program, leaves = plan.program, plan.pieces.leaves
+    letters, spelt = [], []
+    for shares in _shares(len(leaves.ranged), parts):
+        for letter in range(plan.letters.shape[1]):
+            letters.append(letter)
+            spelt.append(letter_at(plan, letter, shares))
+    ranged = [[approximation(reader.at(letter)) for letter in spelt] for reader in leaves.ranged]
+    own = [program.variables[each] for each in (*leaves.variables, *leaves.parameters)]
+    uncertain = [i for i, each in enumerate(own) if isinstance(each.start, Range)]
+    constants, starts = [], []
+    for shares in _shares(len(uncertain), 2 * parts):
+        values = start_at(plan, dict(zip(uncertain, shares, strict=True)))
+        constants.append({own[i].name: values[i] for i in uncertain})
+        starts.append(list(map(approximation, values)))
+    return Samples(
+        np.array(ranged).reshape(len(ranged), len(spelt)),
+        np.array(letters),
+        spelt,
+        np.array(starts).T,
+        constants,
+    )
+
+
+def _shares(ranges: int, parts: int) -> list[tuple[Real, ...]]:
+    """For each range a number from 0 to 1, in all combinations or in seeded random ones."""
+    shares = [ZERO, ONE, *(rational(i, parts) for i in range(1, parts))]
+    if prod([len(shares)] * ranges) <= _MOST_SAMPLES:
+        return list(product(shares, repeat=ranges))
+    picks = np.random.default_rng(parts).integers(len(shares), size=(_MOST_SAMPLES, ranges))
+    picks[:2] = [[0], [1]]
+    return [tuple(shares[pick] for pick in row) for row in picks.tolist()]
+
+
+def letter_at(plan: Plan, letter: int, shares: Sequence[Real]) -> Letter:
+    """With each ranged input at a share of its range, or at the level nearest to that."""
+    program, leaves = plan.program, plan.pieces.leaves
+    chosen = [each.domain.low if isinstance(each.domain, Range) else 0 for each in program.inputs]
+    for position in np.flatnonzero(plan.letters[:, letter]).tolist():
+        number, chosen[number] = leaves.levels[position]
+    for reader, share in zip(leaves.ranged, shares, strict=True):
+        low, high = range_of(program, reader)
+        chosen[reader.input] = value = low + (high - low) * share
+        if isinstance(reader, Lookup):
+            levels = range(len(program.inputs[reader.input].domain))
+            gaps = np.array([float(reader.table.get(x, ZERO)) for x in levels]) - float(value)
+            chosen[reader.input] = int(abs(gaps).argmin())
+    return tuple(chosen)
+
+
+def start_at(plan: Plan, shares: dict[int, Real]) -> list[Real]:
+    """The variables and parameters, with those that have a range at a share of it."""
+    leaves = plan.pieces.leaves
+    starts = (plan.program.variables[v].start for v in (*leaves.variables, *leaves.parameters))
+    return [
+        start.low + (start.high - start.low) * shares[i] if isinstance(start, Range) else start
+        for i, start in enumerate(starts)
+    ]
