@@ -101,7 +101,7 @@ class Cloud:
         return (self._mixers[1:] @ cells + self._mixers[0] * states).round(9).tolist()  # type: ignore[no-any-return]
 
     def _new_cells(self, values: Array, states: Array) -> list[int]:
-        new, cells = [], self._cells
+        new, cells = list[int](), self._cells
         for row, key in enumerate(self.keys(values, states)):
             if key not in cells and key == key:
                 cells[key] = len(self._origins) + len(new)

@@ -37,7 +37,7 @@ class Forms(NamedTuple):
     low: Array
     high: Array
     radius: Array
-    """At least all the terms and the rest, and so much more that centre ± radius rounds outwards."""
+    """All the terms and the rest, and so much more that centre ± radius rounds outwards."""
 
     @property
     def centre(self) -> Array:

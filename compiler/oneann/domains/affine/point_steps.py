@@ -33,7 +33,7 @@ def values(plan: Plan, points: Array, inputs: Array, budget: Budget) -> tuple[Ar
     atoms[0], atoms[1 : 1 + len(points)], atoms[1 + len(points) : given] = 1, points, inputs
 
     def value(matrix: Matrix) -> Array:
-        return matrix.weights @ atoms[matrix.atoms]  # type: ignore[no-any-return]
+        return matrix.weights @ atoms[matrix.atoms]
 
     for curve, operands, own, _ in plan.layers:
         x = value(operands[0])

@@ -160,8 +160,7 @@ def _may_meet(directions: Forms, regions: Regions) -> Array:
     """By region and row."""
     low, high = directions.low[:, None], directions.high[:, None]
     is_apart = (low > regions.high[:, :, None]) | (high < regions.low[:, :, None])
-    may_meet: Array = ~is_apart.any(axis=0)
-    return may_meet
+    return np.asarray(~is_apart.any(axis=0))
 
 
 def _within(
@@ -181,7 +180,7 @@ def _within(
         if (is_cut := (high - low) / 2 + margin < _WORTH_CUTTING * forms.radius[at]).any():
             budget.spend(2 * _STEPS_A_CALL + 8 * forms.terms.size // _NUMBERS_A_STEP)
             forms = cut(forms, at, is_cut)
-    is_empty = (forms.low > forms.high).any(axis=0)
+    is_empty = np.asarray((forms.low > forms.high).any(axis=0))
     return (forms.rows(~is_empty), labels[~is_empty]) if is_empty.any() else (forms, labels)
 
 
