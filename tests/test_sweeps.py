@@ -14,7 +14,8 @@ import pytest
 
 import oneann
 from oneann import InputError, LimitError, Limits, number, sweep
-from oneann.sweeps.axes import between, read_axes, spelt
+from oneann.numbers.decimals import spelt
+from oneann.sweeps.axes import between, read_axes
 from oneann.sweeps.journal import Journal
 from oneann.sweeps.pools import Pool, pool
 from oneann.sweeps.results import Answer
@@ -78,7 +79,9 @@ class Counting(ThreadPoolExecutor):
 
 def table(path):
     with open(path, newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
+        return [
+            {k: v and v.removeprefix("'") for k, v in row.items()} for row in csv.DictReader(file)
+        ]
 
 
 def command(*arguments, **options):
@@ -110,7 +113,7 @@ def test_values_are_exact(text, values):
     ("arguments", "message"),
     [
         ("classify --vary w=0:1:0.1", "COUNT is the number of values"),
-        ("classify --vary w=0.1..0.9", "needs two integers"),
+        ("classify --vary w=0.1..0.9", "needs whole numbers"),
         ("classify --vary w=1..10^12", "past the limit of 250,000"),
         ("classify --vary w=0:1:501 --vary c=0:1:500", "past the limit of 250,000"),
         ("classify --vary w", "write NAME=VALUES"),
@@ -155,7 +158,7 @@ def test_the_tightest_count(alarm, shared):
     assert Fraction(7, 8) ** 9 > Fraction(3, 10) > Fraction(7, 8) ** 10
     claim = {"never": "[alarm and x == 0]{N}", **shared}
     found = sweep("verify", alarm, vary={"N": "1,200"}, tolerance=1, **claim)
-    assert str(found) == "N = 1 to 9: fails; 10 to 200: holds"
+    assert str(found) == "N = 4 points from 1 to 9: fails; 6 points from 10 to 200: holds"
     assert all((row.witness_length is None) == row.answer for row in found.rows)
 
 
@@ -345,3 +348,71 @@ def test_a_dask_cluster_that_loses_a_worker_gives_a_serial_run_s_rows(plane, tmp
     sweep("compile", plane, vary={"w": "1/3", "c": values}, csv=tmp_path / "serial.csv", **shared)
     assert table(rows) == table(tmp_path / "serial.csv")
     assert {row["answer"] for row in table(rows)} == {"true"}
+
+
+def test_several_claims_give_the_verdict_of_all(alarm, shared):
+    claims = {"always": ["average <= N/3", "average >= 0"], "never": "[N == 4]"}
+    found = sweep("verify", alarm, vary={"N": "2..5"}, **claims, **shared)
+    assert [row.answer for row in found.rows] == [False, True, False, True]
+    assert found.rows[2].reason.startswith("never [N == 4]: ")
+
+
+@pytest.mark.parametrize(
+    ("values", "points"),
+    [("0,9", "0 and 9"), ("0..9", "0 to 9"), ("0,1,9", "3 points from 0 to 9"), ("1", "1")],
+)
+def test_a_run_claims_only_its_points(alarm, shared, values, points):
+    found = sweep("verify", alarm, always="N >= 0", vary={"N": values}, **shared)
+    assert str(found) == f"N = {points}: holds"
+
+
+def test_a_spreadsheet_computes_no_value_and_the_file_resumes(alarm, shared, tmp_path):
+    question = {"always": "average < 2 + N", "vary": {"N": "-sqrt(2)/2,-0.5,1/3"}, **shared}
+    first = sweep("verify", alarm, csv=(path := tmp_path / "rows.csv"), **question)
+    assert [line.split(",")[0] for line in path.read_text().splitlines()] == [
+        "N",
+        "'-sqrt(2)/2",
+        "-0.5",
+        "'1/3",
+    ]
+    for text in path.read_text(), path.read_text().replace("'", ""):
+        path.write_text(text)
+        assert sweep("verify", alarm, csv=path, limits=Limits(max_steps=1), **question) == first
+
+
+def test_a_worker_of_another_release_is_refused(alarm, tmp_path):
+    (info := tmp_path / "oneann-0.0.1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: oneann\nVersion: 0.0.1\n")
+    older = f"import sys; sys.path.insert(0, {str(tmp_path)!r})"
+    with (
+        ProcessPoolExecutor(1, get_context("spawn"), exec, [older]) as executor,
+        pytest.raises(InputError, match=r"a worker has oneann 0\.0\.1"),
+    ):
+        sweep("compile", alarm, vary={"leak": "1/2"}, executor=executor)
+
+
+def test_a_child_ends_when_its_parent_is_killed():
+    script = (
+        "import pickle, functools, sys\n"
+        "from oneann.sweeps.worker import PointBatch, Worker\n"
+        "hang = 'import sys, time; print(file=sys.stderr, flush=True); time.sleep(600)'\n"
+        "question = pickle.dumps(functools.partial(exec, hang))\n"
+        "Worker().answers(PointBatch(question, [{}], 600))"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as parent:
+        assert parent.stderr.readline() == b"\n"
+        parent.kill()
+        parent.communicate(timeout=60)  # the child holds this pipe for as long as it lives
+
+
+def test_a_scheduler_with_no_workers_is_not_waited_for(alarm, cli):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=0,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+    ) as cluster:
+        scheduler = f"--scheduler={cluster.scheduler_address}"
+        outcome = cli("sweep", "compile", alarm, "--vary=leak=0.5", scheduler, "--timeout=0.5")
+    assert (outcome.code, "has no workers" in outcome.err) == (3, True)

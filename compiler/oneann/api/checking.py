@@ -24,6 +24,9 @@ class Checked(Displayable):
     """What the file proves if it is valid, in words."""
     reason: str | None = None
     """The condition that failed."""
+    holds: bool | None = None
+    """If it is valid: true of a proof that the claim holds or the language is regular, and false of
+    a refutation."""
 
     def __bool__(self) -> bool:
         return self.valid
@@ -37,13 +40,14 @@ class Checked(Displayable):
         return f"<Checked: {'valid' if self.valid else 'invalid'}>"
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+        kind = {True: "proof", False: "refutation", None: None}[self.holds]
+        return asdict(self) | {"kind": kind}
 
 
 def check(path: PathLike, limits: Limits = DEFAULT_LIMITS) -> Checked:
     """Recheck a `.json` certificate. Raises InputError if it is malformed, or LimitError."""
     # `import oneann` loads this module, and most programs check nothing.
-    from oneann.checker.certificate import Witness, read_certificate
+    from oneann.checker.certificate import Classified, MinimalDfa, Witness, read_certificate
     from oneann.checker.recheck import recheck
     from oneann.checker.statement import Statement
 
@@ -59,4 +63,7 @@ def check(path: PathLike, limits: Limits = DEFAULT_LIMITS) -> Checked:
             recheck(certificate, statement, limits)
         except InvalidProofError as failure:
             return Checked(False, claim, str(failure))
-    return Checked(True, claim)
+    said = certificate.claim
+    if isinstance(said, Classified):
+        return Checked(True, claim, holds=said.verdict == "regular")
+    return Checked(True, claim, holds=isinstance(said, MinimalDfa) or said.holds)

@@ -35,7 +35,7 @@ from oneann.support.limits import Limits
 from oneann.support.progress import watching
 from oneann.sweeps.results import Sweep
 from oneann.verifier.bounds import Bounds
-from oneann.verifier.verdict import Verdict
+from oneann.verifier.verdict import Verdict, Verdicts
 
 __all__ = [
     "Bounds",
@@ -61,6 +61,7 @@ __all__ = [
     "Sweep",
     "UndecidedError",
     "Verdict",
+    "Verdicts",
     "build",
     "check",
     "classify",

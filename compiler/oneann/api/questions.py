@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from hashlib import sha256
 from math import inf
 from time import monotonic
@@ -21,7 +22,7 @@ from oneann.api.sources import (
     load_pair,
     template,
 )
-from oneann.api.verifying import verify
+from oneann.api.verifying import verify_claims
 from oneann.checker.proofs import NotRegularError
 from oneann.frontend.claim_text import Claim
 from oneann.frontend.storage import read_bytes
@@ -30,7 +31,7 @@ from oneann.support.errors import InputError, LimitError, counted, quoted, unkno
 from oneann.support.limits import Limits
 from oneann.sweeps.axes import Point
 from oneann.sweeps.results import Answer, Outcome
-from oneann.verifier.verdict import Verdict
+from oneann.verifier.verdict import Verdict, Verdicts
 
 Command = Literal["classify", "compile", "verify", "equiv", "subset"]
 COMMANDS: tuple[Command, ...] = get_args(Command)
@@ -47,15 +48,15 @@ class SweepQuestion:
         command: Command,
         sources: Sequence[Source],
         reading: Mapping[str, Any],
-        claim: Mapping[str, Any],
+        claims: Sequence[Claim],
         constants: Settings,
         varied: Sequence[str],
         limits: Limits,
     ) -> None:
-        _check_arguments(command, len(sources), any(text is not None for text in claim.values()))
+        _check_arguments(command, len(sources), bool(claims))
         if both := [name for name in varied if name in constants]:
             raise InputError(f"{quoted(both[0])} is both set and varied")
-        self._command, self._reading, self._claim = command, reading, claim
+        self._command, self._reading, self._claims = command, reading, claims
         self._constants = converted("constants", constants, definition)
         self._varied, self._limits = varied, limits
         # A pattern stays text, because it takes its alphabet from the other source.
@@ -65,7 +66,7 @@ class SweepQuestion:
         check_used(
             {**self._constants, **dict.fromkeys(varied, "0")},
             [source for source in self._sources if not is_pattern(source)],
-            Claim(**claim).names if command == "verify" else (),
+            {name for claim in claims for name in claim.names},
         )
 
     def fingerprint(self) -> str:
@@ -79,7 +80,12 @@ class SweepQuestion:
             else:
                 content = dumps(source.content, "json").encode()
             digest.update(sha256(content).digest())
-        settings = self._reading, self._claim, self._constants
+        # Saved checksums rest on this form: under each option null, one text, or a list of them.
+        texts: dict[str, Any] = {}
+        for option in "never", "always":
+            own = [claim.text for claim in self._claims if claim.option == option]
+            texts[option] = own[0] if len(own) == 1 else own or None
+        settings = self._reading, texts, self._constants
         digest.update(json.dumps([self._command, self._varied, settings], sort_keys=True).encode())
         return digest.hexdigest()
 
@@ -108,10 +114,16 @@ class SweepQuestion:
             except NotRegularError as error:
                 return Answer("not regular", error.reason)
         if self._command == "verify":
-            verdict = cast(Verdict, verify(first, limits, constants=constants, **self._claim))
+            verdict = cast(
+                Verdict | Verdicts, verify_claims(first, self._claims, limits, constants)
+            )
         else:
             a, b = load_pair(first, self._sources[1], constants=constants, **self._reading)
             verdict = (equivalent if self._command == "equiv" else subset)(a, b, limits)
+        if isinstance(verdict, Verdicts):
+            one = verdict.deciding
+            reason = "each claim holds" if one.holds else f"{one.title}: {one.reason}"
+            verdict = replace(one, reason=reason)
         length = None if verdict.witness is None else len(verdict.witness)
         return Answer(_HOLDS[verdict.holds], verdict.reason, None, length)
 

@@ -8,6 +8,7 @@ from typing import Any
 from oneann.api.questions import Command, SweepQuestion
 from oneann.api.sources import Source
 from oneann.automata.languages.letters import WordLike, make_alphabet
+from oneann.frontend.claim_text import ClaimTexts, read_claims
 from oneann.frontend.storage import PathLike
 from oneann.numbers.real import Real
 from oneann.numbers.syntax import NumberLike, number
@@ -19,7 +20,7 @@ from oneann.sweeps.pools import pool
 from oneann.sweeps.results import Sweep
 from oneann.sweeps.survey import Survey
 
-_DEFAULT_TIMEOUT = 60
+DEFAULT_TIMEOUT = 60
 """Seconds for a point. Without a limit, one hard point would hold up the whole sweep."""
 _GRACE_SECONDS = 120
 """Past its time limit, a point may still be compiling a kernel, which cannot be interrupted."""
@@ -31,8 +32,8 @@ def sweep(
     command: Command,
     *sources: Source,
     vary: Mapping[str, Values],
-    never: str | None = None,
-    always: str | None = None,
+    never: ClaimTexts = None,
+    always: ClaimTexts = None,
     constants: Mapping[str, Any] | None = None,
     limits: Limits = DEFAULT_LIMITS,
     tolerance: NumberLike | None = None,
@@ -47,24 +48,28 @@ def sweep(
 
     The limits are for each point. A `tolerance` bisects the boundaries of a sweep over one
     constant. Rows go to `csv` as they come, and those that it already has are not asked again.
+    With several claims, a point has the verdict of them all together.
     """
     with located("vary"):
         axes = read_axes(vary)
         if taken := [name for name in axes if name in COLUMNS]:
             raise InputError(f"{quoted(taken[0])} names a column of the result; rename it")
     width = None if tolerance is None else _tolerance(tolerance, len(axes))
-    timeout = limits.timeout or _DEFAULT_TIMEOUT
+    timeout = limits.timeout or DEFAULT_TIMEOUT
     limits = replace(limits, timeout=timeout)
     letters = None if alphabet is None else make_alphabet(alphabet)
     reading = {"alphabet": letters, "textbook": textbook, "morphism": morphism}
-    claim = {"never": never, "always": always}
-    question = SweepQuestion(command, sources, reading, claim, constants or {}, tuple(axes), limits)
+    claims = read_claims(never, always)
+    question = SweepQuestion(
+        command, sources, reading, claims, constants or {}, tuple(axes), limits
+    )
     journal = None
     if csv is not None:
         spelt_limits = " ".join(f"{name}={value:.15g}" for name, value in asdict(limits).items())
         journal = Journal(csv, tuple(axes), question.fingerprint(), spelt_limits)
     with pool(executor, jobs) as workers:
-        seconds = min(2 * timeout + _GRACE_SECONDS, _LONGEST_WAIT)  # a point may be asked twice
+        asked = 2 * max(len(claims), 1)  # a point may be asked twice, and each claim has the time
+        seconds = min(asked * timeout + _GRACE_SECONDS, _LONGEST_WAIT)
         return Survey(question, seconds, workers, journal).sweep(axes, width)
 
 

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import fields
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -24,6 +24,9 @@ if TYPE_CHECKING:  # `run` needs no proofs
 
 Reading = dict[str, Any]
 """The keyword arguments of `load`."""
+
+TYPED_ORDER = "oneann.typed_order"
+"""The key in a context's `meta` of the options' names, once for each time that one was typed."""
 
 _LIMIT_HELP = {
     "max_states": "Most states of a DFA.",
@@ -72,11 +75,16 @@ class Command(click.Command):
             else word
             for before, word in zip(["", *args], args, strict=False)
         ]
+        _, _, typed = self.make_parser(ctx).parse_args(list(shielded))
+        for option in typed:  # of such a one, click would keep the last value alone
+            if option.opts[0] in valued and not option.multiple and typed.count(option) > 1:
+                raise click.UsageError(f"{option.opts[-1]} takes one value: give it once", ctx)
+        ctx.meta[TYPED_ORDER] = [option.name for option in typed]
         return super().parse_args(ctx, shielded)
 
     def invoke(self, ctx: click.Context) -> int:
         as_json = ctx.params.pop("as_json")
-        with status_line():
+        with _log_lines() if ctx.params.pop("verbose", False) else status_line():
             result: Result = super().invoke(ctx)
             output = json.dumps(result.data()) if as_json else result.text()
         message = result.message
@@ -89,6 +97,12 @@ class Command(click.Command):
         if message:
             print(message, file=sys.stderr)
         return result.code
+
+
+def _log_lines() -> AbstractContextManager[None]:
+    from oneann.support.verbosity import logging_to_stderr  # `run` needs no logging
+
+    return logging_to_stderr()
 
 
 def _reach_one_reader() -> bool:
@@ -116,6 +130,7 @@ def with_limits(command: Callable[..., Result]) -> Callable[..., Result]:
         limits = Limits(**{name: options.pop(name) for name in (*_LIMIT_HELP, "timeout")})
         return command(limits=limits, **options)
 
+    click.option("--verbose", is_flag=True, help="Log each strategy and its work.")(wrapper)
     click.option("--timeout", type=float, metavar="SECONDS", help="Give up after this long.")(
         wrapper
     )

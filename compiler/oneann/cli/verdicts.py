@@ -1,14 +1,15 @@
 """How `verify`, `equiv` and `subset` report a verdict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from oneann.cli.exit_codes import DONE, PROVEN_NO, UNDECIDED
 from oneann.cli.options import Result
 from oneann.machines.networks.trace import Trace
 from oneann.machines.programs.signals import Signals
 from oneann.render.tables import signals_json, signals_table, trace_json, trace_table
-from oneann.verifier.verdict import Verdict
+from oneann.verifier.verdict import Verdict, Verdicts
 
+_CODES = {True: DONE, False: PROVEN_NO, None: UNDECIDED}
 _TITLES = {"a": "A on that word:", "b": "B on that word:", "run": "The signals after each letter:"}
 
 
@@ -31,5 +32,24 @@ def verdict_result(verdict: Verdict, traces: Mapping[str, Trace | Signals] | Non
         }
         return verdict.as_json() | {"traces": runs}
 
-    code = {True: DONE, False: PROVEN_NO, None: UNDECIDED}[verdict.holds]
-    return Result(text, data, code, verdict.reason if verdict.holds is None else "")
+    return Result(
+        text, data, _CODES[verdict.holds], verdict.reason if verdict.holds is None else ""
+    )
+
+
+def claims_result(found: Verdict | Verdicts, each: Sequence[Result]) -> Result:
+    """From the result of each claim. The keys of a single claim stand at the top level too."""
+
+    def data() -> dict[str, object]:
+        claims = [result.data() for result in each]
+        return (claims[0] if isinstance(found, Verdict) else found.as_json()) | {"claims": claims}
+
+    if isinstance(found, Verdict):
+        return each[0]._replace(data=data)
+    undecided = sum(verdict.holds is None for verdict in found.claims)
+    return Result(
+        lambda: "\n".join(result.text() for result in each),
+        data,
+        _CODES[found.holds],
+        f"{undecided:,} of {len(each):,} claims stayed undecided" * bool(undecided),
+    )

@@ -1,11 +1,16 @@
 """From the text of a claim about signals to its question."""
 
+import itertools
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial, reduce
-from typing import TypeVar
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
 
 from oneann.automata.evaluate import evaluate
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import Language
 from oneann.automata.thompson import thompson
 from oneann.frontend.condition_patterns import ConditionPattern, parse_condition_pattern
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor, monitor
@@ -17,35 +22,54 @@ from oneann.machines.programs.linear import Linear, negation
 from oneann.machines.programs.program import Program, Range
 from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.numbers.real import Real
-from oneann.support.errors import InputError, located, too_large, unknown
+from oneann.support.errors import InputError, LimitError, located, quoted, too_large, unknown
 from oneann.support.grammar import at_column
-from oneann.support.limits import MAX_COMBINED_CONDITIONS, Limits
+from oneann.support.limits import MAX_COMBINED_CONDITIONS, MAX_MONITOR_EDGES, Limits
+from oneann.support.progress import report
+
+ClaimTexts: TypeAlias = str | Iterable[str] | Mapping[str, str] | None
+"""One claim, several, or several by name."""
 
 _Read = TypeVar("_Read")
+_ACTIVITY = "building the claim's automaton"
+_PART_LIMITS = Limits(max_states=MAX_MONITOR_EDGES // 2)
+"""For the DFA of a part under `&` or `~`. With two moves a state, no larger one fits a monitor."""
 
 
 class Claim:
     """`--never PATTERN` or `--always CONDITION`, parsed."""
 
-    def __init__(self, never: str | None, always: str | None) -> None:
+    def __init__(self, never: str | None, always: str | None, name: str | None = None) -> None:
+        self.name = name
         if never is not None and always is not None:
             raise InputError("give one claim: never or always, not both")
         self.option, self.text = ("always", always) if never is None else ("never", never)
-        with located(self.option):
-            if not self.text or not self.text.strip():
+        with self.located():
+            if not isinstance(self.text, str):
+                raise InputError(f"a claim is text, and {quoted(self.text)} is not")
+            if not self.text.strip():
                 raise InputError("the claim is blank")
             if never is not None and "[" not in never and re.search("[<>=]", never):
                 raise InputError("a condition stands in brackets, as in [v > 1]")
             if always is not None and always.lstrip().startswith("["):
                 raise InputError("give one condition with no brackets, or use never")
             self._pattern = None if never is None else parse_condition_pattern(never)
-            self._conditions = self._pattern.conditions if self._pattern else [(self.text, 0)]
-            self._trees = [self._at(*each, parsed) for each in self._conditions]
+            self.conditions = self._pattern.conditions if self._pattern else [(self.text, 0)]
+            self._trees = [self._at(*each, parsed) for each in self.conditions]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its text is sent to another process, and parsed there."""
+        texts = (self.text, None) if self.option == "never" else (None, self.text)
+        return Claim, (*texts, self.name)
 
     @property
     def names(self) -> set[str]:
         counts = self._pattern.count_names if self._pattern else ()
         return set(counts).union(*(tree.names for tree in self._trees))
+
+    def located(self) -> located:
+        """Puts its name, or else its option, before the message of an error."""
+        return located(self.option if self.name is None else f"{self.name}: {self.option}")
 
     def __str__(self) -> str:
         return f"{self.option} {' '.join(str(self.text).split())}"
@@ -66,9 +90,9 @@ class Claim:
                 raise unknown("name", name, [*numbers, *ranged, *program.signals])
             return Value(ranged[name]) if name in ranged else fixed(numbers[name])
 
-        with located(self.option):
+        with self.located():
             read = partial(condition, builder, look_up=look_up)
-            conditions = [self._at(*each, read) for each in self._conditions]
+            conditions = [self._at(*each, read) for each in self.conditions]
             if self._pattern:
                 watching = _monitor(self._pattern, conditions, numbers, builder, limits)
             else:
@@ -81,6 +105,41 @@ class Claim:
             return read(text)
         except TextError as error:
             raise at_column(str(self.text), position + error.offset, error.cause) from None
+
+
+def read_claims(never: ClaimTexts, always: ClaimTexts) -> list[Claim]:
+    """From the keyword arguments of those names."""
+    return [
+        *(Claim(text, None, name) for name, text in _by_name(never)),
+        *(Claim(None, text, name) for name, text in _by_name(always)),
+    ]
+
+
+def _by_name(texts: ClaimTexts) -> list[tuple[str | None, str]]:
+    if texts is None:
+        return []
+    if isinstance(texts, Mapping):
+        return [(str(name), text) for name, text in texts.items()]
+    if isinstance(texts, str) or not isinstance(texts, Iterable):
+        return [(None, texts)]
+    return [(None, text) for text in texts]
+
+
+def _part_dfa(part: Language, limits: Limits) -> Dfa:
+    """One that no monitor could hold is given up early, while it is still a table."""
+    too_many = LimitError(
+        f"the claim's automaton is past the limit of {MAX_MONITOR_EDGES:,} moves: "
+        'write it with smaller counts, or without "&" and "~"'
+    )
+    try:
+        dfa = evaluate(part, limits.within(_PART_LIMITS))
+    except LimitError as error:
+        raise (error if limits.max_states <= _PART_LIMITS.max_states else too_many) from None
+    targets = np.sort(dfa.transitions, axis=1)
+    is_move = (np.diff(targets, axis=1, prepend=-1) > 0) & ~dfa.dead_ends()[targets]
+    if is_move.sum() > MAX_MONITOR_EDGES:
+        raise too_many
+    return dfa
 
 
 def _monitor(
@@ -108,9 +167,10 @@ def _monitor(
             builder.least, (b if letter >> i & 1 else negation(b) for i, b in enumerate(bits))
         )
 
-    conditions = {frozenset(range(count)): ALWAYS}
+    conditions, moves = {frozenset(range(count)): ALWAYS}, itertools.count()
 
     def condition_of(letters: frozenset[int], _: bool) -> int:
+        report(_ACTIVITY, next(moves))
         if letters not in conditions:
             conditions[letters] = builder.node(any_of(builder, map(bit_of, sorted(letters))))
         return conditions[letters]
@@ -126,5 +186,5 @@ def _monitor(
     alphabet = tuple(map(str, range(count)))
     letters = {text: [alphabet[x] for x in members] for text, members in holding.items()}
     language = pattern.language(alphabet, letters, repeats)
-    nfa = thompson(language, alphabet, lambda part, _: evaluate(part, limits), limits)
+    nfa = thompson(language, alphabet, lambda part, _: _part_dfa(part, limits), limits)
     return stretch_monitor(nfa, condition_of, pattern.anchored)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from oneann.numbers.decimals import spelt
 from oneann.numbers.real import Real
 from oneann.render.canvas import plot
 from oneann.render.picture import Picture
 from oneann.render.short_names import short_number
 from oneann.support.errors import InputError
-from oneann.sweeps.axes import spelt
 from oneann.sweeps.results import Row, Sweep
 
 if TYPE_CHECKING:

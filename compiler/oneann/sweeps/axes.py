@@ -8,7 +8,6 @@ from math import prod
 from typing import TypeAlias
 
 from oneann.numbers.lookalikes import check_one_number, check_whole_ends
-from oneann.numbers.printing import show
 from oneann.numbers.real import Real
 from oneann.numbers.syntax import NumberLike, number, split_numbers
 from oneann.support.errors import InputError, located, quoted, too_large
@@ -22,18 +21,6 @@ Point = tuple[str, ...]
 """A value of each varied constant, spelt by `spelt`. So it is cheap to compare, send and save."""
 
 _FOR_A_RANGE = "use LOW:HIGH:COUNT, or 1..20 for integers"
-_MOST_DECIMALS = 30
-"""A longer decimal is harder to read than its fraction."""
-
-
-def spelt(value: Real) -> str:
-    """Exact text: a decimal if it ends, because spreadsheets take 1/2 for a date."""
-    if value.is_rational and (fraction := value.as_fraction()).denominator > 1:
-        scaled = abs(fraction) * 10**_MOST_DECIMALS
-        if scaled.denominator == 1 and abs(fraction) < 10**_MOST_DECIMALS:
-            whole, decimals = divmod(scaled.numerator, 10**_MOST_DECIMALS)
-            return f"{'-' * (fraction < 0)}{whole}.{decimals:0{_MOST_DECIMALS}}".rstrip("0")
-    return show(value)
 
 
 def read_axes(vary: Mapping[str, Values]) -> dict[str, list[Real]]:

@@ -22,8 +22,10 @@ from oneann.sweeps.axes import Point
 from oneann.sweeps.results import TRUTH, Answer
 
 COLUMNS = "answer", "states", "witness_length", "verdict", "reason", "limits", "checksum"
-_VALUE_START = re.compile(r"[-0-9\0]|phi|plastic|sqrt|cbrt|root")
+_VALUE_START = re.compile(r"'?[-0-9\0]|'$|phi|plastic|sqrt|cbrt|root")
 """A crash of the machine can also leave NUL bytes."""
+_COMPUTED = re.compile(r"(?!-?[0-9]+(\.[0-9]+)?$)[-0-9]")
+"""A value that a spreadsheet would take for a formula or a date, as `-sqrt(2)/2` or `1/3`."""
 
 
 class _Entry(NamedTuple):
@@ -71,7 +73,8 @@ class Journal:
         verdict, reason, states, length = entry.answer
         truth = {True: "true", False: "false", None: ""}[TRUTH.get(verdict)]
         facts = [*point, truth, *("" if n is None else str(n) for n in (states, length)), verdict]
-        return [*facts, csv_text(reason), entry.limits, self._checksum(facts)]
+        cells = ("'" + fact if _COMPUTED.match(fact) else fact for fact in facts)
+        return [*cells, csv_text(reason), entry.limits, self._checksum(facts)]
 
     def _checksum(self, facts: Sequence[str]) -> str:
         # Spreadsheets write the answer as TRUE or FALSE.
@@ -118,6 +121,7 @@ class Journal:
         if len(cells) != len(self._header):
             return {}
         *facts, reason, limits, checksum = cells
+        facts = [fact.removeprefix("'") for fact in facts]
         if checksum != self._checksum(facts):
             return {}
         verdict: Any

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import (
     FIRST_COMPLETED,
     CancelledError,
@@ -12,12 +12,15 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import ExitStack, contextmanager
-from typing import NamedTuple
+from functools import partial
+from time import monotonic
+from typing import Any, NamedTuple
 
 from oneann.support.errors import InputError, LimitError, quoted
+from oneann.support.verbosity import is_verbose
 from oneann.sweeps.axes import Point
 from oneann.sweeps.results import Answer
-from oneann.sweeps.worker import PointBatch, answer_batch, own_worker
+from oneann.sweeps.worker import PointBatch, answer_batch, own_worker, release
 
 MAX_JOBS = 1_024
 
@@ -27,6 +30,8 @@ _ASSUMED_JOBS = 64
 """An executor does not say how many tasks it runs at once."""
 _WAKE_SECONDS = 0.2
 """While it waits for tasks, the sweep wakes this often, so that progress is shown."""
+_CONNECT_SECONDS = 2, 30
+"""The least and the most that a Dask scheduler is given to answer. The most is Dask's default."""
 
 
 class Pool(NamedTuple):
@@ -46,11 +51,13 @@ class Pool(NamedTuple):
                     size = min(1 + len(waiting) // (4 * self.jobs), _LARGEST_BATCH)
                     sent = [waiting.popleft() for _ in range(size)]
                     with _failing_as_a_whole():
-                        task = self.executor.submit(
-                            answer_batch, PointBatch(question, sent, seconds)
-                        )
+                        batch = PointBatch(question, sent, seconds, is_verbose())
+                        task = self.executor.submit(partial(answer_batch, sender=release()), batch)
                     running[task] = sent
                 done, _ = wait(running, _WAKE_SECONDS, FIRST_COMPLETED)
+                if not done and isinstance(self.executor, _Cluster):
+                    with _failing_as_a_whole():
+                        self.executor.check_workers()
                 for task in done:
                     with _failing_as_a_whole():
                         sent, found = running.pop(task), task.result()
@@ -67,12 +74,15 @@ def _failing_as_a_whole() -> Iterator[None]:
     """No point can make a task fail, so this is the executor's failure and not a row."""
     try:
         yield
-    except LimitError:
+    except (InputError, LimitError):
         raise
     except CancelledError:
         raise LimitError("the sweep's tasks were cancelled, as when a scheduler stops") from None
     except Exception as error:
-        raise LimitError(f"the sweep's workers failed: {str(error) or repr(error)}") from error
+        raise LimitError(
+            f"the sweep's workers failed: {str(error) or repr(error)}. Each needs the same "
+            f"release of oneann, {release()}"
+        ) from error
 
 
 @contextmanager
@@ -99,9 +109,30 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
+class _Cluster(Executor):
+    """A Dask client's executor. Left to itself, it would wait for ever for a worker."""
+
+    def __init__(self, client: Any, patience: float) -> None:
+        self._client, self._patience = client, patience
+        self._executor: Executor = client.get_executor(pure=False)
+        self._idle_since: float | None = None
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        self._idle_since = None
+        return self._executor.submit(fn, *args, **kwargs)
+
+    def check_workers(self) -> None:
+        self._idle_since = None if self._client.nthreads() else self._idle_since or monotonic()
+        if self._idle_since and monotonic() - self._idle_since > self._patience:
+            raise LimitError(
+                "the Dask scheduler has no workers: start one, or to wait longer raise --timeout "
+                f"(now {self._patience:g} seconds)"
+            )
+
+
 @contextmanager
-def dask_cluster(address: str) -> Iterator[Executor]:
-    """Dask itself runs the tasks of a worker that it has lost again elsewhere."""
+def dask_cluster(address: str, patience: float) -> Iterator[Executor]:
+    """It waits that many seconds for a worker. Dask itself reruns the tasks of one that is lost."""
     try:
         from distributed import Client
     except ImportError:
@@ -109,8 +140,9 @@ def dask_cluster(address: str) -> Iterator[Executor]:
             '--scheduler needs the dask extra: pip install ".[dask]" in a clone'
         ) from None
     try:
-        client = Client(address, set_as_default=False)
+        least, most = _CONNECT_SECONDS
+        client = Client(address, timeout=min(max(least, patience), most), set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"no Dask scheduler answers at {quoted(address)}: {error}") from None
     with client:
-        yield client.get_executor(pure=False)
+        yield _Cluster(client, patience)

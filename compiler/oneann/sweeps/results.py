@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, Literal, NamedTuple
 
+from oneann.numbers.decimals import spelt
 from oneann.numbers.real import Real
 from oneann.support.display import Displayable
 from oneann.support.errors import InputError, counted
-from oneann.sweeps.axes import spelt
 
 Outcome = Literal["regular", "not regular", "holds", "fails", "unknown", "error"]
 TRUTH: Mapping[Outcome, bool] = {
@@ -60,8 +60,17 @@ class Run(NamedTuple):
     rows: tuple[Row, ...]
 
     def __str__(self) -> str:
-        ends = " to ".join(map(spelt, dict.fromkeys([self.first, self.last])))
-        return f"{ends}: {self.verdict}{_sizes(self.rows)}"
+        return f"{self._points()}: {self.verdict}{_sizes(self.rows)}"
+
+    def _points(self) -> str:
+        """A bare "to" is kept for a run of all the integers between its ends."""
+        values = [value for row in self.rows for value in row.constants.values()]
+        if len(values) <= 2:
+            return " and ".join(map(spelt, values))
+        ends = f"{spelt(self.first)} to {spelt(self.last)}"
+        if not self.first % 1 and all(high - low == 1 for low, high in pairwise(values)):
+            return ends
+        return f"{len(values):,} points from {ends}"
 
 
 @dataclass(frozen=True, repr=False)

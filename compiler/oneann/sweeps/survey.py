@@ -7,10 +7,11 @@ from itertools import pairwise, product
 
 from frozendict import frozendict
 
+from oneann.numbers.decimals import spelt
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError
 from oneann.support.progress import report
-from oneann.sweeps.axes import Point, between, check_points, spelt
+from oneann.sweeps.axes import Point, between, check_points
 from oneann.sweeps.journal import Journal
 from oneann.sweeps.pools import Pool
 from oneann.sweeps.results import Answer, Row, Sweep

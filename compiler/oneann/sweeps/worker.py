@@ -13,12 +13,13 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import lru_cache
-from time import monotonic
+from contextlib import nullcontext, suppress
+from functools import cache, lru_cache
+from time import monotonic, sleep
 from typing import Any, NamedTuple
 
 from oneann.support.errors import InputError, LimitError, printable
+from oneann.support.verbosity import logging_to_stderr
 from oneann.sweeps.axes import Point
 from oneann.sweeps.results import Answer
 
@@ -28,6 +29,8 @@ _SLICE_SECONDS = 0.5
 """After this a batch returns what it has, so that rows are saved soon and slow ones are shared."""
 _LONGEST_REASON = 700
 """So that the CSV of the largest grid stays small enough to be read again."""
+_WATCH_SECONDS = 0.2
+"""A child looks this often whether its parent is still there."""
 _SCRIPT = "from oneann.sweeps.worker import serve; serve()"
 
 
@@ -37,6 +40,7 @@ class PointBatch(NamedTuple):
     points: Sequence[Point]
     seconds: float
     """A process that spends this long on one point is taken to hang, and is ended."""
+    is_verbose: bool = False
 
 
 class Worker:
@@ -129,13 +133,32 @@ def own_worker() -> Worker:
     return worker
 
 
-def answer_batch(batch: PointBatch) -> list[Answer]:
-    """The task that an executor runs."""
+@cache
+def release() -> str:
+    from importlib.metadata import version  # slow to import, and a child needs none
+
+    return version("oneann")
+
+
+def answer_batch(batch: PointBatch, sender: str) -> list[Answer]:
+    """The task that an executor runs. Two releases may read one source differently."""
+    if sender != release():
+        raise InputError(
+            f"a worker has oneann {release()}, and this is {sender}: install one release on all"
+        )
     return own_worker().answers(batch)
 
 
+def _end_with(parent: int) -> None:
+    """A parent that is killed ends no child, and a point may take hours."""
+    while os.getppid() == parent:
+        sleep(_WATCH_SECONDS)
+    os._exit(1)
+
+
 def serve() -> None:
-    """The child's end. It returns when the parent has gone."""
+    """The child's end. It ends when the parent has gone."""
+    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     replies = os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)  # FLINT prints there before it aborts
@@ -153,7 +176,9 @@ def serve() -> None:
             for point in batch.points:
                 # This timer works even while compiled code blocks the interpreter.
                 faulthandler.dump_traceback_later(batch.seconds, exit=True, file=nowhere)
-                reply(_guarded(ask, point))
+                place = f"at {', '.join(point)}: "
+                with logging_to_stderr(place) if batch.is_verbose else nullcontext():
+                    reply(_guarded(ask, point))
                 if monotonic() - started > _SLICE_SECONDS:
                     break
             faulthandler.cancel_dump_traceback_later()

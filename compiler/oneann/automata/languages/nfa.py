@@ -13,8 +13,11 @@ from oneann.automata.languages.letters import Alphabet, WordLike, make_alphabet,
 from oneann.support.errors import counted
 from oneann.support.kernels import Array
 from oneann.support.numbering import Numbering
+from oneann.support.progress import report
 
 EMPTY_MOVE = -1
+
+_EDGES_A_REPORT = 16_384
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,8 +76,12 @@ class Nfa(Language):
     def outgoing(self) -> list[dict[int, list[int]]]:
         """For each state, the targets of each letter index and of EMPTY_MOVE."""
         rows: list[dict[int, list[int]]] = [{} for _ in range(self.states)]
-        for source, letter, target in zip(*self.edges.T.tolist(), strict=True):
-            rows[source].setdefault(letter, []).append(target)
+        for start in range(0, len(self.edges), _EDGES_A_REPORT):
+            if start:
+                report("building an NFA", start)
+            edges = self.edges[start : start + _EDGES_A_REPORT]
+            for source, letter, target in zip(*edges.T.tolist(), strict=True):
+                rows[source].setdefault(letter, []).append(target)
         return rows
 
     @cached_property

@@ -1,5 +1,7 @@
 """`oneann equiv` and `oneann subset`."""
 
+from dataclasses import replace
+
 import click
 
 from oneann.api import comparing
@@ -17,6 +19,7 @@ from oneann.cli.verdicts import verdict_result
 from oneann.machines.models.model import Model
 from oneann.machines.networks.network import Network
 from oneann.support.limits import Limits
+from oneann.verifier.scope import Scope
 
 
 def _comparison(name: str, help_: str) -> click.Command:
@@ -36,6 +39,7 @@ def _comparison(name: str, help_: str) -> click.Command:
         sides = load_pair(a, b, **reading)
         settle = comparing.equivalent if name == "equiv" else comparing.subset
         verdict, report = answered(lambda: settle(*sides, limits, certificate=certificate))
+        verdict = replace(verdict, scope=Scope(settings=reading["constants"]))
         traces = {
             side: system.trace(verdict.witness)
             for side, system in zip("ab", map(unwrapped, sides), strict=True)

@@ -22,7 +22,9 @@ from oneann.support.errors import InputError, located, quoted
 @click.command(cls=Command)
 @click.argument("source")
 @click.argument("typed", metavar="[WORD]...", nargs=-1)
-@click.option("--words", metavar="FILE", help="Also read words from a file, one a line.")
+@click.option(
+    "--words", metavar="FILE", multiple=True, help="Also read words from a file, one a line."
+)
 @click.option("--trace", is_flag=True, help="Show every value at every step.")
 @click.option(
     "--decimals", is_flag=True, help="Trace a network with one row a letter, in decimals."
@@ -33,7 +35,7 @@ from oneann.support.errors import InputError, located, quoted
 def run(
     source: str,
     typed: tuple[str, ...],
-    words: str | None,
+    words: tuple[str, ...],
     trace: bool,
     decimals: bool,
     columns: str | None,
@@ -50,10 +52,10 @@ def run(
       oneann run fixtures/figure1.toml 1100 --trace
       oneann run fixtures/models/lif.toml '(1:0){5}' --columns v,spike
     """
-    for kept in filter(None, (source, words)):
+    for kept in source, *words:
         check_output(output, ["csv"], kept)
     language = load(source, **reading)
-    if not typed and words is None:
+    if not typed and not words:
         raise InputError("give a word, or a file of words with --words")
     system = unwrapped(language)
     has_no_output = isinstance(system, Model) and system.output is None
@@ -73,7 +75,7 @@ def _alphabet(language: Language) -> Alphabet | None:
     return language.alphabet if not isinstance(language, System) or language.is_language else None
 
 
-def _read(language: Language, typed: Sequence[str], path: str | None) -> list[Word]:
+def _read(language: Language, typed: Sequence[str], paths: Sequence[str]) -> list[Word]:
     def read(text: str) -> Word:
         if isinstance(language, System):
             return language.word(text)
@@ -83,17 +85,17 @@ def _read(language: Language, typed: Sequence[str], path: str | None) -> list[Wo
     for text in typed:
         with located(f"the word {quoted(text.strip())}"):
             words.append(read(text))
-    return words if path is None else words + read_lines(path, read)
+    return words + [word for path in paths for word in read_lines(path, read)]
 
 
-def _answers(language: Language, typed: Sequence[str], path: str | None) -> Answers:
+def _answers(language: Language, typed: Sequence[str], paths: Sequence[str]) -> Answers:
     alphabet = _alphabet(language)
-    words = _read(language, typed, path if alphabet is None else None)
+    words = _read(language, typed, paths if alphabet is None else ())
     answers = Answers([show_word(word, alphabet) for word in words], running.run(language, words))
-    if alphabet is None or path is None:
-        return answers
-    listed = running.run_word_list(language, path)
-    return Answers(answers.words + listed.words, answers.accepted + listed.accepted)
+    for path in () if alphabet is None else paths:
+        listed = running.run_word_list(language, path)
+        answers = Answers(answers.words + listed.words, answers.accepted + listed.accepted)
+    return answers
 
 
 def _verdict(system: System, word: Word, accepted: bool | None) -> str:

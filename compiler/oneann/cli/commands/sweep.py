@@ -35,8 +35,12 @@ from oneann.sweeps.pools import dask_cluster
     metavar="NAME=VALUES",
     help="a,b,c or 1..200 or LOW:HIGH:COUNT. Repeat it for a grid.",
 )
-@click.option("--never", metavar="PATTERN", help="For verify: no stretch of a run matches.")
-@click.option("--always", metavar="CONDITION", help="For verify: it holds after every step.")
+@click.option(
+    "--never", metavar="PATTERN", multiple=True, help="For verify: no stretch of a run matches."
+)
+@click.option(
+    "--always", metavar="CONDITION", multiple=True, help="For verify: it holds after every step."
+)
 @click.option("--tolerance", metavar="T", help="Bisect each boundary until it is this narrow.")
 @output_option("the rows as .csv, and go on from those that it has")
 @click.option("--picture", metavar="FILE", help="Write the map as .svg, .png or .pdf.")
@@ -69,8 +73,9 @@ def sweep(
     if check_output(picture, IMAGE_FORMATS):  # what would stop it is found before the work
         check_mappable(list(grid))
         import_matplotlib()
+    patience = limits.timeout or sweeping.DEFAULT_TIMEOUT
     try:
-        with dask_cluster(scheduler) if scheduler else nullcontext() as executor:
+        with dask_cluster(scheduler, patience) if scheduler else nullcontext() as executor:
             found = sweeping.sweep(
                 command,
                 *sources,
