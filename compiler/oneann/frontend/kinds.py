@@ -103,7 +103,9 @@ class Draft:
         rest = {key: value for key, value in self.document.items() if key != "constants"}
         names_read = KINDS[self.kind].names_read
         with self._explaining_errors():
-            return names_read(rest, names) if names_read else names_in([rest], names)
+            read = names_read(rest, names) if names_read else names_in([rest], names)
+        # A setting that no table declares, as a NIR file's are, is read by the file's reader.
+        return read | (self.constants.keys() - self.document.get("constants", {}).keys())
 
     def with_constants(self, constants: Mapping[str, Any]) -> Language:
         """It uses each of these constants."""
