@@ -29,7 +29,6 @@ from oneann.backend.dfa.refine import refine
 from oneann.middle.orbits.orbit import Orbit
 from oneann.numbers.intervals import BOTTOM, overlapping, point
 from oneann.support.progress import watching
-from oneann.support.searches import first_answer
 
 LIMITS = Limits(max_steps=100_000)
 
@@ -49,7 +48,7 @@ def with_feedback(seed):
 
 
 def solved(automaton):
-    return first_answer([refine(automaton, LIMITS)])
+    return next(filter(None, refine(automaton, LIMITS)))
 
 
 def same_partition(left, right):
@@ -129,7 +128,7 @@ def test_each_cell_knows_its_dfa_state(seed):
     automaton = with_feedback(seed)
     assert_cells_name_the_states(automaton, solved(automaton))
     automaton = oneann.lower(network_of(interesting_spec(seed, EXPANDING)))
-    assert_cells_name_the_states(automaton, first_answer([forward(automaton, LIMITS)]))
+    assert_cells_name_the_states(automaton, next(filter(None, forward(automaton, LIMITS))))
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -8,7 +8,7 @@ from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language, common_alphabet
 from oneann.backend.analysis.classification import Classification
 from oneann.backend.analysis.prefixes import inequivalent_prefixes
-from oneann.backend.analysis.regularity import minimal_dfa
+from oneann.backend.analysis.regularity import Settled
 from oneann.checker import certificate as file
 from oneann.checker.proofs import CutProof, NotRegularError
 from oneann.checker.recheck import recheck
@@ -25,6 +25,7 @@ from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Limits
 from oneann.verifier.bounds import Bounds
 from oneann.verifier.evidence import certificate_of
+from oneann.verifier.findings import Finding
 from oneann.verifier.own_weights import obligations
 from oneann.verifier.verdict import Verdict
 
@@ -36,6 +37,7 @@ class Claimed(NamedTuple):
     claim: AnyClaim
     sources: Sequence[Language]
     witness: file.Witness | None = None
+    finding: Finding | None = None
 
 
 def claimed(
@@ -43,7 +45,6 @@ def claimed(
     sources: Sequence[Language],
     claim: Claim | None,
     constants: Mapping[str, Real | Range],
-    limits: Limits,
 ) -> Claimed | None:
     """None if the answer is undecided."""
     match answer:
@@ -54,8 +55,8 @@ def claimed(
             return Claimed(
                 file.Classified("not context-free" if is_cut else "not regular"), sources
             )
-        case Classification(regular=True, states=int()):
-            return Claimed(file.MinimalDfa(), [*sources, minimal_dfa(sources[0], limits)])
+        case Classification(regular=True, evidence=Dfa() as dfa):
+            return Claimed(file.MinimalDfa(), [*sources, dfa])
         case Classification(regular=True):
             return Claimed(file.Classified("regular"), sources)
         case Bounds():
@@ -66,10 +67,12 @@ def claimed(
             if claim:
                 text: dict[str, Any] = {claim.option: claim.text}
                 given = {name: _written(value) for name, value in constants.items()}
-                return Claimed(file.SignalClaim(holds, constants=given, **text), sources, witness)
+                stated = file.SignalClaim(holds, constants=given, **text)
+                return Claimed(stated, sources, witness, answer.evidence)
             alphabet = common_alphabet(sources)
             kind = file.Equivalence if answer.claim == "equiv" else file.Inclusion
-            return Claimed(kind(holds), [side.over(alphabet) for side in sources], witness)
+            sides = [side.over(alphabet) for side in sources]
+            return Claimed(kind(holds), sides, witness, answer.evidence)
     return None
 
 
@@ -86,18 +89,21 @@ def _as_condition(bounds: Bounds) -> str:
     return " and ".join(chains) or "True"
 
 
-def certificate_bytes(found: Claimed, format_: str, limits: Limits) -> bytes:
+def certificate_bytes(
+    found: Claimed, kept: Sequence[Settled], format_: str, limits: Limits
+) -> bytes:
     """Raises InputError if the format cannot hold it, or LimitError."""
     statement = Statement(found.claim, list(map(written_source, found.sources)), limits)
     if format_ == "smt2":
         try:
-            queries = obligations(statement, found.witness, limits)
+            queries = obligations(statement, found.witness, found.finding, limits)
         except InputError as error:
             raise InputError(f"{error}; ask for .json or .tex") from None
         return smt_queries(statement.in_words(found.witness), queries).encode()
     with without_collecting():
-        certificate = certificate_of(statement, found.witness, limits)
-    recheck(certificate, statement, limits)
+        evidence = found.witness or found.finding or kept
+        certificate = certificate_of(statement, evidence, found.sources, limits)
+    recheck(certificate, statement, limits.unhurried)
     if format_ == "json":
         check_size(len(data := file.write_certificate(certificate)))
         return data

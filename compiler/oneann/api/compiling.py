@@ -2,18 +2,18 @@
 
 from typing import Literal
 
-from oneann.api.certifying import certify, check_certificate_name
+from oneann.api.certifying import as_certified, certify, check_certificate_name, warn_of_an_old_one
 from oneann.api.sources import Source, load
 from oneann.automata.evaluate import is_plainly_regular
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language
-from oneann.backend.analysis.regularity import minimal_dfa
+from oneann.backend.analysis.regularity import Settled, minimal_dfa
 from oneann.checker.proofs import NotRegularError
 from oneann.frontend.storage import PathLike
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle import lowering
 from oneann.middle.model_lowering import no_register
-from oneann.support.errors import InputError, unknown
+from oneann.support.errors import InputError, LimitError, unknown
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 from oneann.support.progress import time_limit
 
@@ -32,19 +32,24 @@ def compile(
     if method not in ROUTES:
         raise unknown("method", method, ROUTES)
     check_certificate_name(certificate)
+    language = as_certified(certificate, language).over(language.alphabet)
+    kept: list[Settled] | None = None if certificate is None else []
     try:
-        dfa = _compiled(language, limits, method)
+        dfa = _compiled(language, limits, method, kept)
     except NotRegularError as error:
-        certify(certificate, error, [language], limits)
+        certify(certificate, error, [language], limits, kept=kept)
         raise
-    certify(certificate, dfa, [language], limits)
+    except LimitError:
+        warn_of_an_old_one(certificate)
+        raise
+    certify(certificate, dfa, [language], limits, kept=kept)
     return dfa
 
 
-def _compiled(language: Language, limits: Limits, method: str) -> Dfa:
+def _compiled(language: Language, limits: Limits, method: str, kept: list[Settled] | None) -> Dfa:
     with time_limit(limits.timeout):
         if method == "refine":
-            dfa = minimal_dfa(language, limits)
+            dfa = minimal_dfa(language, limits, kept)
         else:
             from oneann.backend.dfa.closure import by_closure  # it loads automata-lib
 

@@ -5,9 +5,9 @@ Comparing DFAs is quickest when they can be built. A search through the minimal 
 exponential where the other is not, so they take turns with growing limits.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import count
+from itertools import count, cycle
 from math import inf
 from operator import gt
 from typing import NamedTuple
@@ -31,7 +31,7 @@ from oneann.automata.product import first_difference, first_in_product
 from oneann.automata.thompson import has_thompson_rule, thompson
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
-from oneann.support.searches import Search, first_answer
+from oneann.support.strategies import Strategy, Turns, first_answer
 
 _FIRST_STEPS, _GROWTH = 4096, 8
 """The steps of the first turn, and their factor from turn to turn: failed turns waste a seventh."""
@@ -56,27 +56,43 @@ def compare_regular(
     Where the DFAs settle it, there are antichains only if `evidence` asks for them.
     """
     sides = [automaton_of(left, limits), automaton_of(right, limits)]
-    tried = 0
-    for steps in (_FIRST_STEPS * _GROWTH**turn for turn in count()):
-        if all(isinstance(side, Dfa) for side in sides):
-            break
-        some = limits.within(Limits(max_states=_STATES_A_STEP * steps, max_steps=steps))
-        is_last = (some.max_states, some.max_steps) == (limits.max_states, limits.max_steps)
-        if is_last or sum(map(_edges, sides)) <= steps:
-            with suppress(LimitError):
-                return _by_antichains(sides, some, both_ways)
-        least = max(side.states for side in sides if isinstance(side, Nfa))  # a likely DFA's size
-        if tried < some.max_states and min(least, limits.max_states) <= some.max_states:
-            tried = some.max_states
-            try:
-                for i, side in enumerate(sides):
-                    sides[i] = side if isinstance(side, Dfa) else evaluate(side, some)
-                break
-            except LimitError as error:
-                obstacle = error
-        if is_last:
-            cause = "the search through the NFAs did not end"
-            raise LimitError(f"{obstacle}. Also, {limits.reached('max_steps', cause)}")
+
+    def efforts() -> Iterator[tuple[Limits, bool]]:
+        """Growing limits, and whether they are the last. Neither search can be resumed."""
+        for steps in (_FIRST_STEPS * _GROWTH**turn for turn in count()):
+            some = limits.within(Limits(max_states=_STATES_A_STEP * steps, max_steps=steps))
+            yield some, (some.max_states, some.max_steps) == (limits.max_states, limits.max_steps)
+
+    def by_antichains(_: Turns) -> Iterator[Outcome | None]:
+        for some, is_last in efforts():
+            if is_last:
+                yield _by_antichains(sides, some, both_ways)
+            if sum(map(_edges, sides)) <= some.max_steps:
+                with suppress(LimitError):
+                    yield _by_antichains(sides, some, both_ways)
+            yield None
+
+    def by_dfas(_: Turns) -> Iterator[Outcome | None]:
+        for some, is_last in efforts():
+            likely = max((side.states for side in sides if isinstance(side, Nfa)), default=0)
+            if likely <= some.max_states or some.max_states == limits.max_states:
+                try:
+                    for i, side in enumerate(sides):
+                        sides[i] = side if isinstance(side, Dfa) else evaluate(side, some)
+                except LimitError:
+                    if is_last:
+                        raise
+                else:
+                    yield _by_dfas(sides, limits, both_ways, evidence)
+            yield None
+
+    if all(isinstance(side, Dfa) for side in sides):
+        return _by_dfas(sides, limits, both_ways, evidence)
+    strategies = [Strategy("antichains", by_antichains), Strategy("determinizing", by_dfas)]
+    return first_answer(strategies, limits, "comparing the automata")
+
+
+def _by_dfas(sides: list[Dfa | Nfa], limits: Limits, both_ways: bool, evidence: bool) -> Outcome:
     a, b = (side for side in sides if isinstance(side, Dfa))
     word = first_difference(a, b)
     if word is not None and not both_ways and not a.accepts_numbers(word):
@@ -144,13 +160,12 @@ class _Inclusion:
         )
         left, right = self.reversed
         backwards = Reader(left, left.starts, lefts), Reader(right, right.starts, rights)
-        return first_answer(
-            [self._search(*forwards, False, longest), self._search(*backwards, True, longest)]
-        )
+        searches = self._search(*forwards, False, longest), self._search(*backwards, True, longest)
+        return next(found for found in map(next, cycle(searches)) if found is not None)
 
     def _search(
         self, left: Reader, right: Reader, backwards: bool, longest: float
-    ) -> Search[_Found]:
+    ) -> Iterator[_Found | None]:
         """Breadth-first. A pair gives way only to one whose word is no longer than its own."""
         layer: dict[Pair, _Path] = {(state, right.starts): None for state in left.starts}
         known = Pairs(layer)

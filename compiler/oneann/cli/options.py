@@ -16,8 +16,8 @@ from oneann.cli.exit_codes import DONE, PROVEN_NO
 from oneann.cli.status_line import status_line
 from oneann.frontend.files import format_of
 from oneann.numbers.syntax import number
-from oneann.support.errors import InputError, located, quoted
-from oneann.support.limits import Limits, option_name
+from oneann.support.errors import InputError, located, option_name, quoted
+from oneann.support.limits import Limits
 
 if TYPE_CHECKING:  # `run` needs no proofs
     from oneann.checker.proofs import NotRegularError

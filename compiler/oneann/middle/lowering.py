@@ -3,6 +3,8 @@
 The rules take those ranges from their caller, so that a certificate's checker needs no search.
 """
 
+from typing import TYPE_CHECKING
+
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.automata.languages.representation import Representation
 from oneann.machines.programs.program import Program, Ranges
@@ -16,10 +18,30 @@ from oneann.middle.variable_roles import NotLowerableError
 from oneann.support.errors import InputError
 from oneann.support.limits import Limits
 
+if TYPE_CHECKING:
+    from oneann.domains.boxes.reaching import Reached
 
-def lower(language: Language, limits: Limits) -> RegisterAutomaton | None:
+
+class RangeSearch:
+    """It finds the ranges that a model's lowering needs, and keeps the evidence for them."""
+
+    def __init__(self) -> None:
+        self.found: list[list[Reached]] = []
+        """For each program in turn, the invariants that bound its variables."""
+
+    def __call__(self, program: Program, limits: Limits) -> Ranges:
+        # A network needs none of the boxes.
+        from oneann.domains.boxes.ranges import bounding_boxes, ranges_within
+
+        self.found.append(bounding_boxes(program, limits))
+        return ranges_within(program, self.found[-1])
+
+
+def lower(
+    language: Language, limits: Limits, ranges: RangeSearch | None = None
+) -> RegisterAutomaton | None:
     """None if the language is plainly regular, or has no evident form with one register."""
-    return lower_with(language, limits, _ranges)
+    return lower_with(language, limits, ranges or RangeSearch())
 
 
 def why_not_lowered(language: Language, limits: Limits) -> str | None:
@@ -27,7 +49,7 @@ def why_not_lowered(language: Language, limits: Limits) -> str | None:
     core = unwrapped(language)
     if isinstance(core, System) and not is_1ann(core):
         try:
-            lower_model(core, limits, _ranges)
+            lower_model(core, limits, RangeSearch())
         except NotLowerableError as error:
             return str(error)
     parts = () if isinstance(core, Representation) else core.operands
@@ -37,15 +59,9 @@ def why_not_lowered(language: Language, limits: Limits) -> str | None:
 def lower_analog_model(model: System, limits: Limits) -> Lowered:
     """For a question about the register itself: an InputError says why there is none."""
     try:
-        lowered = lower_model(model, limits, _ranges)
+        lowered = lower_model(model, limits, RangeSearch())
     except NotLowerableError as reason:
         raise no_register(model, str(reason)) from None
     if lowered.register is None:
         raise InputError(f"no real variable of {model.description} affects its output")
     return lowered
-
-
-def _ranges(program: Program, limits: Limits) -> Ranges:
-    from oneann.domains.boxes.ranges import variable_ranges  # a network needs none of the boxes
-
-    return variable_ranges(program, limits)

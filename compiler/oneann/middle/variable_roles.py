@@ -57,7 +57,7 @@ def variable_roles(program: Program, limits: Limits, ranges: RangeFinder) -> Rol
     real = sorted(set(live) - _finite(flows, set(units)))
     if len(real) > 1:
         names = listed(program.variables[v].name for v in real)
-        raise NotLowerableError(f"it has {len(real)} real variables ({names}), and one is allowed")
+        raise NotLowerableError(f"it has {len(real)} real variables ({names})")
     bounds = _bounds(program, list(live), [*units, *real], limits, ranges)
     sizes = {v: 1 + floor((bounds[v].high - bounds[v].low) * d) for v, d in units.items()}
     control = [v for v in sorted(live) if v not in real]

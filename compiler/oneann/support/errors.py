@@ -1,7 +1,7 @@
 """The errors that users see."""
 
 import errno
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
 NO_ROOM_ON_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -16,7 +16,20 @@ class InputError(OneannError, ValueError):
 
 
 class LimitError(OneannError):
-    """The question stayed open when a limit was reached. The message names the limit."""
+    """The question stayed open. The message gives the cause, and the options that would help."""
+
+    def __init__(self, cause: str, limits: Mapping[str, float] | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.limits = dict(limits or {})
+        """The fields of `Limits` that are worth raising, with their values now. Often none is."""
+
+    def __str__(self) -> str:
+        options = [
+            f"{option_name(name)} (now {f'{now:g} seconds' if name == 'timeout' else f'{now:,}'})"
+            for name, now in self.limits.items()
+        ]
+        return self.cause + f"; raise {' or '.join(options)}" * bool(options)
 
 
 class NoExactValueError(LimitError):
@@ -48,6 +61,10 @@ class located:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         if isinstance(error, InputError):
             error.args = (f"{printable(self._place)}: {error}",)
+
+
+def option_name(limit: str) -> str:
+    return "--" + limit.replace("_", "-")
 
 
 def quoted(text: object) -> str:

@@ -3,7 +3,8 @@
 A limit that concerns one module alone stands in that module.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from oneann.support.errors import InputError, LimitError
@@ -30,10 +31,6 @@ COUNTED_LIMITS = ("max_states", "max_control_states", "max_steps")
 
 _TRANSITIONS_A_STATE = 16
 """A table may have this many entries for each allowed state: 640 MB at the default limit."""
-
-
-def option_name(limit: str) -> str:
-    return "--" + limit.replace("_", "-")
 
 
 @dataclass(frozen=True)
@@ -63,8 +60,29 @@ class Limits:
         """The lesser of each count, for a part of the work."""
         return Limits(*(min(getattr(self, name), getattr(other, name)) for name in COUNTED_LIMITS))
 
+    @property
+    def unhurried(self) -> "Limits":
+        """With no bound on steps, for checking our own evidence: that always ends."""
+        return replace(self, max_steps=2**62)
+
     def reached(self, name: str, cause: str) -> LimitError:
-        return LimitError(f"{cause}; raise {option_name(name)} (now {getattr(self, name):,})")
+        return LimitError(cause, {name: getattr(self, name)})
+
+    def in_the_way(self, obstacles: Iterable[LimitError]) -> LimitError:
+        """One error for several searches, which may each have had only a part of these limits.
+
+        Causes that no limit can lift come first. Nearly every search that fails runs out of
+        steps, so that is mentioned only if there is no such cause.
+        """
+        errors = sorted(obstacles, key=lambda error: bool(error.limits))
+        idle = {"max_steps"} if errors and not errors[0].limits else set()
+        errors = [error for error in errors if not error.limits or error.limits.keys() - idle]
+        causes = dict.fromkeys(error.cause for error in errors)
+        names = {name for error in errors for name in error.limits} - idle
+        return LimitError(
+            ", and ".join(causes) or "no method applies",
+            {name: now for name, now in vars(self).items() if name in names and now},
+        )
 
     def room(self, letters: int) -> int:
         """The rows that a table may have before it is minimised. Wide tables get fewer."""

@@ -36,8 +36,7 @@ def time_limit(seconds: float | None) -> Iterator[None]:
     try:
         yield
     except _OutOfTimeError as activity:
-        cause = f"the time ran out during {activity}; raise --timeout (now {seconds:g} seconds)"
-        raise LimitError(cause) from None
+        raise LimitError(f"the time ran out during {activity}", {"timeout": seconds}) from None
     finally:
         _deadline.reset(token)
 

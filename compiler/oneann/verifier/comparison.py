@@ -2,10 +2,11 @@
 
 No one method settles every pair. Tables need two DFAs. Boxes are fast and take any number of
 registers, but cannot show that two registers move exactly alike. Pulling back intervals is exact,
-but needs one register and long fractions. So each is tried with little effort, then with more.
+but needs one register and long fractions. `Comparison.strategies` says when each is tried.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Literal
@@ -16,12 +17,13 @@ from oneann.machines.claims.question import Question, Run
 from oneann.middle.claim_forms import Form, differing, product_automaton, watched_program
 from oneann.middle.pairing import likely_ratios
 from oneann.numbers.real import Real
+from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
-from oneann.verifier.attempts import Attempt, first_finding
-from oneann.verifier.box_search import BoxSearch
+from oneann.support.strategies import Strategy, once
 from oneann.verifier.breadth_first import by_words
 from oneann.verifier.emptiness import first_accepted
-from oneann.verifier.findings import ACTIVITY, Finding, Known
+from oneann.verifier.findings import ACTIVITY, Conclusion, Finding, Known, conclusion
+from oneann.verifier.policy import program_strategies
 from oneann.verifier.sides import Side
 from oneann.verifier.verdict import Verdict
 
@@ -29,23 +31,27 @@ _QUICK = Limits(max_states=20_000, max_control_states=2_000, max_steps=10_000)
 """A first try of some tens of milliseconds."""
 _SMALL_TABLE = 1000
 """A product with a DFA of so many moves is as quick to build."""
-_EXACT_SHARE = 4
-"""After the boxes have had the whole budget, each exact search gets this fraction of it."""
 _COARSE, _FINE = 16, 512
 """The cells of [0,1] with which a first and a last pull-back bound the reachable values."""
 
 
-def compare(claim: Literal["equiv", "subset"], a: Language, b: Language, limits: Limits) -> Verdict:
+def compare(
+    claim: Literal["equiv", "subset"],
+    a: Language,
+    b: Language,
+    limits: Limits,
+    for_certificate: bool = False,
+) -> Verdict:
+    """For a certificate, it also keeps the evidence for each DFA that it builds."""
     alphabet = common_alphabet([a, b])
-    comparison = Comparison(a.over(alphabet), b.over(alphabet), claim == "equiv", limits)
-    known = comparison.known
-    finding, is_final, obstacle = first_finding(comparison.attempts(), known, limits)
+    comparison = Comparison(
+        a.over(alphabet), b.over(alphabet), claim == "equiv", limits, for_certificate
+    )
+    known, (finding, is_final, obstacle) = comparison.known, comparison.conclusion()
     if finding is None:
-        obstacles = dict.fromkeys([comparison.a.obstacle, comparison.b.obstacle, obstacle])
-        reason = ". Also, ".join(filter(None, obstacles))
-        return Verdict(claim, None, reason, agree_up_to=known.cleared, alphabet=alphabet)
+        return Verdict(claim, None, str(obstacle), agree_up_to=known.cleared, alphabet=alphabet)
     if finding.run is None:
-        return Verdict(claim, True, finding.method, alphabet=alphabet)
+        return Verdict(claim, True, finding.method, alphabet=alphabet, evidence=finding)
     if not comparison.is_broken_by(finding.run):
         raise AssertionError(f"a false counterexample was found {finding.method}")
     return Verdict(
@@ -63,13 +69,19 @@ def compare(claim: Literal["equiv", "subset"], a: Language, b: Language, limits:
 class Comparison:
     """The two languages have one alphabet."""
 
-    def __init__(self, a: Language, b: Language, both_ways: bool, limits: Limits) -> None:
-        self.a, self.b = self.sides = Side(a), Side(b)
+    def __init__(
+        self,
+        a: Language,
+        b: Language,
+        both_ways: bool,
+        limits: Limits,
+        for_certificate: bool = False,
+    ) -> None:
+        self.a, self.b = self.sides = Side(a, for_certificate), Side(b, for_certificate)
         self.both_ways, self.limits, self.known = both_ways, limits, Known()
         self.differ = differing(both_ways)
-        self._boxes: BoxSearch | None = None
         self._watched: tuple[Form, ...] = ()
-        """The forms that the sides had when the boxes began."""
+        """The forms of the sides that make up the step program, if there is one."""
         self._last_replay: tuple[Run, tuple[bool, bool]] | None = None
 
     def answers(self, run: Run) -> tuple[bool, bool]:
@@ -81,46 +93,61 @@ class Comparison:
     def is_broken_by(self, run: Run) -> bool:
         return self.differ(*self.answers(run))
 
-    def attempts(self) -> Iterator[Attempt]:
+    def strategies(self) -> Iterator[Strategy[Finding]]:
+        """A wait is in steps of the boxes. Rows with one name are one method, with more effort."""
         limits, quick = self.limits, self.limits.within(_QUICK)
-        yield self.at_a_glance
+        yield Strategy("a glance", once(self.at_a_glance))
         if self.a.is_plainly_regular and self.b.is_plainly_regular:
-            yield self.by_finite_automata
+            yield Strategy("finite automata", once(self.by_finite_automata))
             return
+        yield Strategy("tables", once(partial(self.by_sure_tables, quick, is_hasty=True)))
+        question = self.question()
+        soon = quick.max_steps if question else 0  # a step program may need the sides' other forms
+        yield Strategy("registers", once(partial(self.by_small_registers, quick)), wait=soon)
+        yield Strategy("tables", once(partial(self.by_sure_tables, limits)), wait=soon)
+        if question := question or self.question():
+            yield from program_strategies(question, self.known)
+        late, exact = limits.max_steps, replace(limits, max_steps=1 + limits.max_steps // 4)
+        yield Strategy("compiling", once(partial(self.by_compiling, quick)), wait=late)
+        yield Strategy("registers", once(partial(self.by_registers, quick, _COARSE)), wait=late)
+        yield Strategy("all words", once(partial(self.by_words, quick)), wait=late)
+        yield Strategy("compiling", once(partial(self.by_compiling, limits)), wait=2 * late)
+        yield Strategy("registers", once(partial(self.by_registers, exact, _FINE)), wait=2 * late)
+        if not question:
+            yield Strategy("all words", once(partial(self.by_words, exact)), wait=2 * late)
 
-        for side in self.sides:
-            if side.may_have_finite_cuts:
-                side.lower(quick)
-        self.compile_the_surely_regular(quick)
-        yield self.by_tables
-        yield partial(self.by_boxes, quick.max_steps)
+    def conclusion(self) -> Conclusion:
+        found = conclusion(self.strategies(), self.known, self.limits, is_ordered=True)
+        finding, _, obstacle = found
+        if finding and not finding.forms:  # a strategy on the step program knows of no sides
+            return found._replace(finding=self.about(self._watched, finding))
+        if obstacle and "timeout" not in obstacle.limits:
+            causes = [side.obstacle for side in self.sides if side.obstacle]
+            return found._replace(obstacle=self.limits.in_the_way([*causes, obstacle]))
+        return found
 
-        for side in self.sides:
-            side.lower(limits)
-        if all(
-            side.dfa is None or side.dfa.transitions.size <= _SMALL_TABLE for side in self.sides
-        ):
-            yield from self.by_registers(quick, _COARSE)
-        self.compile_the_surely_regular(limits)
-        yield self.by_tables
-        yield partial(self.by_boxes, limits.max_steps)
-        if self.known.best and self._boxes:
-            yield partial(self.by_words, quick)  # for a short witness that boxes cannot single out
-            return
+    def by_its_program(self) -> Conclusion:
+        """For a model and its own DFA: compiling it again would prove nothing."""
+        question, words = self.question(), once(partial(self.by_words, self.limits))
+        assert question, "a model has a step program"
+        late = Strategy("all words", words, wait=self.limits.max_steps)
+        return conclusion(
+            [*program_strategies(question, self.known), late], self.known, self.limits
+        )
 
-        exact = replace(limits, max_steps=1 + limits.max_steps // _EXACT_SHARE)
-        for compiling, effort in (quick, quick), (limits, exact):
-            for side in self.sides:
-                side.compile(compiling)
-            yield self.by_tables
-            yield from self.by_registers(effort, _COARSE if effort is quick else _FINE)
-            if effort is quick or not self._boxes:
-                yield partial(self.by_words, effort)
+    def question(self) -> Question | None:
+        """The claim as a step program and a monitor, if the forms so far give one."""
+        a, b = self.a.form, self.b.form
+        with suppress(LimitError):
+            if watched := watched_program(a, b, self.both_ways, self.limits):
+                self._watched = a, b
+                return Question(*watched, self.is_broken_by)
+        return None
 
-    def compile_the_surely_regular(self, limits: Limits) -> None:
-        for side in self.sides:
-            if side.is_surely_regular:
-                side.compile(limits)
+    @property
+    def is_refuted(self) -> bool:
+        """Boxes have given a witness, and to shorten it is not worth a long exact search."""
+        return bool(self.known.best and self._watched)
 
     def at_a_glance(self) -> Finding | None:
         if self.is_broken_by(empty := Run([])):
@@ -132,37 +159,52 @@ class Comparison:
         word, antichains = compare_regular(a, b, self.limits, both_ways=self.both_ways)
         run = None if word is None else Run.of_word(word)
         kind = "DFAs" if self.a.dfa and self.b.dfa else "automata"
-        return Finding(run, f"by comparing their {kind}", antichains, (self.a.form, self.b.form))
+        finding = Finding(run, f"by comparing their {kind}", antichains)
+        return self.about((self.a.form, self.b.form), finding)
 
     def by_tables(self) -> Finding | None:
         return None if not (self.a.dfa and self.b.dfa) else self.by_finite_automata()
 
-    def by_boxes(self, steps: int) -> Finding | None:
-        """It goes on where it stopped, until that many steps are spent in all."""
-        if self._boxes is None:
-            a, b = self._watched = self.a.form, self.b.form
-            if not (watched := watched_program(a, b, self.both_ways, self.limits)):
-                return None
-            self._boxes = BoxSearch(Question(*watched, self.is_broken_by), self.known, self.limits)
-        finding = self._boxes.search(steps)
-        return finding and self.about(self._watched, finding)
+    def by_sure_tables(self, limits: Limits, is_hasty: bool = False) -> Finding | None:
+        """Compile only the sides that are known to have a DFA."""
+        for side in self.sides:
+            if side.may_have_finite_cuts or not is_hasty:
+                side.lower(limits)
+            if side.is_surely_regular:
+                side.compile(limits)
+        return self.by_tables()
 
-    def by_registers(self, limits: Limits, resolution: int) -> Iterator[Attempt]:
-        def search(ratio: Real | None) -> Finding | None:
-            """With a ratio the product accepts too much, so a word counts only if it is real."""
-            if not (product := product_automaton(a, b, self.both_ways, ratio, limits)):
-                return None
-            finding = first_accepted(product, resolution, Budget(limits, ACTIVITY), self.known)
-            if ratio and finding.run is not None and not self.is_broken_by(finding.run):
-                return None
-            return self.about((a, b), finding._replace(ratio=ratio))
+    def by_compiling(self, limits: Limits) -> Finding | None:
+        for side in () if self.is_refuted else self.sides:
+            side.compile(limits)
+        return self.by_tables()
 
+    def by_small_registers(self, limits: Limits) -> Finding | None:
+        for side in self.sides:
+            side.lower(self.limits)
+        if any(side.dfa and side.dfa.transitions.size > _SMALL_TABLE for side in self.sides):
+            return None
+        return self._pulled_back(limits, _COARSE)
+
+    def by_registers(self, limits: Limits, resolution: int) -> Finding | None:
+        return None if self.is_refuted else self._pulled_back(limits, resolution)
+
+    def _pulled_back(self, limits: Limits, resolution: int) -> Finding | None:
+        """The product of a register and a DFA, or of two registers that keep a ratio. The latter
+        accepts too much, so its word counts only if a replay agrees."""
         a, b = self.a.form, self.b.form
-        if a.dfa or b.dfa:
-            yield partial(search, None)
-        elif a.automaton and b.automaton:
-            for ratio in likely_ratios(a.automaton, b.automaton):
-                yield partial(search, ratio)
+        ratios: Iterable[Real | None] = [None]
+        if a.automaton and b.automaton and not (a.dfa or b.dfa):
+            ratios = likely_ratios(a.automaton, b.automaton)
+        for ratio in ratios:
+            with suppress(LimitError):  # another ratio may do
+                if product := product_automaton(a, b, self.both_ways, ratio, limits):
+                    found = first_accepted(
+                        product, resolution, Budget(limits, ACTIVITY), self.known
+                    )
+                    if not ratio or found.run is None or self.is_broken_by(found.run):
+                        return self.about((a, b), found._replace(ratio=ratio))
+        return None
 
     def by_words(self, limits: Limits) -> Finding:
         a, b = self.a.form, self.b.form
@@ -170,6 +212,8 @@ class Comparison:
         return self.about((a, b), by_words(a.acceptor, b.acceptor, self.differ, budget, self.known))
 
     def about(self, forms: tuple[Form, ...], finding: Finding) -> Finding:
-        lowered = (side for side, form in zip(self.sides, forms, strict=True) if form.automaton)
+        lowered = (side for side, form in zip(self.sides, forms, strict=False) if form.automaton)
         ranges = [each for side in lowered for each in side.ranges.found]
-        return finding._replace(forms=forms, ranges=ranges)
+        tables = (side for side, form in zip(self.sides, forms, strict=False) if form.dfa)
+        lemmas = [each for side in tables for each in side.kept or ()]
+        return finding._replace(forms=forms, ranges=ranges, lemmas=lemmas)

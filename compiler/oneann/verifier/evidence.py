@@ -1,104 +1,103 @@
-"""The evidence for an answer that is known to be right.
+"""From what the strategies found to the records of a certificate."""
 
-The searches run again, on the sources as the certificate holds them. So the evidence speaks of the
-very automata that the checker will build, and an answer that needs no certificate pays for none.
-"""
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from oneann.automata.antichains import Antichain
-from oneann.automata.evaluate import evaluate, is_plainly_regular
+from oneann.automata.evaluate import is_plainly_regular
 from oneann.automata.languages.dfa import Dfa
-from oneann.automata.languages.language import Language, Reversal, unwrapped
+from oneann.automata.languages.language import Language, unwrapped
+from oneann.automata.languages.letters import Alphabet
 from oneann.automata.thompson import has_thompson_rule
 from oneann.backend.analysis.finiteness_search import regularity_proof
-from oneann.backend.analysis.point_guards import find_exact_values, has_point_guards
-from oneann.backend.analysis.regularity import minimal_dfa
-from oneann.backend.analysis.solving import QUICK
+from oneann.backend.analysis.regularity import Settled, minimal_dfa
+from oneann.backend.analysis.solving import Outcome
 from oneann.backend.dfa.solution import Solution
 from oneann.checker import certificate as file
-from oneann.checker.exact_values import ExactValues, without_point_guards
 from oneann.checker.finiteness import RegularityProof
 from oneann.checker.language_check import is_regular_by_construction
-from oneann.checker.proofs import NotRegularError, Proof
+from oneann.checker.proofs import Proof
 from oneann.checker.statement import Statement
 from oneann.checker.written_sources import written_source
 from oneann.domains.boxes.reaching import Reached
+from oneann.machines.claims.question import Question
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.claim_forms import Form
-from oneann.middle.rules import lower_with
-from oneann.middle.simplify import pruned
+from oneann.middle.lowering import RangeSearch, lower
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
-from oneann.verifier import signal_claims
-from oneann.verifier.attempts import Attempt, first_finding
+from oneann.support.strategies import Strategy, once
 from oneann.verifier.comparison import Comparison
-from oneann.verifier.findings import Finding, Known, Safe
+from oneann.verifier.findings import Conclusion, Finding, Known, Safe, conclusion
 from oneann.verifier.invariants import (
     finely_rounded,
     safe_cells,
     solution_cells,
-    solved_with_cells,
     written_automaton,
     written_boxes,
     written_ranges,
 )
-from oneann.verifier.range_search import RangeSearch
+from oneann.verifier.policy import program_strategies
 
 
 def certificate_of(
-    statement: Statement, witness: file.Witness | None, limits: Limits
+    statement: Statement,
+    found: file.Witness | Finding | Sequence[Settled] | None,
+    sources: Sequence[Language],
+    limits: Limits,
 ) -> file.Certificate:
-    """A claim that fails needs its witness. Raises LimitError."""
-    prover, sources = _Prover(statement.sources, limits), statement.sources
+    """`sources` are those that the search ran on. An answer that came with no evidence, as a
+    theorem's or the paper's construction's does, has it searched for now. Raises LimitError."""
+    writer = _Writer(sources, limits)
     match statement.claim:
-        case _ if witness:
-            found: file.Evidence = witness
+        case _ if isinstance(found, file.Witness):
+            evidence: file.Evidence = found
+        case _ if isinstance(found, Finding):
+            evidence = writer.written(found)
+        case file.SignalClaim():
+            evidence = writer.written(_of_bounds(statement.question, limits))
         case file.MinimalDfa():
-            found = prover.has_dfa(*sources)
-        case file.Classified(verdict="regular"):
-            found = prover.is_regular(*sources)
-        case file.Classified():
-            found = prover.is_not_regular(*sources)
-        case file.SignalClaim(always=condition):
-            known, question = Known(), statement.question
-            # A condition may be the tight bounds that `verify` found with no claim.
-            also = [partial(finely_rounded, question, limits)] if condition else []
-            tried = signal_claims.attempts(question, known, limits, also)
-            found = prover.written(proof_by(tried, known, limits))
+            assert not isinstance(found, Finding | file.Witness)
+            evidence = writer.has_dfa(found or ())
         case _:
-            comparison = Comparison(sources[0], sources[1], statement.both_ways, limits)
-            found = prover.written(proof_by(comparison.attempts(), comparison.known, limits))
+            assert not isinstance(found, Finding | file.Witness)
+            evidence = writer.classified(found or (), statement.sources[0].alphabet)
     return file.Certificate(
-        claim=statement.claim, sources=statement.documents, lemmas=prover.lemmas, evidence=found
+        claim=statement.claim, sources=statement.documents, lemmas=writer.lemmas, evidence=evidence
     )
 
 
-def proof_by(attempts: Iterable[Attempt], known: Known, limits: Limits) -> Finding:
-    finding, _, obstacle = first_finding(attempts, known, limits)
+def _of_bounds(question: Question, limits: Limits) -> Finding:
+    """The claim is the tight bounds that `verify` found."""
+    known, finely = Known(), once(partial(finely_rounded, question, limits))
+    fine = Strategy("fine rounding", finely, wait=limits.max_steps // 16)
+    return _proof(conclusion([*program_strategies(question, known), fine], known, limits))
+
+
+def _proof(concluded: Conclusion) -> Finding:
+    finding, _, obstacle = concluded
     if finding is None:
-        raise LimitError(obstacle)
+        assert obstacle
+        raise obstacle
     if finding.run is not None:
         raise AssertionError(f"a claim that held was refuted {finding.method}")
     return finding
 
 
-class _Prover:
+class _Writer:
     def __init__(self, sources: Sequence[Language], limits: Limits) -> None:
         self.sources, self.limits = sources, limits
         self.lemmas: list[file.Lemma] = []
 
     def written(self, finding: Finding) -> file.Evidence:
-        _, _, evidence, forms, ranges, ratio, has_differences = finding
+        _, _, evidence, forms, ranges, ratio, has_differences, lemmas = finding
+        self._add_lemmas(lemmas)
         if evidence and not isinstance(evidence, Reached | Safe | list):
             return self._antichains(evidence, forms)
         tables = [i for i, form in enumerate(forms) if form.dfa]
-        for position in tables:
-            self._add_lemmas(forms[position].language)
         about: dict[str, Any] = {
             "as_dfas": tables,
             "as_registers": [i for i, form in enumerate(forms) if form.automaton],
@@ -132,94 +131,71 @@ class _Prover:
             pairs=[sorted((q, sorted(others)) for q, others in each.pairs) for each in found],
         )
 
-    def has_dfa(self, language: Language, dfa: Language) -> file.Evidence:
-        """The DFA is the canonical minimal one, so each search finds its numbering again."""
-        if not is_plainly_regular(language) and (found := self._own_dfa(language)):
-            return found[1]
-        self._add_lemmas(language)
+    def has_dfa(self, kept: Sequence[Settled]) -> file.Evidence:
+        language = self.sources[0]
+        kept = [each for each in kept if _dfa_in(each)]
+        if not kept and not is_plainly_regular(language):
+            minimal_dfa(language, self.limits, kept)
+        if kept and kept[-1].language is language and not kept[-1].is_reversed:
+            return self._for_its_dfa(kept[-1])
+        self._add_lemmas(kept)
         return file.Direct()
 
-    def is_regular(self, language: Language) -> file.Evidence:
-        if not is_regular_by_construction(unwrapped(language)):
-            ranges = RangeSearch()
-            if automaton := lower_with(language, self.limits, ranges):
-                with suppress(LimitError):
-                    return _argument(automaton, ranges, regularity_proof(automaton, self.limits))
-            self._add_lemmas(language)
+    def classified(self, kept: Sequence[Settled], alphabet: Alphabet) -> file.Evidence:
+        """The answer is a proof, with no DFA. The certificate has the letters in this order."""
+        language = self.sources[0]
+        for _, found, ranges, _ in kept:
+            if isinstance(found, Outcome) and not isinstance(found.found, Solution):
+                return _argument(found.automaton.over(alphabet), ranges, found.found)
+        if is_regular_by_construction(unwrapped(language)):
+            return file.Direct()
+        if automaton := lower(language, self.limits, ranges := RangeSearch()):
+            with suppress(LimitError):
+                proof = regularity_proof(automaton, self.limits)
+                return _argument(automaton.over(alphabet), ranges, proof)
+        minimal_dfa(language, self.limits, lemmas := list[Settled]())
+        self._add_lemmas(lemmas)
         return file.Direct()
 
-    def is_not_regular(self, language: Language) -> file.Evidence:
-        try:
-            minimal_dfa(language, self.limits)
-        except NotRegularError as error:
-            ranges, proof = RangeSearch(), error.proof
-            spoken_of = language.reverse() if proof.of_reversal else language
-            return _argument(lower_with(spoken_of, self.limits, ranges), ranges, proof)
-        raise AssertionError("a DFA was found for a language that has none")
-
-    def _add_lemmas(self, language: Language) -> None:
-        """Those from which the closure operations give its DFA."""
-
-        def known(part: Language) -> Dfa | None:
-            if is_plainly_regular(part):
-                return None
-            found, is_reversed = self._own_dfa(part), False
-            if not found and not isinstance(backwards := part.reverse(), Reversal):
-                found, is_reversed = self._own_dfa(backwards), True
-            if not found:
-                return None
-            (dfa, evidence), path = found, _path_to(part, self.sources)
-            assert path, "it is a part of a source"
+    def _add_lemmas(self, kept: Sequence[Settled]) -> None:
+        """From these, the closure operations give the DFA of the whole."""
+        for each in kept:
+            path, dfa = _path_to(unwrapped(each.language), self.sources), _dfa_in(each)
+            assert path and dfa, "a part of a source was compiled"
             lemma = file.Lemma(
-                part=path, dfa=written_source(dfa), evidence=evidence, reversed=is_reversed
+                part=path,
+                dfa=written_source(dfa),
+                evidence=self._for_its_dfa(each),
+                reversed=each.is_reversed,
             )
             self.lemmas.append(lemma)
-            return evaluate(dfa.reverse(), self.limits) if is_reversed else dfa
 
-        if not is_plainly_regular(language):
-            evaluate(language, self.limits, known)
-
-    def _own_dfa(self, language: Language) -> tuple[Dfa, file.Evidence] | None:
-        """Of a language that has one register, or a step program."""
-        limits, ranges = self.limits, RangeSearch()
-        if automaton := lower_with(language, limits, ranges):
-            automaton, solution, values = _solved(automaton, limits)
-            return solution.dfa, file.Cells(
-                as_registers=[0],
-                ranges=written_ranges(ranges.found),
-                automaton=written_automaton(automaton),
-                cells=solution_cells(automaton, solution),
-                exact_values=values.as_json() if values else None,
-            )
-        if not isinstance(unwrapped(language), System):
-            return None
-        dfa = minimal_dfa(language, limits)
-        comparison = Comparison(language, dfa, True, limits)
-        attempts = [
-            lambda: comparison.by_boxes(limits.max_steps),
-            lambda: comparison.by_words(limits),
-        ]
-        return dfa, self.written(proof_by(attempts, comparison.known, limits))
+    def _for_its_dfa(self, settled: Settled) -> file.Evidence:
+        language, found, ranges, _ = settled
+        if isinstance(found, Dfa):  # the boxes that gave it are no invariant of the two together
+            comparison = Comparison(language, found, True, self.limits)
+            return self.written(_proof(comparison.by_its_program()))
+        solution, automaton, values = found
+        assert isinstance(solution, Solution)
+        return file.Cells(
+            as_registers=[0],
+            ranges=written_ranges(ranges.found),
+            automaton=written_automaton(automaton),
+            cells=solution_cells(automaton, solution),
+            exact_values=values.as_json() if values else None,
+        )
 
 
-def _solved(
-    automaton: RegisterAutomaton, limits: Limits
-) -> tuple[RegisterAutomaton, Solution, ExactValues | None]:
-    """The pull-backs of a guard that is a point may never end, so that is left to the control."""
-    for effort in (limits.within(QUICK), limits) if has_point_guards(automaton) else ():
-        with suppress(LimitError):
-            values = find_exact_values(automaton, effort)
-            simpler = pruned(without_point_guards(automaton, values, effort))
-            return simpler, solved_with_cells(simpler, effort), values
-        with suppress(LimitError):
-            return automaton, solved_with_cells(automaton, limits.within(QUICK)), None
-    return automaton, solved_with_cells(automaton, limits), None
+def _dfa_in(settled: Settled) -> Dfa | None:
+    found = settled.outcome
+    if isinstance(found, Dfa):
+        return found
+    return found.found.dfa if isinstance(found.found, Solution) else None
 
 
 def _argument(
-    automaton: RegisterAutomaton | None, ranges: RangeSearch, proof: Proof | RegularityProof
+    automaton: RegisterAutomaton, ranges: RangeSearch, proof: Proof | RegularityProof
 ) -> file.Argument:
-    assert automaton, "the proof is about it"
     return file.Argument(
         as_registers=[0],
         ranges=written_ranges(ranges.found),

@@ -1,16 +1,21 @@
-"""What the searches for a counterexample report."""
+"""What the strategies for a claim report, and the conclusion that is drawn from it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from oneann.automata.antichains import Antichain
+from oneann.backend.analysis.regularity import Settled
 from oneann.domains.boxes.reaching import Reached
 from oneann.machines.claims.question import Run
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.claim_forms import Form
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import Real
+from oneann.support.errors import LimitError
+from oneann.support.limits import Limits
+from oneann.support.progress import time_limit
+from oneann.support.strategies import Strategy, Turns, first_answer
 
 ACTIVITY = "the search for a proof or a counterexample"
 NEVER_REACHED = "the analog values that lead to a counterexample are never reached"
@@ -36,6 +41,8 @@ class Finding(NamedTuple):
     ranges: Sequence[list[Reached]] = ()
     ratio: Real | None = None
     has_differences: bool = False
+    lemmas: Sequence[Settled] = ()
+    """The evidence for the DFAs among the forms, if a certificate was asked for."""
 
 
 @dataclass
@@ -61,3 +68,34 @@ class Known:
     @property
     def best_is_shortest(self) -> bool:
         return self.best_length <= self.cleared + 1
+
+
+class Conclusion(NamedTuple):
+    finding: Finding | None
+    is_final: bool
+    """False for a counterexample that may not be shortest, or for no finding."""
+    obstacle: LimitError | None = None
+    """What was in the way, unless a strategy gave the answer."""
+
+
+def conclusion(
+    strategies: Iterable[Strategy[Finding]], known: Known, limits: Limits, is_ordered: bool = False
+) -> Conclusion:
+    """A strategy yields a proof or a shortest counterexample, and tells `known` of anything less.
+
+    One may find a counterexample and another that none is shorter, which also ends the search.
+    But where the words have an order, it goes on for the first of the shortest.
+    """
+
+    def watched(strategy: Strategy[Finding]) -> Strategy[Finding]:
+        def search(turns: Turns) -> Iterator[Finding | None]:
+            for finding in strategy.search(turns):
+                yield finding or (known.best if known.best_is_shortest else None)
+
+        return strategy if is_ordered else replace(strategy, search=search)
+
+    try:
+        with time_limit(limits.timeout):
+            return Conclusion(first_answer(map(watched, strategies), limits, ACTIVITY), True)
+    except LimitError as error:
+        return Conclusion(known.best, known.best_is_shortest, error)

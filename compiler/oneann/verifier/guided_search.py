@@ -13,8 +13,9 @@ from oneann.support.errors import LimitError
 from oneann.support.limits import Budget
 from oneann.verifier.findings import NEVER_REACHED, Finding, Known
 
-_MEASURING_SHARE = 4
-"""The distances get this many times a round's effort, since a long witness needs nothing else."""
+_WALKING_SHARE = 4
+"""The distances get twice a turn's effort, since a long witness needs nothing else. The walks start
+afresh in each turn, and get this fraction of it."""
 
 
 class GuidedSearch:
@@ -33,7 +34,7 @@ class GuidedSearch:
     def search(self, known: Known, budget: Budget, effort: int) -> Finding | None:
         """A proof or a shortest witness. Bounds on its length, and a longer one, go to `known`."""
         shortest = None
-        with budget.share(_MEASURING_SHARE * effort) as share:
+        with budget.share(2 * effort) as share:
             try:
                 shortest = self.distances.from_start(share)
             except LimitError:
@@ -48,7 +49,9 @@ class GuidedSearch:
         samples, system = self._refinement.samples(self._precision), self._reached.system
         # Beside the effort, enough for two straight walks and a replay.
         walking = system.steps(2 * shortest * len(samples.groups) * system.machine.cost)
-        with budget.share(effort + walking + system.replay_steps(shortest)) as share:
+        with budget.share(
+            effort // _WALKING_SHARE + walking + system.replay_steps(shortest)
+        ) as share:
             return self._first_witness(samples, known, share)
         return None
 

@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from oneann.backend.dfa.forward import forward, without_register
-from oneann.backend.dfa.refine import refine
 from oneann.backend.dfa.solution import Cell, Solution
 from oneann.checker.certificate import NO_STATE, Invariant, Partition, WrittenPiece
 from oneann.domains.boxes.reaching import Goal, Reached
@@ -22,7 +20,6 @@ from oneann.numbers.real import common_field
 from oneann.support.kernels import Array
 from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits
 from oneann.support.progress import report
-from oneann.support.searches import first_answer
 from oneann.verifier.bounds import BOUND_DIGITS
 from oneann.verifier.findings import ACTIVITY, NEVER_REACHED, Finding, Safe
 
@@ -100,15 +97,6 @@ def written_automaton(automaton: RegisterAutomaton) -> list[list[list[WrittenPie
         ]
         for row in automaton.steps
     ]
-
-
-def solved_with_cells(automaton: RegisterAutomaton, limits: Limits) -> Solution:
-    """As `solving.solve` does, by only those searches whose cells are an invariant."""
-    if not automaton.thresholds:
-        return without_register(automaton)
-    searches = [refine(automaton, limits, keep_sides=True)] if automaton.slope else []
-    searches += [] if automaton.contracts else [forward(automaton, limits)]
-    return first_answer(searches)
 
 
 def solution_cells(automaton: RegisterAutomaton, solution: Solution) -> Partition:

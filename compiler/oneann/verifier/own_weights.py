@@ -15,7 +15,7 @@ from oneann.automata.languages.language import Language, unwrapped
 from oneann.automata.product import Connective
 from oneann.automata.reachable import trimmed
 from oneann.backend.analysis.regularity import minimal_dfa
-from oneann.backend.analysis.solving import QUICK
+from oneann.backend.analysis.solving import QUICK, own_cells
 from oneann.checker import certificate as file
 from oneann.checker.box_check import check_boxes
 from oneann.checker.claim_check import witness_run
@@ -32,6 +32,7 @@ from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.claim_forms import Form, differing, lowered_question, watched_program
 from oneann.middle.combine import Branch, crawl_with_keys
+from oneann.middle.lowering import RangeSearch
 from oneann.middle.one_slope import with_one_slope
 from oneann.middle.program_lowering import Lowered, lower_program
 from oneann.middle.variable_roles import NotLowerableError
@@ -40,15 +41,15 @@ from oneann.numbers.real import ONE
 from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Budget, Limits
 from oneann.support.requirements import InvalidProofError
-from oneann.verifier.attempts import Attempt
-from oneann.verifier.box_search import BoxSearch
+from oneann.support.strategies import Strategy, first_answer, once
 from oneann.verifier.emptiness import first_accepted
-from oneann.verifier.findings import ACTIVITY, Known, Safe
-from oneann.verifier.invariants import finely_rounded, solved_with_cells, written_boxes
-from oneann.verifier.range_search import RangeSearch
+from oneann.verifier.findings import ACTIVITY, Finding, Known, Safe
+from oneann.verifier.invariants import finely_rounded, written_boxes
+from oneann.verifier.policy import RESOLUTION, box_strategies, by_differences
 from oneann.verifier.segments import by_segments
-from oneann.verifier.signal_claims import FIRST_SHARE, RESOLUTION, first_steps
 
+_FIRST_SHARE = 16
+"""Boxes and segments get this fraction of the budget before the costlier ways are tried."""
 _CELLS_A_STATE = 16
 """This lowering is not simplified, so its cuts may never run out although the DFA is small."""
 
@@ -58,7 +59,7 @@ _Exact = Callable[[], tuple[Lowered, _Located] | None]
 
 
 def obligations(
-    statement: Statement, witness: file.Witness | None, limits: Limits
+    statement: Statement, witness: file.Witness | None, finding: Finding | None, limits: Limits
 ) -> list[Obligation]:
     """Raises InputError, with the reason, if the answer has no such form."""
     if isinstance(statement.claim, file.Classified):
@@ -73,7 +74,7 @@ def obligations(
                 )
             ]
         exact = partial(_pulled_back_claim, question, limits)
-        return [_inductive("No run breaks the claim", question, [exact], limits)]
+        return [_inductive("No run breaks the claim", question, [exact], limits, finding)]
     sides = dict(zip("AB", statement.sources, strict=True))
     if not any(map(_is_system, sides.values())) or not all(
         _is_system(side) or is_plainly_regular(side) for side in sides.values()
@@ -82,7 +83,7 @@ def obligations(
             "its queries need a network or a model, beside another or a regular source"
         )
     if not witness:
-        return _compared(sides["A"], sides["B"], statement.both_ways, limits)
+        return _compared(sides["A"], sides["B"], statement.both_ways, limits, finding)
     if not witness.word:
         raise InputError("the witness is the empty word, which leaves no step to query")
     return [_replayed(n, side, witness.word) for n, side in sides.items() if _is_system(side)]
@@ -101,15 +102,19 @@ def _replayed(name: str, side: Language, word: Sequence[str]) -> Replay:
 
 
 def _compared(
-    first: Language, second: Language, both_ways: bool, limits: Limits
+    first: Language, second: Language, both_ways: bool, limits: Limits, finding: Finding | None
 ) -> list[Obligation]:
     """Two systems run side by side, or else a DFA for one of them stands in for it."""
     title = "A and B agree" if both_ways else "B accepts all that A accepts"
+    if finding and isinstance(finding.evidence, Reached):
+        a, b = finding.forms
+        if not any(form.dfa and _is_system(form.language) for form in (a, b)):
+            return [_watched(title, a, b, both_ways, limits, finding)]
     a, b = Form(first), Form(second)
     if not (a.program and b.program):
         a, b = (each if each.program else _with_dfa(each, limits) for each in (a, b))
         return [_watched(title, a, b, both_ways, limits)]
-    quick = replace(limits, max_steps=1 + limits.max_steps // FIRST_SHARE)
+    quick = replace(limits, max_steps=1 + limits.max_steps // _FIRST_SHARE)
     with suppress(LimitError, NotLowerableError):
         together = side_by_side(a.program, b.program, differing(both_ways))
         if in_step := by_segments(title, *together, quick):
@@ -133,7 +138,9 @@ def _with_dfa(form: Form, limits: Limits) -> Form:
     return form
 
 
-def _watched(title: str, a: Form, b: Form, both_ways: bool, limits: Limits) -> Inductive:
+def _watched(
+    title: str, a: Form, b: Form, both_ways: bool, limits: Limits, finding: Finding | None = None
+) -> Inductive:
     def is_broken_by(run: Run) -> bool:
         return differing(both_ways)(*(each.acceptor.accepts_numbers(run.word) for each in (a, b)))
 
@@ -144,51 +151,52 @@ def _watched(title: str, a: Form, b: Form, both_ways: bool, limits: Limits) -> I
         differ = differing(both_ways, swapped=not b.dfa)
         exact += [partial(_dfa_cells, program, dfa, limits)] * both_ways
         exact.append(partial(_pulled_back_dfa, program, trimmed(dfa), differ, limits))
-    return _inductive(title, Question(*watched, is_broken_by), exact, limits)
+    return _inductive(title, Question(*watched, is_broken_by), exact, limits, finding)
 
 
-def _inductive(title: str, question: Question, exact: list[_Exact], limits: Limits) -> Inductive:
-    """The first invariant that is checked exactly, so that each query will be `unsat`."""
-    boxes, (early, first) = BoxSearch(question, Known(), limits), first_steps(limits)
+def _inductive(
+    title: str, question: Question, exact: list[_Exact], limits: Limits, finding: Finding | None
+) -> Inductive:
+    """The finding's boxes if it has any, or else a new search. The invariant is checked exactly,
+    so that each query will be `unsat`."""
+    plain = Differences(question, [])
 
-    def checked(invariant: file.Invariant, about: Differences) -> Inductive:
+    def checked(invariant: file.Invariant, about: Differences = plain) -> Inductive:
         program, monitor, _ = about.question
-        passed = check_boxes(program, monitor, invariant, Budget(limits, ACTIVITY))
+        passed = check_boxes(program, monitor, invariant, Budget(limits.unhurried, ACTIVITY))
         sums = [*({i: ONE} for i in range(len(question.program.variables))), *about.sums]
         columns = [sums[variable] for variable in _watched_variables(program, monitor)]
         return Inductive(title, question.program, question.monitor, columns, passed)
 
-    plain = Differences(question, [])
+    def of_boxes(finding: Finding | None) -> Inductive | None:
+        if not (finding and isinstance(finding.evidence, Reached)):
+            return None
+        about = differences_of(question) if finding.has_differences else None
+        return checked(written_boxes(finding.evidence), about or plain)
 
-    def searched(search: Attempt, about: Differences = plain) -> Inductive | None:
-        evidence = (found := search()) and found.evidence
-        return checked(written_boxes(evidence), about) if isinstance(evidence, Reached) else None
+    def on_boxes(strategy: Strategy[Finding]) -> Strategy[Inductive]:
+        name, search, share, wait = strategy.name, strategy.search, strategy.share, strategy.wait
+        return Strategy(name, lambda turns: map(of_boxes, search(turns)), share, wait)
 
     def mapped_back(search: _Exact) -> Inductive | None:
-        found = search()
-        return found and checked(_as_boxes(question.program, question.monitor, *found), plain)
+        with suppress(NotLowerableError, InvalidProofError):
+            if found := search():
+                return checked(_as_boxes(question.program, question.monitor, *found))
+        return None
 
-    def by_differences(steps: int) -> Inductive | None:
-        if not (changed := differences_of(question)):
-            return None
-        return searched(
-            partial(BoxSearch(changed.question, Known(), limits).search, steps), changed
-        )
-
-    attempts: list[Callable[[], Inductive | None]] = [
-        partial(searched, partial(boxes.search, early)),
-        partial(by_differences, early),
-        partial(searched, partial(boxes.search, first)),
-        *(partial(mapped_back, search) for search in exact),
-        partial(by_differences, first),
-        partial(searched, partial(finely_rounded, question, limits)),
-        partial(searched, partial(boxes.search, limits.max_steps)),
+    known, later = Known(), 1 + limits.max_steps // _FIRST_SHARE
+    finely = once(partial(finely_rounded, question, limits))
+    strategies = [
+        Strategy("the evidence at hand", once(partial(of_boxes, finding))),
+        *map(on_boxes, box_strategies(question, known)),
+        on_boxes(by_differences(question, known)),
+        *(Strategy("mapping back", once(partial(mapped_back, x)), wait=later) for x in exact),
+        on_boxes(Strategy("fine rounding", finely, wait=later)),
     ]
-    for attempt in attempts:
-        with suppress(LimitError, NotLowerableError, InvalidProofError):
-            if invariant := attempt():
-                return invariant
-    raise InputError("no invariant over the sources' own variables was found")
+    try:
+        return first_answer(strategies, limits, ACTIVITY)
+    except LimitError:
+        raise InputError("no invariant over the sources' own variables was found") from None
 
 
 def _watched_variables(program: Program, monitor: Monitor) -> list[int]:
@@ -218,7 +226,7 @@ def _as_boxes(
 def _dfa_cells(program: Program, dfa: Dfa, limits: Limits) -> tuple[Lowered, _Located] | None:
     lowered = with_one_slope(lower_program(program, dfa.alphabet, limits, RangeSearch()), limits)
     effort = Limits(max_states=_CELLS_A_STATE * len(dfa) + QUICK.max_states)
-    solution = solved_with_cells(lowered.automaton, limits.within(effort))
+    solution = own_cells(lowered.automaton, limits.within(effort), keep_sides=True)
     cells = zip(solution.cells(), solution.states().tolist(), strict=True)
     return lowered, [(state, *cell) for cell, states in cells for state in set(states) - {-1}]
 

@@ -6,29 +6,30 @@ from functools import cached_property
 from oneann.automata.evaluate import is_plainly_regular
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language, unwrapped
-from oneann.backend.analysis.regularity import minimal_dfa
-from oneann.backend.analysis.solving import solve
+from oneann.backend.analysis.regularity import Settled, minimal_dfa, register_dfa
 from oneann.checker.proofs import NotRegularError
 from oneann.machines.networks.network import Network
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.claim_forms import Form
 from oneann.middle.finite_registers import has_pisot_base
+from oneann.middle.lowering import RangeSearch
 from oneann.middle.rules import lower_with
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
-from oneann.verifier.range_search import RangeSearch
 
 
 class Side:
     """Each form is None until it is found. A search is not repeated with the same limits."""
 
-    def __init__(self, language: Language) -> None:
+    def __init__(self, language: Language, keeps_evidence: bool) -> None:
         self.language, self.core = language, unwrapped(language)
         self.dfa = language if isinstance(language, Dfa) else None
         self.automaton: RegisterAutomaton | None = None
         self.ranges = RangeSearch()
-        self.obstacle = ""
+        self.kept: list[Settled] | None = [] if keeps_evidence else None
+        """The evidence for its DFA."""
+        self.obstacle: LimitError | None = None
         """The limit that stopped the last search for its DFA."""
         self._has_no_dfa = False
         self._lowered_with: set[Limits] = set()
@@ -78,13 +79,14 @@ class Side:
         if self.dfa or self._has_no_dfa or limits in self._compiled_with:
             return
         self._compiled_with.add(limits)
-        self.obstacle = ""
+        self.obstacle, self.kept = None, None if self.kept is None else []
         try:
-            automaton = self.automaton
-            self.dfa = (
-                solve(automaton, limits).dfa if automaton else minimal_dfa(self.language, limits)
-            )
+            if self.automaton:
+                lowered = self.automaton, self.ranges
+                self.dfa = register_dfa(self.language, *lowered, limits, self.kept)
+            else:
+                self.dfa = minimal_dfa(self.language, limits, self.kept)
         except NotRegularError:
             self._has_no_dfa = True
         except LimitError as error:
-            self.obstacle = str(error)
+            self.obstacle = LimitError(error.cause, error.limits)  # a traceback holds its tables

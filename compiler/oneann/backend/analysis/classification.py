@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import repeat
 from typing import Any
 
 from oneann.automata.evaluate import is_plainly_regular
 from oneann.automata.languages.cut_language import CutLanguage, ReversedCut
+from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.backend.analysis.conditions import conditions
 from oneann.backend.analysis.finiteness_search import by_its_numbers, by_transience
-from oneann.backend.analysis.regularity import minimal_dfa
-from oneann.backend.analysis.solving import QUICK
+from oneann.backend.analysis.regularity import RegularError, Settled, minimal_dfa
+from oneann.backend.analysis.solving import QUICK, Outcome
 from oneann.checker.finiteness import RegularityProof
 from oneann.checker.proofs import CutProof, NotRegularError, Proof
 from oneann.machines.networks.network import Network
@@ -23,6 +23,7 @@ from oneann.support.display import Displayable
 from oneann.support.errors import LimitError, UndecidedError, counted
 from oneann.support.limits import Limits
 from oneann.support.progress import time_limit
+from oneann.support.strategies import Strategy, Turns
 
 _FOR_A_COUNT = replace(QUICK, max_states=250_000)
 """The kernels list so many values in about the time that they take to load."""
@@ -44,6 +45,8 @@ class Classification(Displayable):
     states: int | None = None
     """Of the minimal DFA, if that was needed or was quick to build."""
     proof: Proof | None = field(default=None, repr=False)
+    evidence: Dfa | None = field(default=None, repr=False, compare=False)
+    """The DFA whose states were counted. It is kept only for a certificate."""
 
     @property
     def verdict(self) -> str:
@@ -71,16 +74,21 @@ class Classification(Displayable):
         }
 
 
-def classify(language: Language, limits: Limits) -> Classification:
-    """At a limit, the time limit too, the answer is as much as has been proved by then."""
+def classify(
+    language: Language, limits: Limits, kept: list[Settled] | None = None
+) -> Classification:
+    """At a limit, the time limit too, the answer is as much as has been proved by then.
+
+    The evidence for a certificate goes to `kept`, if that is given.
+    """
     found = None
     try:
         with time_limit(limits.timeout):
-            found, effort = _regular(language, limits)
+            found, effort = _regular(language, limits, kept)
             if found.states is None:
-                states = len(minimal_dfa(language, limits.within(effort)))
-                reason = f"{found.reason} Its minimal DFA has {counted(states, 'state')}."
-                found = replace(found, reason=reason, states=states)
+                dfa = minimal_dfa(language, limits.within(effort), kept)
+                reason = f"{found.reason} Its minimal DFA has {counted(len(dfa), 'state')}."
+                found = replace(found, reason=reason, states=len(dfa), evidence=dfa)
     except NotRegularError as error:
         assert found is None, "a language was proved both regular and not"
         context_free = False if isinstance(error.proof, CutProof) else None
@@ -90,37 +98,37 @@ def classify(language: Language, limits: Limits) -> Classification:
         if found is None:
             tried = f"No proof of non-regularity was found, and {error}."
             return Classification(None, None, True, f"{tried} {_why_context_sensitive(language)}")
-    return found
+    return replace(found, evidence=None) if kept is None else found
 
 
-def _regular(language: Language, limits: Limits) -> tuple[Classification, Limits]:
+def _regular(
+    language: Language, limits: Limits, kept: list[Settled] | None
+) -> tuple[Classification, Limits]:
     """Why it is regular, and the effort that a count of its states is worth. Raises otherwise."""
     core = unwrapped(language)
     if reason := _regular_by_theorem(core, limits):
         return Classification(True, True, True, reason), QUICK
     try:
-        states = len(minimal_dfa(language, limits, partial(_without_a_dfa, limits=limits)))
-    except _RegularError as proved:
-        return Classification(True, True, True, str(proved)), _FOR_A_COUNT
-    reason = f"A DFA was found, with {counted(states, 'state')} when minimal"
+        dfa = minimal_dfa(language, limits, kept, _without_a_dfa)
+    except RegularError as proved:
+        return Classification(True, True, True, proved.proof.reason), _FOR_A_COUNT
+    reason = f"A DFA was found, with {counted(len(dfa), 'state')} when minimal"
     if is_1ann(core):
         reason += ", although neither Corollary 1 nor Theorem 6 was shown to apply"
-    return Classification(True, True, True, reason + ".", states), limits
+    return Classification(True, True, True, reason + ".", len(dfa), evidence=dfa), limits
 
 
-class _RegularError(Exception):
-    """It ends the searches for a DFA. Its text is the reason that there is one."""
+def _without_a_dfa(automaton: RegisterAutomaton) -> Strategy[Outcome]:
+    def search(turns: Turns) -> Iterator[Outcome | None]:
+        proof: RegularityProof | None = by_its_numbers(automaton)
+        if proof is None:
+            yield from repeat(None, _HEAD_START)
+            with suppress(LimitError):
+                proof = by_transience(automaton, turns.limits.within(_FOR_A_DRIFT))
+        if proof is not None:
+            yield Outcome(proof, automaton)
 
-
-def _without_a_dfa(automaton: RegisterAutomaton, limits: Limits) -> Iterator[None]:
-    """A search for a proof of regularity, which takes turns with the others."""
-    proof: RegularityProof | None = by_its_numbers(automaton)
-    if proof is None:
-        yield from repeat(None, _HEAD_START)
-        with suppress(LimitError):
-            proof = by_transience(automaton, limits.within(_FOR_A_DRIFT))
-    if proof is not None:
-        raise _RegularError(proof.reason)
+    return Strategy("regularity without a DFA", search)
 
 
 def _regular_by_theorem(language: Language, limits: Limits) -> str | None:

@@ -3,65 +3,131 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from oneann.automata.evaluate import evaluate, is_plainly_regular
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language, Reversal, unwrapped
-from oneann.backend.analysis.solving import refute, solve
-from oneann.checker.proofs import NotRegularError
+from oneann.backend.analysis.solving import Outcome, outcome, refute
+from oneann.backend.dfa.solution import Solution
+from oneann.checker.finiteness import RegularityProof
+from oneann.checker.proofs import NotRegularError, Proof
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
-from oneann.middle.lowering import lower, why_not_lowered
+from oneann.middle.lowering import RangeSearch, lower, why_not_lowered
 from oneann.middle.network_lowering import is_1ann
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
+from oneann.support.strategies import Strategy
+
+Also = Callable[[RegisterAutomaton], Strategy[Outcome]]
+
+
+class Settled(NamedTuple):
+    """The evidence about a language, or a part of one, that a certificate is made from."""
+
+    language: Language
+    outcome: Outcome | Dfa
+    """A bare DFA is that of a model with no register automaton."""
+    ranges: RangeSearch
+    """What its lowering rests on."""
+    is_reversed: bool = False
+    """Whether the outcome speaks of the reversal."""
+
+
+class RegularError(Exception):
+    """A strategy of the caller's has proved that there is a DFA, without building it."""
+
+    def __init__(self, proof: RegularityProof) -> None:
+        self.proof = proof
 
 
 def minimal_dfa(
-    language: Language,
-    limits: Limits,
-    also: Callable[[RegisterAutomaton], Iterator[None]] = lambda _: iter(()),
+    language: Language, limits: Limits, kept: list[Settled] | None = None, also: Also | None = None
 ) -> Dfa:
     """Raises NotRegularError with a proof, or LimitError.
 
-    If the language has a register automaton, the search `also` takes turns on it with the others.
+    The evidence goes to `kept`, if that is given: for the whole language, or else for each part
+    that has a register. If the whole has one, the strategy `also` takes turns with the others.
     """
     if is_plainly_regular(language):
         return evaluate(language, limits)
-    if dfa := _as_a_whole(language, limits, also):
+    if dfa := _as_a_whole(language, limits, kept, also):
         return dfa
-    if backwards := _reversal(language, limits):
-        return evaluate(_reversed_dfa(backwards, limits), limits)
-    return evaluate(language, limits, partial(_solve_part, language, limits))
+    if backwards := _reversal(language, limits, ranges := RangeSearch()):
+        found = outcome(backwards, limits, keep_sides=kept is not None)
+        if isinstance(found.found, Proof):
+            found = found._replace(found=replace(found.found, of_reversal=True))
+        return evaluate(_dfa_of(found, language, ranges, kept, is_reversed=True).reverse(), limits)
+    return evaluate(language, limits, partial(_solve_part, language, limits, kept))
+
+
+def register_dfa(
+    language: Language,
+    automaton: RegisterAutomaton,
+    ranges: RangeSearch,
+    limits: Limits,
+    kept: list[Settled] | None,
+    also: Also | None = None,
+) -> Dfa:
+    """As `minimal_dfa`, for a language that has been lowered to this automaton."""
+    reversed_ranges = RangeSearch()
+
+    def backwards() -> Iterator[Outcome | None]:
+        """A cut language read forwards expands, and Theorem 2 refutes it through its reversal."""
+        if (found := _reversal(language, limits, reversed_ranges)) and found.contracts:
+            yield from refute(found, limits, of_reversal=True)
+
+    first = [also(automaton)] if also and automaton.thresholds else []
+    first += [Strategy("refuting the reversal", lambda _: backwards())] * (abs(automaton.slope) > 1)
+    found = outcome(automaton, limits, *first, keep_sides=kept is not None)
+    is_reversed = isinstance(found.found, Proof) and found.found.of_reversal
+    return _dfa_of(found, language, reversed_ranges if is_reversed else ranges, kept, is_reversed)
+
+
+def _dfa_of(
+    found: Outcome,
+    language: Language,
+    ranges: RangeSearch,
+    kept: list[Settled] | None,
+    is_reversed: bool,
+) -> Dfa:
+    if kept is not None:
+        kept.append(Settled(language, found, ranges, is_reversed))
+    if isinstance(found.found, Solution):
+        return found.found.dfa
+    if isinstance(found.found, Proof):
+        raise NotRegularError(found.found)
+    raise RegularError(found.found)
 
 
 def _as_a_whole(
-    language: Language, limits: Limits, also: Callable[[RegisterAutomaton], Iterator[None]]
+    language: Language, limits: Limits, kept: list[Settled] | None, also: Also | None = None
 ) -> Dfa | None:
     """From one register, or from the boxes of a model. None for an expression that has neither."""
-    core = unwrapped(language)
+    core, ranges, obstacles = unwrapped(language), RangeSearch(), []
     try:
-        automaton = lower(language, limits)
+        automaton = lower(language, limits, ranges)
     except LimitError as error:
         if not _has_a_model(language):
             raise
-        obstacle = str(error)
+        obstacles.append(error)
     else:
         if automaton:
-            first = [also(automaton)] if automaton.thresholds else []
-            return solve(automaton, limits, *first, _backwards(language, automaton, limits)).dfa
-        obstacle = ""
+            return register_dfa(language, automaton, ranges, limits, kept, also)
     if not isinstance(core, System):
         return None
-    from oneann.domains.boxes.determinizing import (
-        dfa_by_boxes,  # one register needs none of the boxes
-    )
+    from oneann.domains.boxes.determinizing import dfa_by_boxes  # one register needs no boxes
 
     try:
-        return dfa_by_boxes(core.program, core.alphabet, limits).over(language.alphabet)
+        dfa = dfa_by_boxes(core.program, core.alphabet, limits).over(language.alphabet)
     except LimitError as error:
-        obstacle = obstacle or str(why_not_lowered(core, limits))
-        raise LimitError(f"no DFA was found: {obstacle}. Also, {error}") from None
+        both = limits.in_the_way([*obstacles, error])
+        why = "" if obstacles else f"{why_not_lowered(core, limits)}, so it takes boxes, and "
+        raise LimitError(f"no DFA was found: {why}{both.cause}", both.limits) from None
+    if kept is not None:
+        kept.append(Settled(language, dfa, ranges))
+    return dfa
 
 
 def _has_a_model(language: Language) -> bool:
@@ -71,32 +137,20 @@ def _has_a_model(language: Language) -> bool:
     return any(map(_has_a_model, language.operands))
 
 
-def _reversal(language: Language, limits: Limits) -> RegisterAutomaton | None:
+def _reversal(language: Language, limits: Limits, ranges: RangeSearch) -> RegisterAutomaton | None:
     """The reversed language with one register, if it has such a form."""
     backwards = language.reverse()
-    return None if isinstance(backwards, Reversal) else lower(backwards, limits)
+    return None if isinstance(backwards, Reversal) else lower(backwards, limits, ranges)
 
 
-def _backwards(language: Language, automaton: RegisterAutomaton, limits: Limits) -> Iterator[None]:
-    """A cut language read forwards expands, and Theorem 2 refutes it through its reversal."""
-    backwards = _reversal(language, limits) if abs(automaton.slope) > 1 else None
-    if backwards and backwards.contracts:
-        yield from refute(backwards, limits, of_reversal=True)
-
-
-def _reversed_dfa(backwards: RegisterAutomaton, limits: Limits) -> Language:
-    try:
-        return solve(backwards, limits).dfa.reverse()
-    except NotRegularError as error:
-        raise NotRegularError(replace(error.proof, of_reversal=True)) from None
-
-
-def _solve_part(whole: Language, limits: Limits, part: Language) -> Dfa | None:
+def _solve_part(
+    whole: Language, limits: Limits, kept: list[Settled] | None, part: Language
+) -> Dfa | None:
     """A part that is not regular proves nothing about the whole."""
     if part is unwrapped(whole):
         return None
     try:
-        return _as_a_whole(part, limits, lambda _: iter(()))
+        return _as_a_whole(part, limits, kept)
     except NotRegularError:
         raise LimitError(
             "no DFA was found: the expression has no form with one register (its parts "

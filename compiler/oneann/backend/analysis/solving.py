@@ -1,28 +1,31 @@
-"""The searches on one register automaton, for its DFA and for a proof that it has none.
+"""The strategies on one register automaton, for its DFA and for a proof that it has none.
 
-No search is complete, so those that apply take turns, in rounds that grow geometrically. Which of
-them answers first depends on no clock, and no answer depends on it.
+None is complete, so those that apply take turns. Each turn is one round of a search, and the rounds
+grow geometrically. The answer does not depend on which of them gives it.
 """
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice, repeat
+from functools import partial
+from itertools import islice, repeat
+from typing import NamedTuple
 
 from oneann.backend.analysis.point_guards import find_exact_values, has_point_guards
 from oneann.backend.dfa.forward import forward, without_register
 from oneann.backend.dfa.refine import refine
 from oneann.backend.dfa.solution import Solution, deferred
-from oneann.checker.exact_values import without_point_guards
+from oneann.checker.exact_values import ExactValues, without_point_guards
+from oneann.checker.finiteness import RegularityProof
 from oneann.checker.proofs import NotRegularError, Proof
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.finite_registers import has_finite_values, has_pisot_base, moving_offsets
 from oneann.middle.simplify import pruned
 from oneann.support.errors import LimitError
-from oneann.support.limits import COUNTED_LIMITS, Limits, option_name
-from oneann.support.searches import Search, first_answer
+from oneann.support.limits import Limits
+from oneann.support.strategies import Strategy, Turns, after_rounds, first_answer
 
+_ACTIVITY = "the search for a DFA"
 QUICK = Limits(max_states=10_000, max_control_states=10_000, max_steps=20_000)
 """For work that is worth only a fraction of a second."""
 _GLANCE = Limits(max_steps=1_000)
@@ -38,37 +41,95 @@ _ROTATION = (
 )
 
 
-def solve(automaton: RegisterAutomaton, limits: Limits, *first: Search[Solution]) -> Solution:
-    """Raises NotRegularError with a proof, or LimitError. The caller's searches go first."""
-    if _is_regular_at_sight(automaton):
-        searches = _dfa_searches(automaton, limits)
-    elif _rotates(automaton):
-        searches = _dfa_searches(automaton, limits.within(QUICK))
-    else:
-        share = replace(limits, max_steps=1 + limits.max_steps // _SHARES)
-        searches = _dfa_searches(automaton, share)
-        searches.insert(1, _exact_values(automaton, share))  # the first is the cheapest
-        # Its rounds cost far less than theirs, so it takes two a turn.
-        searches.append(islice(refute(automaton, limits), 1, None, 2))
+class Outcome(NamedTuple):
+    """What settles whether a language is regular, in the form that a certificate needs."""
+
+    found: Solution | Proof | RegularityProof
+    automaton: RegisterAutomaton
+    """The one that it speaks of."""
+    exact_values: ExactValues | None = None
+    """With these, the guards that are single points became control in that automaton."""
+
+
+_Search = Callable[[Turns], Iterator[Outcome | None]]
+
+
+def solve(automaton: RegisterAutomaton, limits: Limits) -> Solution:
+    """The DFA, with the automaton's own cells. Raises NotRegularError, or LimitError."""
+    found, _, exact_values = outcome(automaton, limits)
+    if isinstance(found, Proof):
+        raise NotRegularError(found)
+    assert isinstance(found, Solution), "no other strategy was given"
+    if exact_values is None:
+        return found
+    return deferred(found.dfa, partial(own_cells, automaton, limits, keep_sides=False))
+
+
+def outcome(
+    automaton: RegisterAutomaton,
+    limits: Limits,
+    *first: Strategy[Outcome],
+    keep_sides: bool = False,
+) -> Outcome:
+    """The caller's strategies go first. `keep_sides` makes the cells of a DFA an invariant of the
+    automaton, as a certificate needs, and can take twice the cuts. Raises LimitError."""
     try:
-        return first_answer([*first, *searches])
+        return first_answer(
+            [*first, *_strategies(automaton, limits, keep_sides)], limits, _ACTIVITY
+        )
     except LimitError as error:
-        is_hopeless = _rotates(automaton)
-        cause = _ROTATION.format(automaton.slope) if is_hopeless else _advised_once(error, limits)
-        raise LimitError(f"no DFA was found: {cause}") from None
+        if _rotates(automaton):
+            raise LimitError(f"no DFA was found: {_ROTATION.format(automaton.slope)}") from None
+        raise LimitError(f"no DFA was found: {error.cause}", error.limits) from None
 
 
-def _advised_once(error: LimitError, limits: Limits) -> str:
-    """The causes, and then each option that one of them names, with its value for the whole job."""
-    causes = dict.fromkeys(
-        re.sub(r"; raise .*", "", cause) for cause in str(error).split(". Also, ")
-    )
-    options = [
-        f"{option_name(name)} (now {getattr(limits, name):,})"
-        for name in COUNTED_LIMITS
-        if option_name(name) in str(error)
+def own_cells(automaton: RegisterAutomaton, limits: Limits, keep_sides: bool) -> Solution:
+    """The DFA of an automaton that is known to have one, with its point guards left in."""
+    found = first_answer(_for_a_dfa(automaton, limits, keep_sides), limits, _ACTIVITY).found
+    assert isinstance(found, Solution)
+    return found
+
+
+def _strategies(
+    automaton: RegisterAutomaton, limits: Limits, keep_sides: bool
+) -> list[Strategy[Outcome]]:
+    if _is_regular_at_sight(automaton):
+        return _for_a_dfa(automaton, limits, keep_sides)
+    if _rotates(automaton):
+        return _for_a_dfa(automaton, limits.within(QUICK), keep_sides)
+    share = replace(limits, max_steps=1 + limits.max_steps // _SHARES)
+    cheapest, *others = _for_a_dfa(automaton, share, keep_sides)
+    return [
+        cheapest,
+        Strategy("exact values", lambda _: _exact_values(automaton, share, keep_sides)),
+        *others,
+        # Its rounds cost far less than theirs, so it takes two a turn.
+        Strategy("refutation", lambda _: _in_pairs(refute(automaton, limits))),
     ]
-    return ", and ".join(causes) + f"; raise {' or '.join(options)}" * bool(options)
+
+
+def _for_a_dfa(
+    automaton: RegisterAutomaton, limits: Limits, keep_sides: bool
+) -> list[Strategy[Outcome]]:
+    def rounds(search: Callable[[], Iterator[Solution | None]]) -> _Search:
+        return lambda _: (found and Outcome(found, automaton) for found in search())
+
+    cuts = Strategy("cut refinement", rounds(partial(refine, automaton, limits, keep_sides)))
+    values = Strategy("listing values", rounds(partial(forward, automaton, limits)))
+    if not automaton.thresholds:
+        return [Strategy("control alone", rounds(lambda: iter([without_register(automaton)])))]
+    if not automaton.slope:
+        return [values]
+    if automaton.contracts:
+        return [cuts]
+    if abs(automaton.slope) == 1 or has_finite_values(automaton):
+        return [values, cuts]
+    few = replace(values, search=rounds(partial(forward, automaton, limits.within(_GLANCE))))
+    return [cuts, few, replace(values, wait=after_rounds(_HEAD_START))]
+
+
+def _in_pairs(rounds: Iterator[Outcome | None]) -> Iterator[Outcome | None]:
+    return (found or next(rounds, None) for found in rounds)
 
 
 def _is_regular_at_sight(automaton: RegisterAutomaton) -> bool:
@@ -82,41 +143,29 @@ def _rotates(automaton: RegisterAutomaton) -> bool:
     return automaton.slope < 0 or {-1, 1} <= {x.sign() for x in moving_offsets(automaton)}
 
 
-def _dfa_searches(automaton: RegisterAutomaton, limits: Limits) -> list[Search[Solution]]:
-    if not automaton.thresholds:
-        return [iter([without_register(automaton)])]
-    if not automaton.slope:
-        return [forward(automaton, limits)]
-    if automaton.contracts:
-        return [refine(automaton, limits)]
-    if abs(automaton.slope) == 1 or has_finite_values(automaton):
-        return [forward(automaton, limits), refine(automaton, limits)]
-    later = chain(repeat(None, _HEAD_START), forward(automaton, limits))
-    return [refine(automaton, limits), forward(automaton, limits.within(_GLANCE)), later]
-
-
-def _exact_values(automaton: RegisterAutomaton, limits: Limits) -> Search[Solution]:
+def _exact_values(
+    automaton: RegisterAutomaton, limits: Limits, keep_sides: bool
+) -> Iterator[Outcome | None]:
     """The DFA, once the guards that are points are part of the control."""
     if not has_point_guards(automaton):
         return
     try:
-        evidence = find_exact_values(automaton, limits.within(QUICK))
+        values = find_exact_values(automaton, limits.within(QUICK))
     except LimitError:
         yield from repeat(None, _HEAD_START)
-        evidence = find_exact_values(automaton, limits)
-    simpler = pruned(without_point_guards(automaton, evidence, limits))
+        values = find_exact_values(automaton, limits)
+    simpler = pruned(without_point_guards(automaton, values, limits))
     if not simpler.thresholds:
-        rounds: Search[Solution] = iter([without_register(simpler)])
-    else:  # a few rounds show whether the points were all that kept the cuts from running out
-        rounds = islice(refine(simpler, limits), _HEAD_START)
-    for found in rounds:
-        yield found and deferred(found.dfa, lambda: first_answer(_dfa_searches(automaton, limits)))
+        yield Outcome(without_register(simpler), simpler, values)
+    # A few rounds show whether the points were all that kept the cuts from running out.
+    for found in islice(refine(simpler, limits, keep_sides), _HEAD_START):
+        yield found and Outcome(found, simpler, values)
 
 
 def refute(
     automaton: RegisterAutomaton, limits: Limits, of_reversal: bool = False
-) -> Iterator[None]:
-    """A search that ends with NotRegularError if it succeeds."""
+) -> Iterator[Outcome | None]:
+    """The search for a proof that there is no DFA. It checks what it finds."""
     if abs(automaton.slope) == 1 or _is_regular_at_sight(automaton):
         return
     from oneann.checker.argument_check import check  # a small compile needs none of this
@@ -124,11 +173,11 @@ def refute(
     for proof in _proofs(automaton, limits):
         if proof is not None:
             check(automaton, proof, limits)
-            raise NotRegularError(replace(proof, of_reversal=of_reversal))
+            yield Outcome(replace(proof, of_reversal=of_reversal), automaton)
         yield None
 
 
-def _proofs(automaton: RegisterAutomaton, limits: Limits) -> Search[Proof]:
+def _proofs(automaton: RegisterAutomaton, limits: Limits) -> Iterator[Proof | None]:
     """Theorem 2 comes first, because it shows more: that the language is not context-free."""
     # Each search is large, and most jobs load only one.
     if not automaton.contracts:

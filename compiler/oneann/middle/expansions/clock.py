@@ -28,10 +28,9 @@ class Clock:
         try:
             with time_limit(left):
                 yield
-        except LimitError:
-            if monotonic() - started < left:
+        except LimitError as error:
+            if "timeout" not in error.limits:
                 raise
-            cause = f"the time ran out; raise --timeout (now {self.timeout:g} seconds)"
-            raise LimitError(cause) from None
+            raise LimitError("the time ran out", {"timeout": self.timeout}) from None
         finally:
             self.spent += monotonic() - started
