@@ -1,0 +1,132 @@
+"""Switch each strategy off in turn, and print the rows that are lost or clearly slower without it.
+
+A row is lost if it is no longer settled, or if its witness is no longer proved shortest.
+"""
+
+import argparse
+import logging
+from collections import defaultdict
+from functools import partial
+from time import process_time
+
+import oneann
+from inputs import FIXTURES, cases, claim_text, model_of, random_claim, random_model_spec
+from oneann.support.strategies import without
+
+_SLOWER, _NOTICED = 2, 0.01
+"""Clearly slower is by this factor, and by so many seconds."""
+_SHOWN = 4
+_COMPARISONS = {"equiv": oneann.equivalent, "subset": oneann.subset}
+_AVERAGES = "a = 0.99*a + 0.01*x\nb = 0.9901*b + 0.0099*x"
+_CORNERS = {
+    "two averages": (_AVERAGES, "abs(a - b) < 0.01"),
+    "no margin": ("a = 0.9*a + 0.1*x\nb = 0.5*b + 0.5*a", "a < 1 and b < 1"),
+    "a value that is never met": ("a = a/3 + 2*x/3", "a != 1/4"),
+    "past the floats": ("a = a + 10**400*x", "a < 7*10**400"),
+}
+_EXPANDING = {
+    "saturating": "a = min(max(1.5*a + x - 0.75, 0), 1)\nout = a > 0.5",
+    "counting": "a = min(max(a + 0.1*x - 0.05, 0), 1)\nout = a > 0.5",
+    "a point": "a = 0.6*a + 0.4*x\nout = a == 0.64",
+}
+
+
+def _model(step, **more):
+    return oneann.Model(inputs={"x": [0, 1]}, state={"a": 0, "b": 0}, step=step, **more)
+
+
+def _claims(count):
+    for i, case in enumerate(cases("signals.jsonl")):
+        model = oneann.load(FIXTURES / "models" / f"{case['model']}.toml", constants=case["set"])
+        yield f"signals {i}", partial(oneann.verify, model, never=case["never"])
+    for name, (step, always) in _CORNERS.items():
+        whole = step if "b =" in step else f"{step}\nb = 0"
+        yield name, partial(oneann.verify, _model(whole), always=always)
+    for seed in range(count):
+        spec = random_model_spec(seed, real_input=seed % 4 == 0)
+        claim = claim_text(random_claim(spec, seed))
+        yield f"random {seed}", partial(oneann.verify, model_of(spec), never=claim)
+
+
+def _comparisons():
+    for name, read in ("scale", oneann.loads), ("claims", FIXTURES.joinpath):
+        for i, case in enumerate(cases(f"{name}.jsonl")):
+            a, b = (x if x.startswith("re:") else read(x) for x in (case["a"], case["b"]))
+            yield f"{name} {i}", partial(_COMPARISONS[case["command"]], a, b)
+    for case in cases("trained.jsonl"):
+        a, b = oneann.Network(**case["network"]), oneann.Dfa(**case["dfa"])
+        yield case["name"], partial(oneann.equivalent, a, b)
+    yield "2^30 subsets", partial(oneann.subset, "re:[01]*11[01]{29}", "re:[01]*1[01]{29}")
+
+
+def _compiles():
+    for path in sorted(FIXTURES.glob("*.toml")):
+        yield path.stem, partial(oneann.classify, path)
+    for name, step in _EXPANDING.items():
+        yield name, partial(oneann.classify, _model(f"{step}\nb = 0", output="out"))
+
+
+class _Winners(logging.Handler):
+    """The names of the strategies that took a turn, and of those that gave an answer."""
+
+    def __init__(self):
+        super().__init__()
+        self.tried, self.won = set(), set()
+
+    def emit(self, record):
+        self.tried.add(name := record.args[0])
+        self.won |= {name} if "settled" in record.msg else set()
+
+
+def _measured(job, limits):
+    """How much is settled, and the CPU time."""
+    started, answer = process_time(), job(limits)
+    seconds = process_time() - started
+    if isinstance(answer, oneann.Classification):
+        return (answer.regular is not None) + (answer.context_free is not None), seconds
+    return (answer.holds is not None) + (answer.shortest is not False), seconds
+
+
+def table(rows, limits):
+    log = logging.getLogger("oneann")
+    log.setLevel(logging.INFO)
+    won, lost, slower = (defaultdict(list) for _ in range(3))
+    names = set()
+    for row, job in rows:
+        log.addHandler(seen := _Winners())
+        job(limits)
+        log.removeHandler(seen)
+        names |= seen.tried
+        settled, seconds = _measured(job, limits)
+        for name in seen.tried:
+            won[name] += [row] * (name in seen.won)
+            with without(name):
+                less, longer = _measured(job, limits)
+            if less < settled:
+                lost[name].append(row)
+            elif longer > max(_SLOWER * seconds, seconds + _NOTICED):
+                slower[name].append(row)
+    yield "Strategy", "Gives the answer", "Lost without it", "Clearly slower without it"
+    yield ("---",) * 4
+    for name in sorted(names):
+        yield name, str(len(won[name])), _some(lost[name]), _some(slower[name])
+
+
+def _some(rows):
+    return f"{len(rows)}: {', '.join(rows[:_SHOWN])}{', …' * (len(rows) > _SHOWN)}" if rows else "0"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--random", type=int, default=100, help="how many random claims")
+    parser.add_argument("--max-steps", type=int, default=100_000)
+    options = parser.parse_args()
+    limits = oneann.Limits(max_states=100_000, max_steps=options.max_steps)
+    for rows in _claims(options.random), _comparisons(), _compiles():
+        for row in table(rows, limits):
+            print("| " + " | ".join(row) + " |", flush=True)
+        print()
+
+
+if __name__ == "__main__":
+    main()
