@@ -94,7 +94,7 @@ def test_a_limit_error_pickles_with_its_fields():
         lambda **more: oneann.equivalent(FIGURE_1, "re:~(.*1.)", **more),
         lambda **more: oneann.compile(FIGURE_1, **more),
         lambda **more: oneann.classify(FIGURE_1, **more),
-        lambda **more: oneann.classify(oneann.CutLanguage("3/2", "1/2"), **more),
+        lambda **more: oneann.classify(FIXTURES / "ema_alarm.toml", **more),
     ],
 )
 def test_a_certificate_takes_no_second_search(ask, tmp_path, caplog):
@@ -129,6 +129,6 @@ def test_an_undecided_run_keeps_an_old_certificate_and_says_so(tmp_path):
 def test_a_failed_compile_does_not_forbid_a_second_real_variable():
     step = "a = 0.6*a + 0.4*x\nb = 0.7*b + 0.3*x\nout = a > b"
     model = oneann.Model(inputs={"x": [0, 1]}, state={"a": 0, "b": 0}, step=step, output="out")
-    with pytest.raises(LimitError, match="2 real variables.*boxes") as raised:
+    with pytest.raises(LimitError, match=r"2 real variables.*boxes") as raised:
         oneann.compile(model, oneann.Limits(max_steps=2000))
     assert "allowed" not in str(raised.value)

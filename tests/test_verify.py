@@ -154,7 +154,7 @@ def test_claims_leave_nothing_behind():
     assert verdicts == [oneann.verify(model("v = v/2 + x", v=0), never=claim) for claim in claims]
     assert [len(each.witness or ()) for each in verdicts] == [3, 0, 0, 5]
     program = weakref.ref(source.program)
-    del source
+    del source, verdicts  # a proof's evidence speaks of the program
     gc.collect()
     assert program() is None
 

@@ -1,5 +1,6 @@
 """From a source to its register automaton and its DFA."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from oneann.api.certifying import as_certified, certify, check_certificate_name, warn_of_an_old_one
@@ -32,18 +33,28 @@ def compile(
     if method not in ROUTES:
         raise unknown("method", method, ROUTES)
     check_certificate_name(certificate)
+    answer, write_certificate = settled(language, limits, method, certificate)
+    write_certificate()
+    if isinstance(answer, NotRegularError):
+        raise answer
+    return answer
+
+
+def settled(
+    language: Language, limits: Limits, method: str, certificate: PathLike | None
+) -> tuple[Dfa | NotRegularError, Callable[[], None]]:
+    """The answer, and what writes its certificate from the same search, if one is asked for."""
     language = as_certified(certificate, language).over(language.alphabet)
     kept: list[Settled] | None = None if certificate is None else []
+    answer: Dfa | NotRegularError
     try:
-        dfa = _compiled(language, limits, method, kept)
+        answer = _compiled(language, limits, method, kept)
     except NotRegularError as error:
-        certify(certificate, error, [language], limits, kept=kept)
-        raise
+        answer = error
     except LimitError:
         warn_of_an_old_one(certificate)
         raise
-    certify(certificate, dfa, [language], limits, kept=kept)
-    return dfa
+    return answer, lambda: certify(certificate, answer, [language], limits, kept=kept)
 
 
 def _compiled(language: Language, limits: Limits, method: str, kept: list[Settled] | None) -> Dfa:

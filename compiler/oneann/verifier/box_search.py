@@ -8,6 +8,7 @@ exact numbers. Until there is such a grid they pass, and they end when no more w
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import count
 
 from oneann.domains.boxes.grid import Precision
 from oneann.domains.boxes.reaching import Goal, Reached
@@ -23,6 +24,9 @@ from oneann.verifier.random_search import RandomSearch
 
 _AFTER_A_WITNESS = 8
 """Once there is a witness, finer grids can only shorten it, and get this fraction of the budget."""
+_PASSES = 2
+"""While long distances are being measured, a finer grid could only prove the claim. So the grids
+pass so many turns, each of which halves their part of the work, or all if there is a witness."""
 _WORTH_STARTING = 4000
 """Steps that a search in exact numbers, or for real inputs, typically needs to show anything."""
 
@@ -51,7 +55,9 @@ class BoxSearch:
                     if known.best:
                         grace = turns.limits.max_steps // _AFTER_A_WITNESS
                         turns.steps = min(turns.steps, turns.spent + grace)
-                    while known.best and self._is_measuring:
+                    for passed in count():
+                        if not self._is_measuring or (passed == _PASSES and not known.best):
+                            break
                         yield None
                     allowed = 0 if self._is_measuring else turns.effort
                     goal = Goal(steps_after_a_break=allowed if self._guided else turns.left)

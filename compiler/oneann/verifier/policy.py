@@ -47,9 +47,9 @@ def box_strategies(question: Question, known: Known) -> list[Strategy[Finding]]:
     return [
         Strategy("grids", boxes.grids),
         Strategy("guided search", boxes.guided_search),
-        Strategy("solving for inputs", boxes.solving_for_inputs, share=1 / 4),
-        Strategy("random runs", boxes.random_runs, share=1 / 4, wait=1000),
-        Strategy("exact ends", boxes.exact_ends, share=1 / 4),
+        Strategy("solving for inputs", boxes.solving_for_inputs, share=1 / 6),
+        Strategy("random runs", boxes.random_runs, share=1 / 6, wait=1500),
+        Strategy("exact ends", boxes.exact_ends, share=1 / 8),
     ]
 
 

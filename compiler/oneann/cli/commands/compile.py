@@ -5,10 +5,8 @@ from typing import Any
 import click
 
 from oneann.api import compiling
-from oneann.api.certifying import certify
 from oneann.api.sources import load, save
 from oneann.automata.languages.dfa import Dfa
-from oneann.checker.proofs import NotRegularError
 from oneann.cli.certificates import answered, certificate_option, check_certificate
 from oneann.cli.options import (
     Command,
@@ -58,15 +56,14 @@ def compile(
     """
     check_output(output, FORMATS, source)
     check_certificate(certificate, source, output=output)
-    answer: Dfa | NotRegularError
     with time_limit(limits.timeout):
         language = load(source, **reading)
-        try:
-            answer = compiling.compile(language, limits, method=method)
+        answer, write_certificate = compiling.settled(language, limits, method, certificate)
+        if isinstance(answer, Dfa):
             result = _dfa_result(answer, output, pattern)
-        except NotRegularError as error:
-            answer, result = error, not_regular(error)
-    _, report = answered(lambda: certify(certificate, answer, [language], limits))
+        else:
+            result = not_regular(answer)
+    _, report = answered(write_certificate)
     return report(result)
 
 
