@@ -45,7 +45,7 @@ def test_runs_agree_with_a_naive_interpreter(seed):
 def test_coarse_rounding_changes_no_answer(seed, monkeypatch):
     """With 5 bits, comparisons are often in doubt, so a bound that is too small would show."""
     monkeypatch.setattr(fixed_point, "_PRECISION", 5)
-    monkeypatch.setattr(execution, "_DRIFT_BITS", 0)
+    monkeypatch.setattr(execution, "DRIFT_BITS", 0)
     spec, random = random_models.random_spec(seed, real_input=seed % 4 == 0), Random(seed)
     model, word = random_models.model_of(spec), random_models.random_word(spec, random, 30)
     expected = [random_models.value_of(spec["output"], r) for r in random_models.run(spec, word)]
@@ -107,11 +107,6 @@ def test_a_bounded_counter_may_multiply_and_divide():
     ("step", "message"),
     [
         ("v = 1\nw = 2 + v*(v + 1)\nv = v/2 + x", None),
-        ("v = v/2 + x\nw = 2 + v*v", "line 2, column 9: a product needs"),
-        ("v = v*v + 1", "column 5: a product needs"),
-        ("v = v/2 + 1\nw = 1/v", "line 2, column 7: a divisor must"),
-        ("v += 1\nw = 1/v", "a divisor must"),
-        ("v = v/x", "column 7: this divisor can be 0"),
         ("v = v/(2 - 2)", "division by zero"),
         ("if x:\n  w = 1\nv = w", 'line 3, column 5: "w" may be read before'),
         ("é = 1; v = é + vv", 'column 16: unknown name "vv" (did you mean "v"?)'),
@@ -195,7 +190,7 @@ def test_the_gallery_reads_back(path):
 
 def test_the_empty_word_needs_an_output_of_state_and_constants():
     outputs = "v == 1", "v == 0", "v == 1 or x", "w == 1"
-    assert [model("w = 1", output=each).accepts("") for each in outputs] == [True, *[False] * 3]
+    assert [model("w = v = 1", output=each).accepts("") for each in outputs] == [True, *[False] * 3]
 
 
 def test_letters_are_values_as_typed():

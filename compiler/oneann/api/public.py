@@ -22,6 +22,7 @@ from oneann.automata.languages.representation import Representation
 from oneann.backend.analysis.classification import Classification
 from oneann.backend.analysis.conditions import Conditions
 from oneann.checker.proofs import NotRegularError
+from oneann.frontend.torch_modules import from_torch
 from oneann.machines.models.model import Model
 from oneann.machines.networks.network import Network
 from oneann.middle.expansions.expansions import Expansions, expand
@@ -76,6 +77,7 @@ __all__ = [
     "expand",
     "expansion_value",
     "explain",
+    "from_torch",
     "growth",
     "latex",
     "load",

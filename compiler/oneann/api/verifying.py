@@ -111,6 +111,8 @@ def verify_claims(
             "signals. For a claim about a language, use subset"
         )
     program = system.program
+    if not claims and getattr(system, "claims", None):
+        raise InputError("the model's [claims] are not checked yet: give --always or --never")
     if not claims:
         with time_limit(limits.timeout):
             found = bounds(program, limits)

@@ -68,7 +68,8 @@ class Statement:
                     raise InputError(f"the source has the name {quoted(name)} already")
                 ends = value if isinstance(value, str) else {"from": value[0], "to": value[1]}
                 given[name] = parse_constant(ends)
-            return Claim(self.claim.never, self.claim.always).question(program, given, self._limits)
+            claim = Claim(self.claim.never, self.claim.always)
+            return claim.question(program, given, self._limits, lenient=True)
 
     def in_words(self, witness: Witness | None = None) -> str:
         names = [_named(*each) for each in zip(self.sources, self.documents, strict=True)]

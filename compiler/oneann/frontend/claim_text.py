@@ -15,8 +15,9 @@ from oneann.automata.thompson import thompson
 from oneann.frontend.condition_patterns import ConditionPattern, parse_condition_pattern
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor, monitor
 from oneann.machines.claims.question import Question, any_of, replayed, stretch_monitor
-from oneann.machines.models.expressions import Value, condition, fixed
+from oneann.machines.models.signal_conditions import condition
 from oneann.machines.models.step_syntax import TextError, parsed
+from oneann.machines.models.values import Value, fixed
 from oneann.machines.programs.bits import bit_signals
 from oneann.machines.programs.linear import Linear, negation
 from oneann.machines.programs.program import Program, Range
@@ -75,9 +76,13 @@ class Claim:
         return f"{self.option} {' '.join(str(self.text).split())}"
 
     def question(
-        self, program: Program, given: Mapping[str, Real | Range], limits: Limits
+        self,
+        program: Program,
+        given: Mapping[str, Real | Range],
+        limits: Limits,
+        lenient: bool = False,
     ) -> Question:
-        """`given` has the constants that only the claim uses."""
+        """`given` has the constants that only the claim uses. `lenient` passes over slips."""
         builder = ProgramBuilder.extending(program)
         numbers = {**program.constants, **{n: v for n, v in given.items() if isinstance(v, Real)}}
         ranged = {n: builder.variable(n, v) for n, v in given.items() if isinstance(v, Range)}
@@ -91,7 +96,7 @@ class Claim:
             return Value(ranged[name]) if name in ranged else fixed(numbers[name])
 
         with self.located():
-            read = partial(condition, builder, look_up=look_up)
+            read = partial(condition, builder, look_up=look_up, lenient=lenient)
             conditions = [self._at(*each, read) for each in self.conditions]
             if self._pattern:
                 watching = _monitor(self._pattern, conditions, numbers, builder, limits)

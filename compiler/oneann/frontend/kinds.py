@@ -20,9 +20,9 @@ from oneann.machines.system import System
 from oneann.numbers.lookalikes import SavedText
 from oneann.support.errors import InputError, located, quoted, unknown
 
-LATEST_FORMAT = 2
+LATEST_FORMAT = 3
 """Format 2 adds models, ranges, several analog neurons and cut languages with `equal`. All else is
-written as format 1."""
+written as format 1. Format 3 is for a model with arrays or another form that format 2 lacks."""
 
 
 class Kind(NamedTuple):
@@ -53,7 +53,7 @@ KINDS = {
     "model": Kind(
         Model,
         {"step", "inputs", "output", "state"},
-        set(),
+        {"assume"},
         model_file.read,
         model_file.write,
         model_program.names_read,
@@ -115,7 +115,11 @@ class Draft:
             raise InputError(f"{quoted(ranged[0])} has a range, which needs a model or a network")
         read = kind.read_format_1 if self.version == 1 and kind.read_format_1 else kind.read
         with self._explaining_errors():
-            return read(self.document | changes)
+            if self.kind != "model":
+                return read(self.document | changes)
+            model = model_file.read(self.document | changes, lenient=self.version < 3)
+        model_file.place_faults(model, self.document, self.text)
+        return model
 
     @property
     def constants(self) -> Document:
@@ -215,4 +219,5 @@ def document_of(value: Language) -> Document:
         document = _with_texts(document, str)
     is_new = len(value.analogs) > 1 if isinstance(value, Network) else isinstance(value, System)
     is_new |= any("equal" in cut for cut in document.get("cuts", {}).values())
-    return {"kind": kind, "format": 2 if is_new else 1, **document}
+    version = value.format if isinstance(value, Model) else 2 if is_new else 1
+    return {"kind": kind, "format": version, **document}

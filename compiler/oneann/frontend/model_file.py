@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from msgspec import Struct
 
 from oneann.frontend.documents import Document, shaped
+from oneann.machines.models.array_constants import Floats
 from oneann.machines.models.model import Model
 from oneann.machines.models.step_syntax import TextError, line_and_column
 from oneann.support.errors import InputError
@@ -25,11 +27,22 @@ class Shape(Struct):
     state: dict[str, Any] = {}
     constants: dict[str, Any] = {}
     output: str | None = None
+    assume: str | None = None
+    claims: dict[str, Any] = {}
 
 
-def read(document: Document) -> Model:
+def read(document: Document, lenient: bool = False) -> Model:
     file = shaped(document, Shape)
-    return Model(**{key: getattr(file, key) for key in Shape.__struct_fields__})
+    return Model(**{key: getattr(file, key) for key in Shape.__struct_fields__}, lenient=lenient)
+
+
+def place_faults(model: Model, document: Document, text: str) -> None:
+    """Have the errors of its runs give the line and column in the file's text."""
+    if faults := model.program.faults:
+        errors = {str(fault.error): fault.error for fault in faults}  # an array repeats them
+        placed = {key: placed_in_file(error, document, text) for key, error in errors.items()}
+        faults = tuple(fault._replace(error=placed[str(fault.error)]) for fault in faults)
+        vars(model)["program"] = replace(model.program, faults=faults)
 
 
 def placed_in_file(error: TextError, document: Document, text: str) -> InputError:
@@ -50,8 +63,10 @@ def placed_in_file(error: TextError, document: Document, text: str) -> InputErro
 
 def write(model: Model) -> Document:
     tables = {key: _plain(getattr(model, key)) for key in ("inputs", "state", "constants")}
+    tables["claims"] = {name: dict(claim) for name, claim in model.claims.items()}
     return {
         **({} if model.output is None else {"output": model.output}),
+        **({} if model.assume is None else {"assume": model.assume}),
         "step": model.step,
         **{key: table for key, table in tables.items() if table},
     }
@@ -59,8 +74,12 @@ def write(model: Model) -> Document:
 
 def _plain(value: Any) -> Any:
     """A short whole number loses its quotes."""
+    if isinstance(value, Floats):
+        return value.written()
     if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items()}
+        return {
+            key: list(each) if key == "letters" else _plain(each) for key, each in value.items()
+        }
     if isinstance(value, tuple):
         return list(map(_plain, value))
     return int(value) if re.fullmatch("0|-?[1-9][0-9]{0,14}", str(value)) else value

@@ -19,7 +19,7 @@ from oneann.automata.languages.letters import (
 )
 from oneann.machines.models.constants import number_text
 from oneann.machines.programs.alphabets import every_letter
-from oneann.machines.programs.execution import Execution, only_for, start_values
+from oneann.machines.programs.execution import Execution, exact_steps, only_for, start_values
 from oneann.machines.programs.program import Input, Letter, Program, Range
 from oneann.machines.programs.signals import Signals, record
 from oneann.numbers.real import Real
@@ -39,6 +39,7 @@ class System(Language):
     def alphabet(self) -> Alphabet:  # type: ignore[override]
         """The product of the inputs' levels, the last varying fastest."""
         self._check_deterministic()
+        self.program.check_unconditional()
         for each in self.program.inputs:
             if isinstance(each.domain, Range):
                 raise InputError(
@@ -67,7 +68,7 @@ class System(Language):
         for name, start, _ in self.program.variables:
             if isinstance(start, Range):
                 raise InputError(
-                    f"the constant {quoted(name)} has a range, which only verify takes: "
+                    f"{quoted(name)} has a range, which only verify takes: "
                     f"give it one value with --set {name}=VALUE"
                 )
 
@@ -168,7 +169,7 @@ class System(Language):
 
     def next_state(self, state: State, letter: str) -> State:
         program, (before, _) = self._execution.program, state
-        values = program.step(before, self._every_letter[self.letter_index[letter]])
+        [values] = exact_steps(program, before, [self._every_letter[self.letter_index[letter]]])
         return program.after(values), program.output is not None and bool(values[program.output])
 
     def is_accepting(self, state: State) -> bool:

@@ -73,6 +73,7 @@ class Bounds(Displayable):
 
 
 def bounds(program: Program, limits: Limits) -> Bounds:
+    program.check_unconditional()
     system = watched_of(program, no_claim(), program.signals.values())
     budget = Budget(limits, "bounding the signals")
     refinement = Refinement(system, budget)

@@ -1,106 +1,166 @@
-"""From the tree of an expression to nodes of a step program.
-
-Both sides of a choice are computed, so the reader keeps the conditions under which it stands: a
-division matters only where they hold.
-"""
+"""From the tree of an expression to nodes of a step program. Arrays are unrolled on the way."""
 
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import reduce
-from typing import NamedTuple
+from functools import partial
+from math import prod
 
-from oneann.machines.models.factors import Factors
-from oneann.machines.models.step_syntax import Parsed, TextError, parsed
-from oneann.machines.programs.linear import FALSE, TRUE, Linear, constant, negation, total
-from oneann.machines.programs.program import Program
+from oneann.machines.models import slips
+from oneann.machines.models.arithmetic import Arithmetic, negated, summed
+from oneann.machines.models.array_operations import element, matrix_product
+from oneann.machines.models.divisors import Divisors
+from oneann.machines.models.step_syntax import Parsed, TextError
+from oneann.machines.models.values import (
+    Items,
+    Term,
+    Value,
+    array,
+    described,
+    elements,
+    elementwise,
+    fixed,
+    scalar,
+    shape,
+    whole_number,
+)
+from oneann.machines.programs.linear import FALSE, TRUE, Linear, negation
+from oneann.machines.programs.program import Fault, Program
 from oneann.machines.programs.program_builder import ProgramBuilder
-from oneann.numbers.bounded import checked, from_decimal, power, read_decimal
-from oneann.numbers.real import ONE, ZERO, Real, rational
+from oneann.numbers.bounded import checked, from_decimal, read_decimal
+from oneann.numbers.real import rational
 from oneann.support.errors import InputError, quoted, too_large
 from oneann.support.limits import MAX_NESTING
-
-MAX_PRODUCT_DEGREE = 64
+from oneann.support.progress import report
 
 TRUTH_VALUES = {"true": TRUE, "false": FALSE}
 """As TOML spells them."""
-_ARGUMENTS = {"min": "a, b, …", "max": "a, b, …", "abs": "x", "clip": "x, low, high"}
+_OF_ONE = {
+    "abs": Arithmetic.absolute,
+    "floor": Arithmetic.floor,
+    "ceil": Arithmetic.ceiling,
+    "round": Arithmetic.rounded,
+    "sign": Arithmetic.sign,
+    "tanh": Arithmetic.tanh,
+    "sigmoid": Arithmetic.sigmoid,
+    "relu": Arithmetic.relu,
+}
 _RADICALS = {"sqrt": rational(1, 2), "cbrt": rational(1, 3)}
+_ARGUMENTS = {
+    **dict.fromkeys(["min", "max"], "a, b, …"),
+    "clip": "x, low, high",
+    **dict.fromkeys(_OF_ONE, "x"),
+    **dict.fromkeys(["sum", "all", "any"], "vector"),
+    "prev": "name",
+    **dict.fromkeys(_RADICALS, "x"),
+}
+_FORMAT_2_FUNCTIONS = {"min", "max", "abs", "clip", *_RADICALS}
 _INSTEAD: dict[type, str] = {
     ast.BitXor: 'write a power with "**", and exclusive or with "!="',
-    ast.BitAnd: 'write "and"',
+    ast.BitAnd: 'write "and", or "% 256" for the mask "& 255"',
     ast.BitOr: 'write "or"',
     ast.Invert: 'write "not"',
-    ast.Mod: 'there is no "%": wrap a counter with "if"',
-    ast.FloorDiv: 'there is no "//"',
-    ast.Tuple: "a comma cannot stand here (a decimal comma must be a point)",
 }
 
-
-class Value(NamedTuple):
-    linear: Linear
-    is_bit: bool = False
-    """Whether it is known to be 0 or 1. Anything else needs a test before it is a condition."""
-    degree: int = 1
-    """How many factors that are not numbers it has. Exact values grow in proportion."""
-
-
-def fixed(value: Real) -> Value:
-    return Value(constant(value), value.ratio in ((0, 1), (1, 1)), 0)
+LookUp = Callable[[str], Term]
 
 
 class ExpressionReader:
     def __init__(
-        self, builder: ProgramBuilder, text: Parsed, look_up: Callable[[str], Value]
+        self,
+        builder: ProgramBuilder,
+        text: Parsed,
+        look_up: LookUp,
+        look_back: LookUp | None = None,
+        *,
+        is_claim: bool = False,
     ) -> None:
-        self._builder, self._text, self._look_up = builder, text, look_up
-        self._conditions: list[Linear] = []
-        self._checks: list[tuple[ast.expr, Callable[[Factors], None]]] = []
+        """`look_back` gives a name's value before the step. A claim takes no number as a truth."""
+        self._builder, self._text, self._is_claim = builder, text, is_claim
+        self._look_up, self._look_back = look_up, look_back
         self._depth = 0
+        self.arithmetic = Arithmetic(builder)
+        self.slips: list[TextError] = []
+        self.is_new = False
+        """Whether it has met a form that files of format 2 lack."""
+
+    @property
+    def root(self) -> ast.expr:
+        assert isinstance(self._text.tree, ast.Expression)
+        return self._text.tree.body
 
     def whole(self) -> Value:
-        assert isinstance(self._text.tree, ast.Expression)
-        return self.value(self._text.tree.body)
+        return self.scalar(self.root)
 
-    def check(self, program: Callable[[], Program]) -> None:
-        """The rules for products and divisions, which only the finished program can settle."""
-        if self._checks:
-            factors = Factors(program())
-            for node, check in self._checks:
-                try:
-                    check(factors)
-                except InputError as error:
-                    raise self._text.error(node, error) from None
+    def faults(self, program: Callable[[], Program]) -> list[Fault]:
+        """The errors that the finished program does not plainly rule out. They add nodes."""
+        if not self.arithmetic.risks:
+            return []
+        divisors, faults = Divisors(program()), []
+        for risk in self.arithmetic.risks:
+            if not divisors.is_never_zero(risk.value, risk.reached):
+                self.is_new = True
+                if (bit := divisors.fault(self._builder, risk)) is not None:
+                    faults.append(Fault(bit, self._text.error(risk.place, risk.cause)))
+        return faults
+
+    def note_slip(self, node: ast.expr, cause: str | None) -> None:
+        if cause and not self.slips:
+            self.slips.append(self._text.error(node, cause))
 
     @contextmanager
-    def branching(self) -> Iterator[Callable[[Linear], None]]:
-        """Gives a function that adds a condition, which lasts until the block ends."""
-        before = len(self._conditions)
-        yield self._conditions.append
-        del self._conditions[before:]
+    def at(self, node: ast.expr | ast.stmt) -> Iterator[None]:
+        """An error in the block that has no place yet gets that of the node."""
+        try:
+            yield
+        except TextError:
+            raise
+        except InputError as error:
+            raise self._text.error(node, error) from None
 
-    def value(self, node: ast.expr) -> Value:
+    def value(self, node: ast.expr) -> Term:
         self._depth += 1
         try:
             if self._depth > MAX_NESTING:
                 raise too_large("the nesting", MAX_NESTING)
+            report("the reading of the model", node.lineno)
             return self._value(node)
-        except TextError:
+        except TextError:  # as `at` does, without its cost on every node
             raise
         except InputError as error:
             raise self._text.error(node, error) from None
         finally:
             self._depth -= 1
 
-    def truth(self, value: Value) -> Linear:
-        """As in Python, any number but 0 is true."""
-        return value.linear if value.is_bit else negation(self._builder.equal(value.linear, FALSE))
+    def scalar(self, node: ast.expr) -> Value:
+        with self.at(node):
+            return scalar(self.value(node))
 
-    def choice(self, bit: Linear, then: Value, otherwise: Value) -> Value:
-        chosen = self._builder.choice(bit, then.linear, otherwise.linear)
-        return Value(chosen, then.is_bit and otherwise.is_bit, max(then.degree, otherwise.degree))
+    def condition(self, node: ast.expr) -> Linear:
+        return self._truth(node, self.scalar(node))
 
-    def _value(self, node: ast.expr) -> Value:
+    def choice(self, bit: Linear, then: Term, otherwise: Term) -> Term:
+        if isinstance(then, Items) and isinstance(otherwise, Items):
+            if len(then) != len(otherwise):
+                raise InputError(f"the shapes differ: {described(then)} and {described(otherwise)}")
+            return Items(map(partial(self.choice, bit), then, otherwise))
+        return self.each(partial(self.arithmetic.choice, bit), then, otherwise)
+
+    def each(self, function: Callable[..., Value], *terms: Term) -> Term:
+        """`elementwise`, within the limit on work."""
+        if sizes := [prod(shape(term)) for term in terms if isinstance(term, list)]:
+            self.arithmetic.spend(max(sizes) * max(len(terms) - 1, 1))
+        return elementwise(function, *terms)
+
+    def _truth(self, node: ast.expr, value: Value) -> Linear:
+        if self._is_claim and not value.is_bit:
+            text = quoted(self._text.spelling(node))
+            self.note_slip(
+                node, f"{text} is a number, and not a condition: compare it, as in v > 0"
+            )
+        return self.arithmetic.truth(value)
+
+    def _value(self, node: ast.expr) -> Term:
         match node:
             case ast.Name():
                 name = self._text.spelling(node)
@@ -112,132 +172,110 @@ class ExpressionReader:
             case ast.BoolOp():
                 return self._connected(node)
             case ast.Constant(value=str(name)):  # a neuron's name need not be an identifier
+                self.note_slip(node, slips.needless_quotes(name))
                 return self._look_up(name)
             case ast.Constant(value=int(whole)):
                 return fixed(checked(rational(int(whole))))
             case ast.Constant(value=float()):
                 return fixed(from_decimal(read_decimal(self._text.spelling(node))))
-            case ast.UnaryOp(op=ast.Not()):
-                return Value(negation(self.truth(self.value(node.operand))), True)
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return self.each(
+                    lambda x: Value(negation(self._truth(operand, x)), True), self.value(operand)
+                )
             case ast.UnaryOp(op=ast.UAdd()):
                 return self.value(node.operand)
             case ast.UnaryOp(op=ast.USub()):
-                return _negated(self.value(node.operand))
+                return self.each(negated, self.value(node.operand))
             case ast.BinOp(op=ast.Add() | ast.Sub()):
                 return self._sum(node)
-            case ast.BinOp(op=ast.Mult()):
-                return self._product(node, self.value(node.left), self.value(node.right))
-            case ast.BinOp(op=ast.Div()):
-                dividend = self.value(node.left)
-                return self._times(dividend, self._inverse(node.right, self.value(node.right)))
-            case ast.BinOp(op=ast.Pow()):
-                return self._power(node, self.value(node.left), self.value(node.right))
+            case ast.BinOp() if type(node.op) not in _INSTEAD:
+                return self._operation(node, self.value(node.left), self.value(node.right))
             case ast.IfExp():
                 return self._conditional(node)
+            case ast.Call(func=ast.Name(id="prev"), args=[argument], keywords=[]):
+                return self._previous(argument)
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 return self._call(node, name, list(map(self.value, node.args)))
+            case ast.Tuple() | ast.List():
+                self.is_new = True
+                items = list(map(self.value, node.elts))
+                return Items(items) if items and isinstance(node, ast.Tuple) else array(items)
+            case ast.Subscript():
+                indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+                return self._indexed(self.value(node.value), indices)
         instead = _INSTEAD.get(type(getattr(node, "op", node)))
         raise InputError(instead or f"{quoted(self._text.spelling(node))} is not allowed here")
 
-    def _sum(self, node: ast.expr) -> Value:
+    def _sum(self, node: ast.expr) -> Term:
         """A long sum is a deep tree, so this loops where the others recurse."""
         signed = []
         while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
             signed.append((node.right, isinstance(node.op, ast.Sub)))
             node = node.left
         terms = [self.value(node)]
-        terms += (_negated(self.value(t)) if minus else self.value(t) for t, minus in signed[::-1])
-        summed = _checked(total(term.linear for term in terms))
-        return Value(summed, False, max(term.degree for term in terms))
+        for term, minus in signed[::-1]:
+            terms.append(self.each(negated, self.value(term)) if minus else self.value(term))
+        return self.each(summed, *terms)
 
-    def _product(self, node: ast.expr, left: Value, right: Value) -> Value:
-        if not left.linear.is_constant and not right.linear.is_constant:
-            factors = self._builder.node(left.linear), self._builder.node(right.linear)
-            self._checks.append((node, lambda rules: rules.check_product(*factors)))
-        return self._times(left, right)
+    def _operation(self, node: ast.BinOp, left: Term, right: Term) -> Term:
+        arithmetic, operator = self.arithmetic, type(node.op)
+        self.is_new |= operator not in (ast.Mult, ast.Div, ast.Pow)
+        match node.op:
+            case ast.Mult():
+                return self.each(arithmetic.product, left, right)
+            case ast.MatMult():
+                return matrix_product(arithmetic, left, right)
+            case ast.Pow():
+                return self.each(partial(arithmetic.power, node), left, right)
+            case ast.LShift():
+                return self.each(arithmetic.shifted_left, left, right)
+            case ast.RShift():
+                return self.each(arithmetic.shifted_right, left, right)
+        whole = arithmetic.floor_quotient if operator is ast.FloorDiv else arithmetic.remainder
+        divided = arithmetic.quotient if operator is ast.Div else whole
+        with self.at(node.right):
+            return self.each(partial(divided, node.right), left, right)
 
-    def _times(self, left: Value, right: Value) -> Value:
-        """A bit adds nothing to the degree, for it lengthens no number."""
-        degree = (0 if left.is_bit else left.degree) + (0 if right.is_bit else right.degree)
-        if degree > MAX_PRODUCT_DEGREE:
-            raise too_large("the number of factors", MAX_PRODUCT_DEGREE)
-        linear = _checked(self._builder.times(left.linear, right.linear))
-        return Value(linear, left.is_bit and right.is_bit, degree)
-
-    def _inverse(self, node: ast.expr, divisor: Value) -> Value:
-        if FALSE in self._conditions:
-            return fixed(ZERO)
-        if divisor.linear.is_constant and not divisor.linear.constant:
-            raise self._text.error(node, "division by zero")
-        if not divisor.linear.is_constant:
-            reached = self._builder.node(reduce(self._builder.least, self._conditions or [TRUE]))
-            below = self._builder.node(divisor.linear)
-            self._checks.append((node, lambda rules: rules.check_divisor(below, reached)))
-        return Value(self._builder.inverse(divisor.linear), False, divisor.degree)
-
-    def _power(self, node: ast.expr, base: Value, exponent: Value) -> Value:
-        if not exponent.linear.is_constant:
-            raise InputError("an exponent must be a constant with one value")
-        if base.linear.is_constant:
-            return fixed(power(base.linear.constant, exponent.linear.constant))
-        times = exponent.linear.constant
-        if not times.is_rational or times.as_fraction().denominator > 1:
-            raise InputError("only a constant with one value has roots")
-        if abs(times) > MAX_PRODUCT_DEGREE:
-            raise too_large("the number of factors", MAX_PRODUCT_DEGREE)
-        result = fixed(ONE)
-        for _ in range(abs(times.as_fraction().numerator)):
-            result = self._product(node, result, base)
-        return self._inverse(node, result) if times < 0 else result
-
-    def _comparisons(self, node: ast.Compare) -> Value:
+    def _comparisons(self, node: ast.Compare) -> Term:
         """As in Python, each later one of a chain is made only where the earlier ones hold."""
-        left, before = self.value(node.left).linear, len(self._conditions)
-        for operator, operand in zip(node.ops, node.comparators, strict=True):
-            right = self.value(operand).linear
-            self._conditions.append(self._compared(operator, left, right))
-            left = right
-        bits, self._conditions[before:] = self._conditions[before:], []
-        return Value(reduce(self._builder.least, bits), True)
-
-    def _compared(self, operator: ast.cmpop, left: Linear, right: Linear) -> Linear:
-        match operator:
-            case ast.Gt():
-                return self._builder.above(left, right)
-            case ast.GtE():
-                return self._builder.at_least(left, right)
-            case ast.Lt():
-                return self._builder.above(right, left)
-            case ast.LtE():
-                return self._builder.at_least(right, left)
-            case ast.Eq():
-                return self._builder.equal(left, right)
-            case ast.NotEq():
-                return negation(self._builder.equal(left, right))
-        raise InputError('there is no "is" or "in": compare with "=="')
+        self.note_slip(node, slips.mixed_chain(node))
+        left, bits = self.value(node.left), []
+        with self.arithmetic.branching() as assume:
+            for operator, operand in zip(node.ops, node.comparators, strict=True):
+                right = self.value(operand)
+                bits.append(self.each(partial(self.arithmetic.compared, operator), left, right))
+                if isinstance(bits[-1], Value):
+                    assume(bits[-1].linear)
+                left = right
+        return self.each(self.arithmetic.least, *bits)
 
     def _connected(self, node: ast.BoolOp) -> Value:
         """As in Python, `a or b` is `a if a else b`. For bits that is the greater."""
         is_and = isinstance(node.op, ast.And)
-        result = self.value(node.values[0])
+        result = self.scalar(node.values[0])
+        are_bits = [result.is_bit]
         for operand in node.values[1:]:
-            goes_on = self.truth(result) if is_and else negation(self.truth(result))
-            with self.branching() as assume:
+            holds = self.arithmetic.truth(result)
+            goes_on = holds if is_and else negation(holds)
+            with self.arithmetic.branching() as assume:
                 assume(goes_on)
-                other = self.value(operand)
+                other = self.scalar(operand)
+            are_bits.append(other.is_bit)
             if result.is_bit and other.is_bit:
                 join = self._builder.least if is_and else self._builder.greatest
                 result = Value(join(result.linear, other.linear), True)
             else:
-                result = self.choice(goes_on, other, result)
+                result = self.arithmetic.choice(goes_on, other, result)
+        if slip := slips.bare_alternative(node, are_bits):
+            self.note_slip(*slip)
         return result
 
-    def _conditional(self, node: ast.expr) -> Value:
+    def _conditional(self, node: ast.expr) -> Term:
         cases = []
-        with self.branching() as assume:
+        with self.arithmetic.branching() as assume:
             while isinstance(node, ast.IfExp):
-                bit = self.truth(self.value(node.test))
-                with self.branching():
+                bit = self.condition(node.test)
+                with self.arithmetic.branching():
                     assume(bit)
                     cases.append((bit, self.value(node.body)))
                 assume(negation(bit))
@@ -247,41 +285,56 @@ class ExpressionReader:
             result = self.choice(bit, value, result)
         return result
 
-    def _call(self, node: ast.expr, name: str, arguments: list[Value]) -> Value:
-        builder = self._builder
-        match name, [argument.linear for argument in arguments]:
-            case "min" | "max", [_, _, *_] as several:
-                result = reduce(builder.least if name == "min" else builder.greatest, several)
-            case "abs", [x]:
-                result = builder.choice(builder.at_least(x, FALSE), x, -x)
-            case "clip", [x, low, high]:
-                if (width := high - low).is_constant and width.constant < 0:
-                    raise InputError("write clip(x, low, high), with the lower end first")
-                result = builder.least(builder.greatest(x, low), high)
-            case "sqrt" | "cbrt", [_]:
-                return self._power(node, arguments[0], fixed(_RADICALS[name]))
-            case _ if name in _ARGUMENTS or name in _RADICALS:
-                raise InputError(f"write {name}({_ARGUMENTS.get(name, 'x')})")
-            case _:
-                raise InputError(
-                    f"unknown function {quoted(name)}: there are min, max, abs and clip"
-                )
-        return Value(result, all(a.is_bit for a in arguments), max(a.degree for a in arguments))
+    def _previous(self, argument: ast.expr) -> Term:
+        if self._look_back is None:
+            raise InputError("prev cannot stand here")
+        saved, self.is_new = (self._look_up, self._look_back), True
+        self._look_up, self._look_back = self._look_back, None
+        try:
+            return self.value(argument)
+        finally:
+            self._look_up, self._look_back = saved
 
+    def _indexed(self, table: Term, indices: list[ast.expr]) -> Term:
+        if not indices:
+            return table
+        index, *rest = indices
+        if not isinstance(table, list):
+            raise self._text.error(index, "a number has no elements to index")
+        with self.at(index):
+            if isinstance(index, ast.Slice):
+                rows = table[self.span(index, table)]
+                self.arithmetic.spend(0, len(rows))
+                return array([self._indexed(row, rest) for row in rows])
+            return self._indexed(element(self.arithmetic, index, table, self.scalar(index)), rest)
 
-def _negated(value: Value) -> Value:
-    return Value(-value.linear, False, value.degree)
+    def span(self, node: ast.Slice, table: list[Term]) -> slice:
+        """Python would shorten a slice that passes the end, which hides a wrong size."""
+        parts = node.lower, node.upper, node.step
+        what = "a part of a slice"
+        *ends, step = (None if x is None else whole_number(self.scalar(x), what) for x in parts)
+        if step == 0 or any(end and abs(end) > len(table) for end in ends):
+            raise InputError(f"this slice is out of range for {described(table)}")
+        return slice(ends[0], ends[1], step)
 
-
-def _checked(linear: Linear) -> Linear:
-    for each in (linear.constant, *linear.weights.values()):
-        checked(each)
-    return linear
-
-
-def condition(builder: ProgramBuilder, text: str, look_up: Callable[[str], Value]) -> Linear:
-    """The bit that says whether it holds."""
-    reader = ExpressionReader(builder, parsed(text), look_up)
-    bit = reader.truth(reader.whole())
-    reader.check(builder.finish)
-    return bit
+    def _call(self, node: ast.expr, name: str, arguments: list[Term]) -> Term:
+        arithmetic = self.arithmetic
+        extreme = arithmetic.least if name in ("min", "all") else arithmetic.greatest
+        self.is_new |= name not in _FORMAT_2_FUNCTIONS
+        match name, arguments:
+            case "min" | "max", [_, _, *_]:
+                return self.each(extreme, *arguments)
+            case "min" | "max" | "sum" | "all" | "any", [list() as vector]:
+                arithmetic.spend(len(values := elements(vector)))
+                if name in ("all", "any"):
+                    values = [Value(self._truth(node, value), True) for value in values]
+                return summed(*values) if name == "sum" else extreme(*values)
+            case "clip", [_, _, _]:
+                return self.each(arithmetic.clipped, *arguments)
+            case "sqrt" | "cbrt", [x]:
+                return self.each(partial(arithmetic.power, node), x, _RADICALS[name])
+            case _, [x] if name in _OF_ONE:
+                return self.each(partial(_OF_ONE[name], arithmetic), x)
+            case _ if name in _ARGUMENTS:
+                raise InputError(f"write {name}({_ARGUMENTS[name]})")
+        raise InputError(f"unknown function {quoted(name)}: there are {', '.join(_ARGUMENTS)}")

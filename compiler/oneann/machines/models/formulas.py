@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 
 from oneann.machines.models.constants import Resolved
-from oneann.machines.models.expressions import ExpressionReader, Value, fixed
+from oneann.machines.models.expressions import ExpressionReader
 from oneann.machines.models.step_syntax import parsed
+from oneann.machines.models.values import Value, fixed
 from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.numbers.field import PREDEFINED
 from oneann.numbers.syntax import number
-from oneann.support.errors import located, unknown
+from oneann.support.errors import InputError, located, unknown
 
 
 def formula(builder: ProgramBuilder, constants: Mapping[str, Value], text: str) -> Value:
@@ -21,7 +22,10 @@ def formula(builder: ProgramBuilder, constants: Mapping[str, Value], text: str) 
 
     reader = ExpressionReader(builder, parsed(text.replace("^", "**")), look_up)
     value = reader.whole()
-    reader.check(builder.finish)
+    for fault in reader.faults(builder.finish):
+        raise fault.error.reworded(lambda _: "this divisor can be 0")
+    if reader.is_new:
+        raise InputError("a number has only + - * / ^ and roots: do the rest in a model's step")
     return value
 
 

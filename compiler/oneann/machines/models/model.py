@@ -5,11 +5,19 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from keyword import iskeyword
+from math import prod
 from typing import Any
 
 from frozendict import frozendict
 
-from oneann.automata.languages.letters import WordLike
+from oneann.automata.languages.letters import WordLike, make_alphabet
+from oneann.machines.models.array_constants import (
+    MAX_ARRAY_NUMBERS,
+    Floats,
+    array_definition,
+    is_array,
+    plain_number,
+)
 from oneann.machines.models.constants import (
     converted,
     definition,
@@ -19,7 +27,7 @@ from oneann.machines.models.constants import (
 from oneann.machines.models.expressions import (
     TRUTH_VALUES,
 )
-from oneann.machines.models.model_program import Domain, ModelKeys, model_program
+from oneann.machines.models.model_program import Domain, ModelKeys, Translation, translated
 from oneann.machines.programs.program import Program
 from oneann.machines.programs.signals import Signals
 from oneann.machines.system import System
@@ -44,22 +52,40 @@ class Model(ModelKeys, System):
         state: Mapping[str, Any] = frozendict(),
         constants: Mapping[str, Any] = frozendict(),
         output: str | None = None,
+        assume: str | None = None,
+        claims: Mapping[str, Any] = frozendict(),
+        lenient: bool = False,
     ) -> None:
         if not isinstance(step, str) or not isinstance(output, str | None):
             raise InputError("step and output must be text")
+        if not isinstance(assume, str | None) or not isinstance(claims, Mapping):
+            raise InputError("assume must be text, and claims a table")
         _check_names({"inputs": inputs, "state": state, "constants": constants})
         vars(self).update(
-            inputs=converted("inputs", inputs, _domain),
+            inputs=converted("inputs", inputs, _input),
             step=step,
             state=converted("state", state, _start),
-            constants=converted("constants", constants, definition),
+            constants=converted("constants", constants, _constant),
             output=output,
+            assume=assume,
+            claims=converted("claims", claims, _claim),
+            lenient=lenient,
         )
+        _check_sizes(self)
         self.program  # noqa: B018 (a faulty model is refused now)
 
     @cached_property
+    def _translation(self) -> Translation:
+        return translated(self)
+
+    @cached_property
     def program(self) -> Program:
-        return model_program(self)
+        return self._translation.program
+
+    @property
+    def format(self) -> int:
+        """That of its file: 3 if it uses a form that format 2 lacks."""
+        return self._translation.format
 
     @property
     def description(self) -> str:
@@ -82,7 +108,7 @@ class Model(ModelKeys, System):
         """The order of the inputs counts, for it makes the letters."""
         return (
             isinstance(other, Model)
-            and self.__getstate__() == other.__getstate__()
+            and self.__getstate__() | {"lenient": other.lenient} == other.__getstate__()
             and list(self.inputs) == list(other.inputs)
         )
 
@@ -137,10 +163,52 @@ def _level(text: str) -> str:
     )
 
 
-def _start(value: Any) -> str | bool:
-    if isinstance(value, bool):
-        return value
-    if is_range(written := definition(value)):
-        raise InputError("a variable starts at one value")
-    assert isinstance(written, str)
+def _check_sizes(model: Model) -> None:
+    if sum(map(_size, model.state.values())) > MAX_MODEL_NAMES:
+        raise too_large("the number of variables", MAX_MODEL_NAMES)
+    if sum(map(_size, model.constants.values())) > MAX_ARRAY_NUMBERS:
+        raise too_large("the number of elements of all constants", MAX_ARRAY_NUMBERS)
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, Floats):
+        return prod(value.shape)
+    return sum(map(_size, value)) if isinstance(value, tuple) else 1
+
+
+def _input(value: Any) -> Any:
+    if not isinstance(value, Mapping) or set(value) != {"letters"}:
+        return _domain(plain_number(value))
+    if not isinstance(value["letters"], list | tuple) or not value["letters"]:
+        raise InputError('letters takes a list such as ["a", "b"]')
+    return frozendict(letters=make_alphabet(value["letters"]))
+
+
+def _start(value: Any) -> Any:
+    if not is_array(value):
+        return _single_start(value)
+    vector = array_definition(value, _single_start)
+    if len(vector.shape) > 1 if isinstance(vector, Floats) else isinstance(vector[0], tuple):
+        raise InputError("a variable is a number or a vector, and not a matrix")
+    return vector
+
+
+def _single_start(value: Any) -> Any:
+    return value if isinstance(value := plain_number(value), bool) else definition(value)
+
+
+def _constant(value: Any) -> Any:
+    return array_definition(value, _element) if is_array(value) else definition(plain_number(value))
+
+
+def _element(value: Any) -> Any:
+    if is_range(written := definition(plain_number(value))):
+        raise InputError("give this range a name of its own under [constants], and use that here")
     return written
+
+
+def _claim(value: Any) -> Mapping[str, str]:
+    match list(value.items()) if isinstance(value, Mapping) else None:
+        case [("always" | "never" as key, str(text))] if text.strip():
+            return frozendict({key: text})
+    raise InputError('a claim is { always = "CONDITION" } or { never = "PATTERN" }')

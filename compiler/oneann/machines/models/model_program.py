@@ -3,10 +3,13 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from oneann.automata.languages.letters import is_letter
+from oneann.machines.models.array_constants import ArrayDefinition, Floats
 from oneann.machines.models.constants import (
     Definition,
     Resolved,
@@ -14,16 +17,16 @@ from oneann.machines.models.constants import (
     names_in,
     parse_constant,
     resolve,
+    varying_names,
 )
-from oneann.machines.models.expressions import (
-    TRUTH_VALUES,
-    ExpressionReader,
-    Value,
-    fixed,
-)
-from oneann.machines.models.formulas import constant_values
+from oneann.machines.models.divisors import Divisors
+from oneann.machines.models.expressions import TRUTH_VALUES, ExpressionReader
+from oneann.machines.models.formulas import constant_values, formula
+from oneann.machines.models.signal_conditions import looking_back
 from oneann.machines.models.statements import StepReader
 from oneann.machines.models.step_syntax import TextError, parsed
+from oneann.machines.models.values import Term, Value, elements, named
+from oneann.machines.programs.execution import Execution
 from oneann.machines.programs.operations.piecewise import Sum
 from oneann.machines.programs.program import Lookup, Program, Range
 from oneann.machines.programs.program_builder import ProgramBuilder
@@ -34,7 +37,8 @@ from oneann.support.errors import InputError, located, quoted, too_large
 MAX_LEVELS = 200_000
 
 Domain: TypeAlias = tuple[str, ...] | Definition
-"""An input's levels, a text such as `0..255`, or a range."""
+"""An input's levels, a text such as `0..255`, a range, or `letters` that stand for 0, 1, …"""
+Start: TypeAlias = bool | Definition
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,9 +47,30 @@ class ModelKeys:
 
     inputs: Mapping[str, Domain]
     step: str
-    state: Mapping[str, str | bool]
-    constants: Mapping[str, Definition]
+    state: Mapping[str, Start | ArrayDefinition]
+    constants: Mapping[str, Definition | ArrayDefinition]
     output: str | None
+    assume: str | None
+    claims: Mapping[str, Mapping[str, str]]
+    """For each name, the key `always` or `never` with its text."""
+    lenient: bool
+    """Whether likely slips are passed over, as in files that were saved in format 2."""
+
+
+@dataclass(frozen=True)
+class Translation:
+    program: Program
+    has_new_form: bool
+    """One that files of format 2 lack, apart from products."""
+    products: list[tuple[int, int]]
+
+    @cached_property
+    def format(self) -> int:
+        """The first that can hold the model."""
+        if self.has_new_form:
+            return 3
+        divisors = Divisors(self.program)
+        return 2 if all(divisors.has_finite_factor(*each) for each in self.products) else 3
 
 
 def _levels(domain: str | tuple[str, ...], constants: Resolved, room: int) -> dict[str, Real]:
@@ -85,13 +110,17 @@ def _input_values(
     values, room = {}, MAX_LEVELS
     for name, domain in model.inputs.items():
         with located(f"inputs.{name}"):
-            check_fixed(domain, constants)
-            if isinstance(domain, Mapping):
+            if isinstance(domain, Mapping) and "letters" in domain:
+                levels = {x: rational(position) for position, x in enumerate(domain["letters"])}
+            elif isinstance(domain, Mapping):
+                check_fixed(domain, constants)
                 span = parse_constant(domain, constants.fixed)
                 span = span if isinstance(span, Range) else Range(span, span)
                 values[name] = Value(builder.real_input(name, span))
                 continue
-            levels = _levels(domain, constants, room)
+            else:
+                check_fixed(domain, constants)
+                levels = _levels(domain, constants, room)
         room -= len(levels)
         table = {position: value for position, value in enumerate(levels.values()) if value}
         linear = builder.lookup(builder.levels(name, levels), table)
@@ -99,14 +128,37 @@ def _input_values(
     return values
 
 
-def _start_values(model: ModelKeys, constants: Resolved) -> dict[str, Real]:
-    starts = {}
-    for name, start in model.state.items():
-        with located(f"state.{name}"):
-            check_fixed(start, constants)
-            is_bit = isinstance(start, bool)
-            starts[name] = (ONE if start else ZERO) if is_bit else number(start, constants.fixed)
-    return starts
+def _start(written: Any, constants: Resolved) -> Any:
+    """A number or a range, or a list of them."""
+    if isinstance(written, Floats):
+        return written.exact()
+    if isinstance(written, tuple):
+        return [_start(each, constants) for each in written]
+    if isinstance(written, bool):
+        return ONE if written else ZERO
+    check_fixed(written, constants)
+    return parse_constant(written, constants.fixed)
+
+
+def _variable(builder: ProgramBuilder, name: str, start: Any, is_bit: bool) -> Term:
+    if isinstance(start, list):
+        return [_variable(builder, f"{name}[{i}]", each, is_bit) for i, each in enumerate(start)]
+    return Value(builder.variable(name, start), is_bit)
+
+
+def _array(builder: ProgramBuilder, written: Any, constants: Resolved, values: Any) -> Term:
+    """`values` are those of the single constants, which its elements may read."""
+    if isinstance(written, Floats):
+        return written.exact()
+    if isinstance(written, tuple):
+        return [_array(builder, each, constants, values) for each in written]
+    if varying_names(written, constants):
+        return formula(builder, values, written)
+    return number(written, constants.fixed)
+
+
+def _is_numbers(term: Any) -> bool:
+    return all(map(_is_numbers, term)) if isinstance(term, list) else isinstance(term, Real)
 
 
 @contextmanager
@@ -119,45 +171,114 @@ def _under(key: str) -> Iterator[None]:
         raise
 
 
-def model_program(model: ModelKeys) -> Program:
-    bits = {name for name, start in model.state.items() if isinstance(start, bool)}
-    return _translate(model, resolve(model.constants), bits)
+def translated(model: ModelKeys) -> Translation:
+    def is_bit(start: Any) -> bool:
+        return all(map(is_bit, start)) if isinstance(start, tuple) else isinstance(start, bool)
+
+    single = {name: x for name, x in model.constants.items() if isinstance(x, str | Mapping)}
+    bits = {name for name, start in model.state.items() if is_bit(start)}
+    return _translate(model, resolve(single), bits)
 
 
-def _translate(model: ModelKeys, constants: Resolved, bits: set[str]) -> Program:
-    """`bits` are the variables that are taken to stay 0 or 1. If one does not, none is taken to."""
-    builder, starts = ProgramBuilder(), _start_values(model, constants)
-    before = _input_values(model, builder, constants)
-    before |= {x: Value(builder.variable(x, start), x in bits) for x, start in starts.items()}
-    before |= constant_values(builder, constants)
+def _translate(model: ModelKeys, constants: Resolved, bits: set[str]) -> Translation:
+    """`bits` are the variables that are taken to stay 0 or 1. If one does not, none is taken to.
+
+    Saved certificates name nodes by position, so the order in which they are made must stay.
+    """
+    builder, starts, arrays = ProgramBuilder(), {}, {}
+    for name, written in model.state.items():
+        with located(f"state.{name}"):
+            starts[name] = _start(written, constants)
+    before: dict[str, Term] = {**_input_values(model, builder, constants)}
+    before |= {name: _variable(builder, name, x, name in bits) for name, x in starts.items()}
+    single = constant_values(builder, constants)
+    for name, written in model.constants.items():
+        if name not in single:
+            with located(f"constants.{name}"):
+                arrays[name] = _array(builder, written, constants, single)
+    before |= single | arrays
+    fixed_arrays = {
+        name: x
+        for name, x in arrays.items()
+        if isinstance(model.constants[name], Floats) or _is_numbers(x)
+    }
     read_only = dict.fromkeys(model.inputs, "an input") | dict.fromkeys(
         model.constants, "a constant"
     )
     with _under("step"):
         step = StepReader(builder, parsed(model.step, True), before, read_only)
         step.read()
-    if not all(step.values[name].is_bit for name in bits):
+        step.note_lost_assignments()
+    if not all(value.is_bit for name in bits for value in elements(step.values[name])):
         return _translate(model, constants, set())
-    last, bit = None, None
-    if model.output is not None:
-        with _under("output"):
-            last = ExpressionReader(builder, parsed(model.output), step.look_up)
-            bit = last.truth(last.whole())
-    signals = {x: value.linear for x, value in step.values.items() if x not in constants.fixed}
+    readers, conditions = {"step": step.expressions}, {}
+    look_back = looking_back(builder, lambda x: before[x] if x in before else step.look_up(x))
+    for key, text in ("output", model.output), ("assume", model.assume):
+        if text is not None:
+            with _under(key):
+                reader = readers[key] = ExpressionReader(
+                    builder, parsed(text), step.look_up, look_back, is_claim=key == "assume"
+                )
+                conditions[key] = reader.condition(reader.root)
+    signals = {
+        element: value.linear
+        for name, term in step.values.items()
+        if name not in constants.fixed and name not in fixed_arrays
+        for element, value in named(name, term)
+    }
+    known = {**constants.fixed, **fixed_arrays, **starts}
     program = builder.finish(
-        after=[(before[name].linear, signals[name]) for name in starts],
+        after=[
+            (x.linear, signals[each]) for name in starts for each, x in named(name, before[name])
+        ],
         signals=signals,
         constants=constants.fixed,
-        output=bit,
-        accepts_empty=_holds_at_start(model.output, {**constants.fixed, **starts}),
+        output=conditions.get("output"),
+        accepts_empty=_holds_at_start(model.output, known),
     )
     with _under("step"):
         common_field(_numbers(program))  # refuses too high a degree now, and not in mid-run
-        step.expressions.check(lambda: program)
-    if last is not None:
-        with _under("output"):
-            last.check(lambda: program)
-    return program
+    faults = [
+        fault._replace(error=_keyed(key, fault.error))
+        for key, reader in readers.items()
+        for fault in reader.faults(lambda: program)
+    ]
+    assumed = builder.node(conditions["assume"]) if "assume" in conditions else None
+    has_new_form = (
+        bool(arrays or model.claims or assumed is not None)
+        or any(reader.is_new for reader in readers.values())
+        or not all(isinstance(start, Real) for start in starts.values())
+        or any(isinstance(x, Mapping) and "letters" in x for x in model.inputs.values())
+    )
+    result = Translation(
+        replace(
+            program, nodes=builder.nodes, arrays=fixed_arrays, faults=tuple(faults), assumed=assumed
+        ),
+        has_new_form,
+        [each for reader in readers.values() for each in reader.arithmetic.products],
+    )
+    slips = [_keyed(key, slip) for key, reader in readers.items() for slip in reader.slips]
+    if (slip := next(iter(slips), _idle_state(model))) and not (
+        model.lenient and result.format < 3
+    ):
+        raise slip
+    return result
+
+
+def _keyed(key: str, error: TextError) -> TextError:
+    error.key, error.args = key, (f"{key}: {error}",)
+    return error
+
+
+def _idle_state(model: ModelKeys) -> InputError | None:
+    """A variable that is never assigned most likely has a misspelt assignment."""
+    assigned = parsed(model.step, True).assigned
+    for name in model.state:
+        if name not in assigned:
+            near = get_close_matches(name, sorted(assigned - model.state.keys()), n=1)
+            hint = f"is {quoted(near[0])} a slip for it?" if near else "move it to [constants]"
+            return InputError(f"state.{name}: the step never assigns it: {hint}")
+    return None
 
 
 def _numbers(program: Program) -> Iterator[Real]:
@@ -169,15 +290,22 @@ def _numbers(program: Program) -> Iterator[Real]:
             yield from node.table.values()
 
 
-def _holds_at_start(output: str | None, starts: Mapping[str, Real]) -> bool:
-    """With every name a number, the builder folds the whole condition."""
-    if output is None or not parsed(output).names - TRUTH_VALUES.keys() <= starts.keys():
+def _holds_at_start(output: str | None, starts: Mapping[str, Any]) -> bool:
+    """With every name a number, the builder folds the whole condition, unless it has a tanh."""
+    if output is None:
         return False
-    reader = ExpressionReader(ProgramBuilder(), parsed(output), lambda name: fixed(starts[name]))
+    names = parsed(output).names - TRUTH_VALUES.keys()
+    if not all(_is_numbers(starts.get(name)) for name in names):
+        return False
+    builder = ProgramBuilder()
+    reader = ExpressionReader(builder, parsed(output), starts.__getitem__, starts.__getitem__)
     try:
-        return bool(reader.whole().linear.constant)
+        bit = reader.condition(reader.root)
     except TextError:  # it divides by a count that is 0 only at the start
         return False
+    if bit.is_constant:
+        return bool(bit.constant)
+    return Execution(builder.finish(output=bit)).accepts([()])
 
 
 def names_read(keys: Mapping[str, Any], names: Collection[str]) -> set[str]:
@@ -185,7 +313,7 @@ def names_read(keys: Mapping[str, Any], names: Collection[str]) -> set[str]:
     tables = {key: keys[key] for key in ("inputs", "state") if isinstance(keys.get(key), Mapping)}
     read = names_in([*tables.values(), keys.get("constants")], names)
     taken = set().union(*tables.values())
-    for key in ("step", "output"):
+    for key in ("step", "output", "assume"):
         if isinstance(text := keys.get(key), str):
             with _under(key):
                 tree = parsed(text, key == "step")

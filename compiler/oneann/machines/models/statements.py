@@ -8,15 +8,19 @@ import ast
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 
-from oneann.machines.models.expressions import TRUTH_VALUES, ExpressionReader, Value
+from oneann.machines.models.array_operations import position_in
+from oneann.machines.models.expressions import TRUTH_VALUES, ExpressionReader
+from oneann.machines.models.signal_conditions import looking_back
 from oneann.machines.models.step_syntax import Parsed
+from oneann.machines.models.values import Term, Value, described, shape
 from oneann.machines.programs.linear import negation
 from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.support.errors import InputError, quoted, too_large, unknown
+from oneann.support.progress import report
 
 MAX_CHOICES = 200_000
 
-_Assigned = dict[str, Value]
+_Assigned = dict[str, Term]
 
 
 class StepReader:
@@ -24,12 +28,14 @@ class StepReader:
         self,
         builder: ProgramBuilder,
         text: Parsed,
-        before: Mapping[str, Value],
+        before: Mapping[str, Term],
         read_only: Mapping[str, str],
     ) -> None:
         """`read_only` says what each name is that may not be assigned, such as "an input"."""
         self._builder, self._text, self._read_only = builder, text, read_only
-        self.expressions = ExpressionReader(builder, text, self.look_up)
+        self._before = before
+        look_back = looking_back(builder, self._lasting)
+        self.expressions = ExpressionReader(builder, text, self.look_up, look_back)
         self._choices = 0
         self.values = ChainMap(dict(before))
         """Of the names that have one on every path."""
@@ -38,7 +44,22 @@ class StepReader:
         assert isinstance(self._text.tree, ast.Module)
         self._block(self._text.tree.body)
 
-    def look_up(self, name: str) -> Value:
+    def note_lost_assignments(self) -> None:
+        """A name that is assigned on only some paths and never read is most likely misspelt."""
+        for name, target in self._text.targets.items():
+            if name not in self.values and name not in self._text.read:
+                hint = str(unknown("name", name, self._before)).partition(" (")[2]
+                cause = f"{quoted(name)} is assigned on only some paths, and never read"
+                advice = f" ({hint}" if hint else ": remove it, or assign it on every path"
+                self.expressions.note_slip(target, cause + advice)
+                return
+
+    def _lasting(self, name: str) -> Term:
+        if name not in self._before and name in self._text.assigned:
+            raise InputError(f"{quoted(name)} does not last between steps: put it under [state]")
+        return self._before[name] if name in self._before else self.look_up(name)
+
+    def look_up(self, name: str) -> Term:
         if name in self.values:
             return self.values[name]
         if name in self._text.assigned:
@@ -72,22 +93,59 @@ class StepReader:
                 case _:
                     raise self._text.error(statement, 'expected an assignment or an "if"')
 
-    def _assign(self, target: ast.expr, value: Value) -> None:
+    def _assign(self, target: ast.expr, value: Term) -> None:
+        with self.expressions.at(target):
+            match target:
+                case ast.Tuple(elts=parts) | ast.List(elts=parts):
+                    if not isinstance(value, list) or len(value) != len(parts):
+                        raise InputError(f"{len(parts)} names cannot take {described(value)}")
+                    for part, item in zip(parts, value, strict=True):
+                        self._assign(part, item)
+                case ast.Subscript():
+                    self._assign(target.value, self._with_part(target, value))
+                case _:
+                    self._assign_name(target, value)
+
+    def _assign_name(self, target: ast.expr, value: Term) -> None:
         name = self._text.spelling(target)
         if not isinstance(target, ast.Name) or name in TRUTH_VALUES:
-            raise self._text.error(target, f"{quoted(name)} cannot be assigned")
+            raise InputError(f"{quoted(name)} cannot be assigned")
         if name in self._read_only:
-            cause = f"{quoted(name)} is {self._read_only[name]}, and cannot be assigned"
-            raise self._text.error(target, cause)
-        self.values[name] = value._replace(linear=self._builder.assigned(value.linear))
+            raise InputError(f"{quoted(name)} is {self._read_only[name]}, and cannot be assigned")
+        if name in self._before:
+            value = self._shaped_like(self._before[name], value, quoted(name))
+        self.values[name] = self.expressions.each(self._with_node, value)
+
+    def _with_node(self, value: Value) -> Value:
+        return value._replace(linear=self._builder.assigned(value.linear))
+
+    def _shaped_like(self, old: Term, new: Term, what: str) -> Term:
+        """A number fills an array."""
+        if shape(new) not in ((), shape(old)):
+            raise InputError(f"{what} is {described(old)}, and cannot become {described(new)}")
+        return self.expressions.each(lambda _, value: value, old, new)
+
+    def _with_part(self, target: ast.Subscript, value: Term) -> Term:
+        """The array after `v[2] = value` or `v[0:2] = value`."""
+        if not isinstance(old := self.expressions.value(target.value), list):
+            raise InputError("a number has no elements to index")
+        new = list(old)
+        if isinstance(target.slice, ast.Slice):
+            for_slice = self._shaped_like(self.expressions.value(target), value, "this slice")
+            assert isinstance(for_slice, list)
+            new[self.expressions.span(target.slice, old)] = for_slice
+        else:
+            position = position_in(old, self.expressions.scalar(target.slice))
+            new[position] = self._shaped_like(old[position], value, "this element")
+        return new
 
     def _branches(self, statement: ast.If) -> None:
         """Loops over `elif`. Python's parser bounds all other nesting, at 100 indentations."""
         cases, rest = [], list[ast.stmt]([statement])
-        with self.expressions.branching() as assume:
+        with self.expressions.arithmetic.branching() as assume:
             while len(rest) == 1 and isinstance(case := rest[0], ast.If):
-                bit = self.expressions.truth(self.expressions.value(case.test))
-                with self.expressions.branching():
+                bit = self.expressions.condition(case.test)
+                with self.expressions.arithmetic.branching():
                     assume(bit)
                     cases.append((bit, self._assigned_by(case.body)))
                 assume(negation(bit))
@@ -95,11 +153,13 @@ class StepReader:
             merged = self._assigned_by(rest)
         for bit, assigned in cases[::-1]:
             then, otherwise = self.values.new_child(assigned), self.values.new_child(merged)
-            merged = {
-                name: self.expressions.choice(bit, then[name], otherwise[name])
-                for name in assigned | merged
-                if name in then and name in otherwise
-            }
+            report("the reading of the model", self._choices)
+            with self.expressions.at(statement):
+                merged = {
+                    name: self.expressions.choice(bit, then[name], otherwise[name])
+                    for name in assigned | merged
+                    if name in then and name in otherwise
+                }
             self._choices += len(merged)
             if self._choices > MAX_CHOICES:
                 what = 'the number of assignments, counted once for each "if" around them,'

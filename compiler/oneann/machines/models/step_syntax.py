@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 from oneann.support.errors import InputError, too_large
@@ -34,6 +35,12 @@ class TextError(InputError):
     """Characters before the place."""
     key: str = ""
     """That of the text in a model."""
+
+    def reworded(self, change: Callable[[str], str]) -> "TextError":
+        """The same place, with another cause."""
+        error = TextError(str(self).removesuffix(self.cause) + change(self.cause))
+        vars(error).update(vars(self), cause=change(self.cause))
+        return error
 
 
 def line_and_column(text: str, offset: int) -> tuple[int, int]:
@@ -106,8 +113,24 @@ class Parsed:
 
     @cached_property
     def assigned(self) -> set[str]:
+        return set(self.targets)
+
+    @cached_property
+    def targets(self) -> dict[str, ast.expr]:
+        """Where each name is first assigned, as a whole or in part."""
+        found: dict[str, ast.expr] = {}
+        for node in ast.walk(self.tree):
+            if isinstance(node, ast.Name | ast.Subscript) and isinstance(node.ctx, ast.Store):
+                while isinstance(node, ast.Subscript):
+                    node = node.value
+                if isinstance(node, ast.Name):
+                    found.setdefault(self.spelling(node), node)
+        return found
+
+    @cached_property
+    def read(self) -> set[str]:
         names = (node for node in ast.walk(self.tree) if isinstance(node, ast.Name))
-        return {self.spelling(name) for name in names if isinstance(name.ctx, ast.Store)}
+        return {self.spelling(name) for name in names if isinstance(name.ctx, ast.Load)}
 
     @cached_property
     def names(self) -> set[str]:

@@ -3,27 +3,30 @@
 Exact values grow by some bits with every letter, so computing them all is quadratic. Here the run
 is followed in `fixed_point`, with bounds on each value. Only when an answer is in doubt does the
 exact run catch up, from where it last stood. So a word costs at most its exact run and one rounded
-one.
+one. A run with tanh has no exact values, and one with products soon has none that are short enough:
+those go to `ball_runs`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from oneann.machines.programs.ball_runs import (
+    DRIFT_BITS,
+    MAX_RUN_BITS,
+    SHOWN_BITS,
+    rows_in_balls,
+    too_long,
+)
+from oneann.machines.programs.discreteness import denominators
 from oneann.machines.programs.fixed_point import fixed_point_of
+from oneann.machines.programs.operations.nonlinear import Inverse, Product, Tanh
 from oneann.machines.programs.operations.rules import Ends
-from oneann.machines.programs.program import Before, Leaf, Letter, Node, Program
+from oneann.machines.programs.program import Before, Leaf, Letter, Node, Program, remembered
 from oneann.numbers.real import Real
-from oneann.support.errors import LimitError
+from oneann.support.errors import InputError, LimitError
 from oneann.support.progress import report
 
-MAX_RUN_BITS = 1 << 20
-
-_SHOWN_BITS = 64
-"""A value that is asked for has at least this many right bits: more than a float holds."""
-_DRIFT_BITS = 16
-"""A variable that is off in this binary place will soon spoil a comparison, so the exact run
-catches up."""
 _EXACT_LETTERS = 6
 """A word as short as this is run exactly sooner than the fixed point is made ready, unless that of
 the program's base serves."""
@@ -47,6 +50,8 @@ def only_for(program: Program, names: Iterable[str]) -> Program:
     """The part of a program that its output and these signals depend on."""
     signals = {name: program.signals[name] for name in names}
     wanted = [*signals.values(), *([] if program.output is None else [program.output])]
+    wanted += (fault.bit for fault in program.faults)
+    wanted += [] if program.assumed is None else [program.assumed]
     numbers = {old: new for new, old in enumerate(needed_nodes(program, wanted))}
     nodes: list[Node] = []
     variables = []
@@ -64,6 +69,8 @@ def only_for(program: Program, names: Iterable[str]) -> Program:
         variables=tuple(variables),
         signals={name: numbers[node] for name, node in signals.items()},
         output=None if program.output is None else numbers[program.output],
+        faults=tuple(fault._replace(bit=numbers[fault.bit]) for fault in program.faults),
+        assumed=None if program.assumed is None else numbers[program.assumed],
     )
 
 
@@ -88,7 +95,20 @@ def exact_steps(
 
 def _check_growth(bits: int) -> None:
     if bits > MAX_RUN_BITS:
-        raise LimitError(f"a value in this run grew past the limit of {MAX_RUN_BITS:,} bits")
+        raise too_long()
+
+
+@remembered
+def _has_tanh(program: Program) -> bool:
+    return any(type(node) is Tanh for node in program.nodes)
+
+
+@remembered
+def _multiplies(program: Program) -> bool:
+    """Whether exact values may double in length at each step."""
+    nodes = [node for node in program.nodes if isinstance(node, Product | Inverse)]
+    grains = denominators(program) if nodes else []
+    return any(not any(grains[i] for i in node.operands) for node in nodes)
 
 
 class Execution:
@@ -105,17 +125,47 @@ class Execution:
     def run(
         self, letters: Sequence[Letter], wanted: Sequence[int], first: int = 0
     ) -> Iterator[list[Real]]:
-        """These nodes after each letter from the `first` on. Bits are exact."""
+        """These nodes after each letter from the `first` on. Bits are exact.
+
+        Raises InputError at a fault, such as a division by 0.
+        """
+        faults, first = self.program.faults, min(max(first, 0), len(letters))
+        bits = [fault.bit for fault in faults]
+        asked = [bits] * first + [[*bits, *wanted]] * (len(letters) - first)
+        for time, row in enumerate(self._rows(letters, asked)):
+            for fault, bit in zip(faults, row, strict=False):
+                if bit:
+                    raise InputError(f"{fault.error}, at letter {time + 1:,} of the word")
+            if time >= first:
+                yield row[len(bits) :]
+
+    def _rows(self, letters: Sequence[Letter], asked: list[list[int]]) -> Iterator[list[Real]]:
+        """The nodes that are asked for at each letter."""
+        program, done = self.program, 0
+        if _has_tanh(program):
+            yield from rows_in_balls(program, self._start, letters, asked)
+        elif _multiplies(program):
+            try:
+                for row in rows_in_balls(program, self._start, letters, asked):
+                    done += 1
+                    yield row
+            except LimitError:  # a tie between long values, which the exact run may yet reach
+                yield from islice(self._rows_exactly(letters, asked), done, None)
+        else:
+            yield from self._rows_exactly(letters, asked)
+
+    def _rows_exactly(
+        self, letters: Sequence[Letter], asked_at: list[list[int]]
+    ) -> Iterator[list[Real]]:
         program, exact, exact_time = self.program, self._start, 0
         if len(letters) <= _EXACT_LETTERS and not program.base:
-            for values in islice(exact_steps(program, exact, letters), max(first, 0), None):
-                yield [values[i] for i in wanted]
+            for values, asked in zip(exact_steps(program, exact, letters), asked_at, strict=True):
+                yield [values[i] for i in asked]
             return
         fixed, afters = fixed_point_of(program), [variable.after for variable in program.variables]
-        before, drift = list(map(fixed.ends, exact)), fixed.unit >> _DRIFT_BITS
+        before, drift = list(map(fixed.ends, exact)), fixed.unit >> DRIFT_BITS
         period = 1 + _NODES_A_REPORT // (1 + len(program.nodes))
-        for time, letter in enumerate(letters):
-            asked = wanted if time >= first else ()
+        for time, (letter, asked) in enumerate(zip(letters, asked_at, strict=True)):
             found = fixed.step(before, letter)
             if found is not None and _suffices(found, asked, afters, drift):
                 before = [*map(found.__getitem__, afters)]
@@ -127,8 +177,7 @@ class Execution:
                 before, answers = list(map(fixed.ends, exact)), [values[i] for i in asked]
             if time % period == 0:
                 report("the run", time)
-            if time >= first:
-                yield answers
+            yield answers
 
 
 def _suffices(found: list[Ends], asked: Sequence[int], afters: list[int], drift: int) -> bool:
@@ -145,4 +194,4 @@ def _suffices(found: list[Ends], asked: Sequence[int], afters: list[int], drift:
 
 
 def _is_sharp(low: int, high: int) -> bool:
-    return (high - low) << _SHOWN_BITS <= abs(low + high) // 2
+    return (high - low) << SHOWN_BITS <= abs(low + high) // 2

@@ -9,12 +9,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, wraps
-from typing import ClassVar, NamedTuple, TypeAlias, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
+
+from frozendict import frozendict
 
 from oneann.machines.programs.operations.rules import Operation
 from oneann.numbers.printing import Constants
 from oneann.numbers.real import ZERO, Real
+from oneann.support.errors import InputError
 from oneann.support.numbering import Numbering
 
 _Fact = TypeVar("_Fact")
@@ -42,12 +45,23 @@ Letter: TypeAlias = tuple[int | Real, ...]
 
 
 class Variable(NamedTuple):
-    """State. A constant with a range is a variable that starts in a range and never changes."""
+    """State. A constant with a range is a variable that starts in a range and never changes.
+
+    One that does change may start in a range too.
+    """
 
     name: str
     start: Real | Range
     after: int
     """The node that holds its next value."""
+
+
+class Fault(NamedTuple):
+    """A run is in error at a step where this bit is 1, as when it divides by 0."""
+
+    bit: int
+    error: Any
+    """An InputError, whose message has the line and column."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +118,12 @@ class Program:
     output: int | None
     """The bit that says whether the word so far is accepted."""
     accepts_empty: bool
+    arrays: Mapping[str, Any] = frozendict()
+    """Constant vectors and matrices, as lists of `Real`, also for claims."""
+    faults: tuple[Fault, ...] = ()
+    """In the order of the text. From the first step with one, the other values mean nothing."""
+    assumed: int | None = None
+    """The bit of a model's `assume`. A claim is about the runs in which it is always 1."""
     base: "Program | None" = field(default=None, init=False)
     """A program that this one only adds to, as a claim does: its nodes come first, and have the
     same values. So what is `remembered` of them holds here too."""
@@ -119,8 +139,18 @@ class Program:
         nodes = {node.variable: i for i, node in enumerate(self.nodes) if isinstance(node, Before)}
         return [nodes[variable] for variable in range(len(self.variables))]
 
+    def check_unconditional(self) -> None:
+        """For whatever would ignore `faults` and `assumed`, and so give a wrong answer."""
+        if self.faults:
+            raise InputError(
+                f"{self.faults[0].error} is not ruled out, so the model can only be run: "
+                'test the value first, with "if"'
+            )
+        if self.assumed is not None:
+            raise InputError('this cannot heed the model\'s "assume": remove that key')
+
     def step(self, before: Sequence[Real], letter: Letter) -> list[Real]:
-        """The exact value of every node, from those of the variables."""
+        """The exact value of every node, from those of the variables. It may raise LimitError."""
         values: list[Real] = []
         for node in self.nodes:
             if not isinstance(node, Leaf):

@@ -25,7 +25,7 @@ from oneann.machines.programs.program import (
     Variable,
 )
 from oneann.numbers.printing import NO_CONSTANTS, Constants
-from oneann.numbers.real import ONE, ZERO, Real
+from oneann.numbers.real import ONE, ZERO, Real, weighted_sum
 from oneann.support.numbering import Numbering
 
 _WRITTEN_OUT = 16
@@ -37,7 +37,9 @@ class ProgramBuilder:
         self._inputs: list[Input] = []
         self._variables: list[Variable] = []
         self._nodes: Numbering[Node] = Numbering()
-        self._base: Program | None = None
+        self.base: Program | None = None
+        self._signs: dict[int, tuple[set[int], set[int]]] = {}
+        self._delayed: dict[int, Linear] = {}
 
     @classmethod
     def extending(cls, program: Program) -> Self:
@@ -45,8 +47,12 @@ class ProgramBuilder:
         builder = cls()
         builder._inputs, builder._variables = list(program.inputs), list(program.variables)
         builder._nodes = program.numbering.copy()
-        builder._base = program
+        builder.base = program
         return builder
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        return tuple(self._nodes)
 
     def levels(self, name: str, levels: Iterable[str]) -> int:
         """Add an input with finitely many levels. `lookup` takes the number that this returns."""
@@ -65,6 +71,42 @@ class ProgramBuilder:
         before = self._nodes(Before(len(self._variables)))
         self._variables.append(Variable(name, start, before))
         return value_of(before)
+
+    def start_of(self, name: str) -> Real | Range | None:
+        return next((each.start for each in self._variables if each.name == name), None)
+
+    def previous(self, name: str, value: Linear) -> Linear:
+        """The variable of that name before the step. If there is none, it is the value one step
+        ago, and at the first step the value itself."""
+        for position, variable in enumerate(self._variables):
+            if variable.name == name:
+                return self._add(Before(position))
+        if value.is_constant:
+            return value
+        return self.choice(
+            self._delay("prev(true)", TRUE), self._delay(f"prev({name})", value), value
+        )
+
+    def _delay(self, name: str, value: Linear) -> Linear:
+        """A variable that starts at 0, and takes this value at each step."""
+        if (after := self.node(value)) not in self._delayed:
+            self._delayed[after] = self.variable(name, ZERO)
+            self._variables[-1] = self._variables[-1]._replace(after=after)
+        return self._delayed[after]
+
+    def by_level(self, value: Linear) -> tuple[int, list[Real]] | None:
+        """If it is a sum of lookups of one input: that input, and the value at each level."""
+        if len(value.weights) == 1:
+            [(node, weight)] = value.weights.items()
+            value = self.written_out(node).scaled(weight) + constant(value.constant)
+        lookups = [x for node in value.weights if isinstance(x := self._nodes.keys[node], Lookup)]
+        if len(lookups) < len(value.weights) or len({each.input for each in lookups}) != 1:
+            return None
+        input_, weights = lookups[0].input, list(value.weights.values())
+        return input_, [
+            weighted_sum(value.constant, weights, [each.table.get(level, ZERO) for each in lookups])
+            for level in range(len(self._inputs[input_].domain))
+        ]
 
     def read(self, node: int) -> Linear:
         """A node's value, in the form in which it was built, so that comparisons are shared."""
@@ -164,9 +206,12 @@ class ProgramBuilder:
         )
         named = {name: self.node(value) for name, value in signals.items()}
         bit = None if output is None else self.node(output)
-        inputs, nodes = tuple(self._inputs), tuple(self._nodes)
+        inputs, nodes = tuple(self._inputs), self.nodes
         program = Program(inputs, variables, nodes, named, dict(constants), bit, accepts_empty)
-        if (base := self._base) and variables[: len(base.variables)] == base.variables:
+        if self.base:  # its nodes keep their numbers
+            kept = {key: getattr(self.base, key) for key in ("faults", "assumed")}
+            vars(program).update(kept)
+        if (base := self.base) and variables[: len(base.variables)] == base.variables:
             vars(program).update(base=base)
         return program
 
@@ -177,15 +222,26 @@ class ProgramBuilder:
         """
         if not any(isinstance(self._nodes.keys[node], Sum) for node in value.weights):
             return value
+        rising: set[int] = set()
+        falling: set[int] = set()
+        for node, weight in value.weights.items():
+            signs, falls = self._signs_within(node), weight.sign() < 0
+            rising |= signs[falls]
+            falling |= signs[not falls]
+        if rising.isdisjoint(falling):
+            return value
         terms = [self.written_out(node).scaled(weight) for node, weight in value.weights.items()]
-        signs = {
-            (node, weight.sign())
-            for term in terms
-            for node, weight in term.weights.items()
-            if not isinstance(self._nodes.keys[node], Test | Lookup)  # boxes take these one by one
-        }
-        cancels = any((node, -sign) in signs for node, sign in signs)
-        return total([constant(value.constant), *terms]) if cancels else value
+        return total([constant(value.constant), *terms])
+
+    def _signs_within(self, node: int) -> tuple[set[int], set[int]]:
+        """The nodes with a positive weight once it is written out, and those with a negative one.
+        Each row of a matrix asks again. Tests and lookups are left out: boxes take them singly."""
+        if node not in self._signs:
+            self._signs[node] = set(), set()
+            for inner, weight in self.written_out(node).weights.items():
+                if not isinstance(self._nodes.keys[inner], Test | Lookup):
+                    self._signs[node][weight.sign() < 0].add(inner)
+        return self._signs[node]
 
     def written_out(self, node: int) -> Linear:
         """Over nodes that are no sums. It goes no further once it is long, to bound the work."""
@@ -204,9 +260,11 @@ class ProgramBuilder:
         for node, weight in value.weights.items():
             if isinstance(found := self._nodes.keys[node], Product):
                 for factor, other in found.operands, found.operands[::-1]:
+                    if not self._is_ranged_constant(factor):
+                        continue
                     inner = self.written_out(other)
                     shared = [each for each in inner.weights if each in value.weights]
-                    if shared and self._is_ranged_constant(factor):
+                    if shared:
                         gain, kept = self.read(factor).scaled(weight), value_of(shared[0])
                         own, within = value.weights[shared[0]], inner.weights[shared[0]]
                         rest = value - value_of(node).scaled(weight) - kept.scaled(own)

@@ -49,7 +49,11 @@ def record(
     names: Iterable[str],
     inputs: Iterable[str],
 ) -> Signals:
-    names = list(dict.fromkeys(names))
+    elements: dict[str, list[str]] = {}  # a vector's name stands for all of them
+    for name in program.signals:
+        elements.setdefault(name.partition("[")[0], []).append(name)
+    chosen = ([name] if name in program.signals else elements.get(name, [name]) for name in names)
+    names = list(dict.fromkeys(name for each in chosen for name in each))
     for name in names:
         if name not in program.signals:
             error = unknown("column", name, program.signals)

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from math import floor
 
 import numpy as np
+from flint import arb, ctx
 
 from oneann.machines.programs.linear import Linear, constant
 from oneann.machines.programs.operations.rules import (
     Curve,
+    Enclosure,
     Ends,
     FixedRule,
     Grain,
@@ -15,6 +17,7 @@ from oneann.machines.programs.operations.rules import (
     Operation,
     Pieces,
     Terms,
+    ball,
 )
 from oneann.numbers.real import ZERO, Real, rational
 from oneann.numbers.tanh import TANH_ERROR, float_tanh, scaled_tanh
@@ -36,6 +39,11 @@ class Product(Operation):
 
         a, b = self.operands
         return lambda x, _, __: product(x[a], x[b])
+
+    def in_balls(self, values: Sequence[Enclosure]) -> Enclosure:
+        if any(isinstance(value, Real) and not value for value in values):
+            return ZERO
+        return ball(values[0]) * ball(values[1])
 
     def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
         return on.times(*values)
@@ -80,6 +88,9 @@ class Inverse(Function):
         (a,) = self.operands
         return lambda x, _, __: inverse(*x[a])
 
+    def in_balls(self, values: Sequence[Enclosure]) -> Enclosure:
+        return 1 / ball(values[0])
+
     def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
         [x] = values
         return constant(self.of([x.constant])) if x.is_constant else on.along(_INVERSE, x)
@@ -110,6 +121,12 @@ class Floor(Function):
     def in_fixed_point(self, unit: int) -> FixedRule:
         (a,) = self.operands
         return lambda x, _, __: (x[a][0] // unit * unit, x[a][1] // unit * unit)
+
+    def in_balls(self, values: Sequence[Enclosure]) -> Enclosure:
+        whole = ball(values[0]).floor()
+        is_short = abs(whole) < arb((1, ctx.prec))
+        exact = whole.unique_fmpz() if is_short else None
+        return whole if exact is None else rational(int(exact))
 
     def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
         [x] = values
@@ -144,6 +161,12 @@ class Tanh(Function):
     def in_fixed_point(self, unit: int) -> FixedRule:
         (a,) = self.operands
         return lambda x, _, __: scaled_tanh(*x[a], unit)
+
+    def enclosed(self, values: Sequence[Enclosure]) -> Enclosure:
+        return ZERO if isinstance(values[0], Real) and not values[0] else self.in_balls(values)
+
+    def in_balls(self, values: Sequence[Enclosure]) -> Enclosure:
+        return ball(values[0]).tanh()
 
     def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
         return on.along(TANH, values[0])

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from flint import arb
+
 from oneann.machines.programs.linear import Linear, value_of
 from oneann.machines.programs.operations.rules import (
+    Enclosure,
     Ends,
     FixedRule,
     Grain,
@@ -13,6 +16,7 @@ from oneann.machines.programs.operations.rules import (
     Pieces,
     Terms,
     applied,
+    ball,
     scaled,
 )
 from oneann.numbers.real import ONE, ZERO, Real, common_denominator, weighted_sum
@@ -75,6 +79,12 @@ class Sum(Operation):
 
         return rule
 
+    def in_balls(self, values: Sequence[Enclosure]) -> Enclosure:
+        total = ball(self.constant)
+        for weight, value in zip(self.weights, values, strict=True):
+            total += ball(value) if weight is ONE else ball(weight) * ball(value)
+        return total
+
     def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
         return self._combined(values)
 
@@ -107,6 +117,12 @@ class Test(Operation):
         no, open_, yes = (0, 0), (0, unit), (unit, unit)
         return lambda x, _, __: yes if x[a][0] >= strict else no if x[a][1] < strict else open_
 
+    def in_balls(self, values: Sequence[Enclosure]) -> Enclosure:
+        x = ball(values[0])
+        if x > 0 if self.strict else x >= 0:
+            return ONE
+        return ZERO if (x <= 0 if self.strict else x < 0) else arb(0.5, 0.5)
+
     def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
         return on.test(values[0], self.strict)
 
@@ -137,6 +153,12 @@ class Choice(Operation):
 
         a, b, c = self.operands
         return lambda x, _, __: chosen(x[a], x[b], x[c])
+
+    def in_balls(self, values: Sequence[Enclosure]) -> Enclosure:
+        bit, then, otherwise = values
+        if isinstance(bit, Real):
+            return then if bit else otherwise
+        return ball(then).union(ball(otherwise))
 
     def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
         bit, then, otherwise = values
@@ -178,6 +200,10 @@ class Least(Extreme):
         left, right = self.operands
         return lambda x, _, __: least(x[left], x[right])
 
+    def in_balls(self, values: Sequence[Enclosure]) -> Enclosure:
+        a, b = map(ball, values)
+        return values[0] if a <= b else values[1] if b <= a else a.min(b)
+
     def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
         simpler, other = sorted(values, key=lambda value: len(value.weights))
         return simpler - on.relu(simpler - other)
@@ -201,6 +227,10 @@ class Greatest(Extreme):
 
         left, right = self.operands
         return lambda x, _, __: greatest(x[left], x[right])
+
+    def in_balls(self, values: Sequence[Enclosure]) -> Enclosure:
+        a, b = map(ball, values)
+        return values[0] if a >= b else values[1] if b >= a else a.max(b)
 
     def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
         simpler, other = sorted(values, key=lambda value: len(value.weights))

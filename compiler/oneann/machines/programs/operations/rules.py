@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from math import floor
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+from flint import arb, ctx
+
 from oneann.machines.programs.linear import Linear
 from oneann.numbers.real import Real
 from oneann.support.kernels import Array
@@ -19,6 +21,8 @@ Ends: TypeAlias = tuple[int, int]
 """An interval in fixed point: whole multiples of 1/unit."""
 FixedRule: TypeAlias = Callable[[list[Ends], Sequence[Ends], Any], Ends]
 """A node's ends, from those of the earlier nodes, those of the variables, and the letter."""
+Enclosure: TypeAlias = Real | arb
+"""A value itself, or a ball that holds it. A bit in doubt is a ball that holds 0 and 1."""
 
 
 class Grain(NamedTuple):
@@ -88,6 +92,14 @@ class Operation:
     def in_fixed_point(self, unit: int) -> FixedRule:
         """It rounds outwards. The rule raises ZeroDivisionError if the value is unbounded."""
 
+    def enclosed(self, values: Sequence[Any]) -> Enclosure:
+        """At FLINT's current precision. It is exact if its operands are, and it can be."""
+        return self.in_balls(values) if arb in map(type, values) else self.of(values)
+
+    @abstractmethod
+    def in_balls(self, values: Sequence[Enclosure]) -> Enclosure:
+        """It is exact wherever the balls settle it, as they do a comparison that is not close."""
+
     @abstractmethod
     def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear: ...
 
@@ -114,6 +126,14 @@ def scaled(number: Real, factor: int) -> Ends:
         divmod(numerator * factor, denominator) if denominator else (floor(number * factor), 1)
     )
     return low, low + bool(rest)
+
+
+def ball(value: Enclosure) -> arb:
+    if not isinstance(value, Real):
+        return value
+    numerator, denominator = value.approximation(ctx.prec)
+    quotient = arb(numerator) / denominator if denominator > 1 else arb(numerator)
+    return quotient if value.is_rational else quotient * arb(1, (1, 1 - ctx.prec))
 
 
 def applied(operator: str, terms: Sequence[str], if_none: str) -> str:

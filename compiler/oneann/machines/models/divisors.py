@@ -1,23 +1,27 @@
-"""The rules for products and divisions, which keep a step piecewise affine and always defined.
+"""Cheap proofs that a divisor is never 0 where it is reached.
 
-One factor of a product, and every divisor, is a constant or takes finitely many values. A divisor
-is never 0 where it is reached. The text mostly shows that. Otherwise the states of the few
-variables concerned are listed, and a comparison of anything else is taken to go either way.
+If it takes finitely many values, the states of the few variables concerned are listed, and a
+comparison of anything else is taken to go either way. Otherwise its sign may show, or the test that
+guards it. What is left becomes a fault of the program.
 """
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
 
+from oneann.machines.models.arithmetic import Risk
 from oneann.machines.programs.discreteness import denominators
-from oneann.machines.programs.operations.nonlinear import Inverse
+from oneann.machines.programs.linear import FALSE, negation
+from oneann.machines.programs.operations.nonlinear import Inverse, Tanh
 from oneann.machines.programs.operations.piecewise import Choice, Sum, Test
 from oneann.machines.programs.operations.rules import Operation
 from oneann.machines.programs.program import Before, Lookup, Program, Range, Reading
+from oneann.machines.programs.program_builder import ProgramBuilder
+from oneann.machines.programs.signs import signs
 from oneann.numbers.real import ONE, ZERO, Real
-from oneann.support.errors import InputError
 from oneann.support.limits import MAX_NUMBER_BITS
 from oneann.support.numbering import Numbering
+from oneann.support.progress import report
 
 MAX_LISTED_VALUES = 50_000
 
@@ -30,7 +34,7 @@ class _EndlessError(Exception):
     """The listing was given up."""
 
 
-class Factors:
+class Divisors:
     def __init__(self, program: Program) -> None:
         self._program = program
 
@@ -57,26 +61,37 @@ class Factors:
             if sum(found) == count:
                 return found
 
-    def check_product(self, *factors: int) -> None:
-        if any(self._finite[factor] for factor in factors):
-            return
-        if not any(self._discrete[factor] and self._ends(factor) for factor in factors):
-            raise InputError(
-                "a product needs one factor that is a constant or takes finitely many values"
-            )
+    def has_finite_factor(self, *factors: int) -> bool:
+        """Whether their product keeps the step piecewise affine, as format 2 asks."""
+        return any(self._finite[factor] for factor in factors) or any(
+            self._discrete[factor] and self._ends(factor) for factor in factors
+        )
 
-    def check_divisor(self, divisor: int, reached: int) -> None:
-        """`reached` is the bit that says whether the division is in a branch that is taken."""
+    def is_never_zero(self, divisor: int, reached: int) -> bool:
+        """By listing. `reached` is the bit that says whether the division's branch is taken."""
+        report("the reading of the model", divisor)
         try:
-            if not self._discrete[divisor]:
-                raise _EndlessError
-            for values in self._steps([divisor, reached]):
-                if values[reached].high and values[divisor].low <= 0 <= values[divisor].high:
-                    raise InputError('this divisor can be 0: test it first, with "if"')
+            return self._discrete[divisor] and not any(
+                values[reached].high and values[divisor].low <= 0 <= values[divisor].high
+                for values in self._steps([divisor, reached])
+            )
         except _EndlessError:
-            raise InputError(
-                "a divisor must be a constant or take finitely many values, few enough to list"
-            ) from None
+            return False
+
+    def fault(self, builder: ProgramBuilder, risk: Risk) -> int | None:
+        """The bit that says that a run is in error there. None if a sign or a guard prevents it."""
+        if 0 not in self._signs[risk.value]:
+            return None
+        value = builder.read(risk.value)
+        is_zero = builder.equal(value, FALSE)
+        guards = negation(is_zero), builder.above(value, FALSE), builder.above(FALSE, value)
+        if any(guard in risk.conditions for guard in guards):
+            return None
+        return builder.node(builder.least(builder.read(risk.reached), is_zero))
+
+    @cached_property
+    def _signs(self) -> list[set[int]]:
+        return signs(self._program)
 
     def _ends(self, node: int) -> bool:
         try:
@@ -117,7 +132,7 @@ class Factors:
         if isinstance(node, Lookup):
             levels = range(len(self._program.inputs[node.input].domain))
             return list({_as_range(node.table.get(level, ZERO)) for level in levels})
-        if not isinstance(node, Operation):
+        if not isinstance(node, Operation) or isinstance(node, Tanh):
             raise _EndlessError
         if isinstance(node, Test):
             gap = row.get(node.operands[0])
@@ -135,6 +150,6 @@ def _enclosure(node: Operation, ranges: list[Range]) -> Range:
         ends = [r if w > 0 else r[::-1] for w, r in zip(node.weights, ranges, strict=True)]
         return Range(*(node.of([pair[side] for pair in ends]) for side in (0, 1)))
     if isinstance(node, Inverse) and ranges[0].low <= 0 <= ranges[0].high:
-        return _NO  # its branch is not taken, or its own check fails
+        return _NO  # its branch is not taken, or it is a fault itself
     corners = [node.of(corner) for corner in product(*map(set, ranges))]
     return Range(min(corners), max(corners))

@@ -1,0 +1,102 @@
+"""What an expression stands for: one value of a step program, or an array or tuple of them."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeAlias
+
+from oneann.machines.programs.linear import Linear, constant
+from oneann.numbers.real import Real
+from oneann.support.errors import InputError
+
+NO_TUPLE = "a comma cannot stand here (a decimal comma must be a point, and a vector is [a, b])"
+
+
+class Value(NamedTuple):
+    linear: Linear
+    is_bit: bool = False
+    """Whether it is known to be 0 or 1. Anything else needs a test before it is a condition."""
+    degree: int = 1
+    """How many factors that are not numbers it has. Exact values grow in proportion."""
+
+
+Term: TypeAlias = "Value | Real | list[Term]"
+"""A list is a vector, or the rows of a matrix. It is never empty, and never changed. The numbers
+of a constant array stay bare, for a matrix has many."""
+
+
+class Items(list[Term]):
+    """A tuple. It can be chosen, indexed and unpacked, and its items may differ in shape."""
+
+
+def fixed(value: Real) -> Value:
+    return Value(constant(value), value.ratio in ((0, 1), (1, 1)), 0)
+
+
+def shape(term: Term) -> tuple[int, ...]:
+    if isinstance(term, Items):
+        raise InputError(NO_TUPLE)
+    return (len(term), *shape(term[0])) if isinstance(term, list) else ()
+
+
+def described(term: Term) -> str:
+    if isinstance(term, Items):
+        return f"a tuple of {len(term)}"
+    match shape(term):
+        case (length,):
+            return f"a vector of {length}"
+        case (height, width):
+            return f"a {height} × {width} matrix"
+    return "a number"
+
+
+def scalar(term: Term) -> Value:
+    if isinstance(term, list):
+        shape(term)
+        raise InputError(
+            f"this needs one value, and is {described(term)}: index it, or use sum, all or any"
+        )
+    return term if isinstance(term, Value) else fixed(term)
+
+
+def array(elements: list[Term]) -> Term:
+    """The vector of these numbers, or the matrix of these rows."""
+    if not elements:
+        raise InputError("an array cannot be empty")
+    if len(shapes := set(map(shape, elements))) > 1:
+        raise InputError("the rows of a matrix must be of one length")
+    if len(shapes.pop()) > 1:
+        raise InputError("an array is a vector or a matrix, with no third dimension")
+    return elements
+
+
+def elementwise(function: Callable[..., Value], *terms: Term) -> Term:
+    """The arrays among the terms have one shape, and a number stands for each of their elements."""
+    arrays = [term for term in terms if isinstance(term, list)]
+    if not arrays:
+        return function(*map(scalar, terms))
+    for other in arrays:
+        if shape(other) != shape(arrays[0]):
+            raise InputError(f"the shapes differ: {described(arrays[0])} and {described(other)}")
+    columns = [term if isinstance(term, list) else [term] * len(arrays[0]) for term in terms]
+    return [elementwise(function, *each) for each in zip(*columns, strict=True)]
+
+
+def named(name: str, term: Term) -> Iterator[tuple[str, Value]]:
+    """Each element, under a name such as `v[2]`."""
+    if isinstance(term, list):
+        for position, element in enumerate(term):
+            yield from named(f"{name}[{position}]", element)
+    else:
+        yield name, scalar(term)
+
+
+def elements(term: Term) -> list[Value]:
+    return [value for _, value in named("", term)]
+
+
+def whole_number(value: Value, what: str) -> int:
+    if not value.linear.is_constant:
+        raise InputError(f"{what} must be a constant with one value")
+    numerator, denominator = value.linear.constant.ratio
+    if denominator != 1:
+        raise InputError(f"{what} must be a whole number, not {value.linear.constant}")
+    return numerator
