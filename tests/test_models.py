@@ -189,7 +189,7 @@ def test_the_gallery_reads_back(path):
 
 
 def test_the_empty_word_needs_an_output_of_state_and_constants():
-    outputs = "v == 1", "v == 0", "v == 1 or x", "w == 1"
+    outputs = "v == 1", "v == 0", "v == 1 or x > 0", "w == 1"
     assert [model("w = v = 1", output=each).accepts("") for each in outputs] == [True, *[False] * 3]
 
 
