@@ -23,7 +23,7 @@ from oneann.support.progress import time_limit
 from oneann.verifier.bounds import Bounds, bounds
 from oneann.verifier.scope import Scope, scope_of
 from oneann.verifier.signal_claims import settle
-from oneann.verifier.vacuity import unchanging
+from oneann.verifier.vacuity import vacuity_search
 from oneann.verifier.verdict import Verdict, Verdicts
 
 _MOMENT = 0.001
@@ -170,7 +170,7 @@ def _prepared(
         verdict = settle(str(claim), question, left)
         found: dict[str, Any] = {"name": claim.name, "scope": scope}
         if verdict.holds:
-            found["find_unchanging"] = partial(unchanging, claim, ask, _after(left, started))
+            found["find_unchanging"] = vacuity_search(claim, ask, _after(left, started))
         elif limits.timeout:  # the advice names the limit that the user set
             found["reason"] = verdict.reason.replace(
                 f"(now {left.timeout:g} seconds)", f"(now {limits.timeout:g} seconds)"

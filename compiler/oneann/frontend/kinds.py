@@ -105,7 +105,7 @@ class Draft:
         with self._explaining_errors():
             read = names_read(rest, names) if names_read else names_in([rest], names)
         # A setting that no table declares, as a NIR file's are, is read by the file's reader.
-        return read | (self.constants.keys() - self.document.get("constants", {}).keys())
+        return read | set(self.constants).difference(self.document.get("constants", ()))
 
     def with_constants(self, constants: Mapping[str, Any]) -> Language:
         """It uses each of these constants."""

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from oneann.frontend.claim_text import Claim
 from oneann.machines.claims.question import Question
@@ -24,13 +25,22 @@ _SINGLE_STEPS = re.compile(r"(?:\s*+\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]\s*+(?:\||\Z)
 """A pattern such as `[a] | [b]`, which says no more than that its conditions are false."""
 
 
-def unchanging(claim: Claim, ask: Callable[[Claim], Question], limits: Limits) -> dict[str, bool]:
-    """Each comparison or bit that is proved to have one truth value at every step, with that value.
+def vacuity_search(
+    claim: Claim, ask: Callable[[Claim], Question], limits: Limits
+) -> Callable[[], dict[str, bool]]:
+    """For a claim that holds. `ask` gives the question of another claim about the same runs.
 
-    The claim holds. `ask` gives the question of another claim about the same runs.
+    With no part to try, the search does not keep `ask`, nor so the program, alive.
     """
     parts = list(dict.fromkeys(_parts(claim)))
-    steps = 1 + limits.max_steps // (_SHARE * 2 * max(len(parts), 1))
+    return partial(_unchanging, parts, ask, limits) if parts else dict
+
+
+def _unchanging(
+    parts: list[str], ask: Callable[[Claim], Question], limits: Limits
+) -> dict[str, bool]:
+    """The parts that are proved to have one truth value at every step, each with that value."""
+    steps = 1 + limits.max_steps // (_SHARE * 2 * len(parts))
     share, found = replace(limits, max_steps=steps, timeout=None), {}
     with suppress(LimitError), time_limit(limits.timeout):
         for part in parts:
