@@ -22,7 +22,7 @@ from oneann import CutLanguage, Limits
 from oneann.automata.mealy import Mealy, move
 from oneann.automata.minimize import classes
 from oneann.automata.reachable import layer_starts, trimmed
-from oneann.backend.dfa import blocks, cells, schedule
+from oneann.backend.dfa import blocks, cells, gaps, schedule
 from oneann.backend.dfa.cuts import Cuts, sorted_cuts, tabulate
 from oneann.backend.dfa.forward import forward
 from oneann.backend.dfa.refine import refine
@@ -108,7 +108,31 @@ def test_no_schedule_changes_the_dfa(seed, monkeypatch):
     monkeypatch.setattr(schedule, "_TRUSTED_SAMPLE", 0)
     monkeypatch.setattr(schedule, "_FIRST_CHECK", 16)
     monkeypatch.setattr(schedule, "_LONG_RUN", 64)
+    monkeypatch.setattr(gaps, "_SAMPLES", (50, 200))
     assert solved(automaton).dfa == expected
+
+
+@pytest.mark.parametrize("unbounded", [False, True])
+def test_dropping_cuts_in_gaps_changes_no_reached_cell(unbounded, monkeypatch):
+    monkeypatch.setattr(gaps, "_SAMPLES", (40, 160))
+    fewer = 0
+    for automaton in map(with_feedback, range(24)):
+        whole, sparse = Cuts(automaton, Limits()), Cuts(automaton, Limits())
+        if not whole.orbit.grow(3000 if unbounded else 30_000):
+            continue
+        gaps.leave_out_gaps(sparse)
+        if unbounded and not sparse.orbit.expanded.all():
+            sparse.orbit._raise_precision()
+        tables = []
+        for cuts in whole, sparse:
+            assert cuts.orbit.grow(10**6)
+            order = sorted_cuts(cuts)
+            unfolded = tabulate(cuts, order).unfolded(automaton.alphabet, False)
+            some = order.nodes[unfolded.is_reached][::50]
+            tables.append((unfolded.dfa, list(map(cuts.orbit.cut, some))))
+        assert tables[0] == tables[1]
+        fewer += len(sparse.orbit) < 0.7 * len(whole.orbit)
+    assert fewer >= (2 if unbounded else 5)
 
 
 def assert_cells_name_the_states(automaton, solution):

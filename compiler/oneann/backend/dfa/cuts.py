@@ -89,6 +89,14 @@ class _Sweeps(NamedTuple):
     interval: Array
 
 
+class _Made(NamedTuple):
+    """By node and letter, how many cuts the letter made."""
+
+    at: Array
+    dropped: Array
+    """In the gap above the node. Only the first nodes have gaps."""
+
+
 def tabulate(cuts: Cuts, order: Sorted) -> Mealy:
     """Where each letter takes each cell, with no arithmetic.
 
@@ -114,7 +122,7 @@ def tabulate(cuts: Cuts, order: Sorted) -> Mealy:
         interval=state_intervals[pieces.target] + cuts_below,
     )
     moves = np.empty((size, letters), np.int32)
-    made, done = cuts.orbit.links.ravel(), 0
+    made, done = _Made(cuts.orbit.links.ravel(), cuts.orbit.dropped.ravel()), 0
     while done < len(sweeps.start):
         report("filling the table", size)
         done = _sweep(moves.ravel(), sweeps, done, order.nodes, made, direction, first_cells)
@@ -127,20 +135,23 @@ def _sweep(
     sweeps: _Sweeps,
     piece: int,
     nodes: Buffer,
-    made: Buffer,
+    made: _Made,
     direction: int,
     first_cells: Buffer,
 ) -> int:
     """Fill in a slice of the pieces from this one on, and return the next.
 
-    Within a piece, the image moves on by one interval at each cut that its letter made.
-    `made` says so, by node and letter.
+    Within a piece, the image moves on by one interval at each cut that its letter made. The cuts
+    dropped in a gap all count at its lower end, so its cells get wrong moves. None is reached.
     """
     letters, work = len(moves) // len(nodes), 0
     while piece < len(sweeps.start) and work < SLICE:
         letter, output, image = sweeps.letter[piece], sweeps.output[piece], sweeps.interval[piece]
         for cell in range(sweeps.start[piece], sweeps.end[piece]):
-            image += direction * made[natural(nodes[cell] * letters + letter)]
+            entry = natural(nodes[cell] * letters + letter)
+            image += direction * made.at[entry]
+            if entry < len(made.dropped):
+                image += direction * made.dropped[entry]
             target = first_cells[image] if len(first_cells) else image
             moves[cell * letters + letter] = move(target, output)
         work += sweeps.end[piece] - sweeps.start[piece]

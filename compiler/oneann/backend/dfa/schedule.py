@@ -2,7 +2,7 @@
 
 Checks come at geometrically growing sizes, so together they cost little more than the last. After
 each, only the cuts that separate classes go on. But where most cuts separate classes and they must
-run out, checks are a waste. Then the search runs to its end.
+run out, checks are a waste. Then the search leaves out unreachable values, and runs to its end.
 """
 
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 from oneann.backend.dfa.cells import Cells
 from oneann.backend.dfa.cuts import Cuts
+from oneann.backend.dfa.gaps import leave_out_gaps
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.finite_registers import has_pisot_base
 from oneann.support.kernels import Array
@@ -43,6 +44,7 @@ class Schedule:
     def __init__(self, automaton: RegisterAutomaton, limits: Limits) -> None:
         self.cuts, self._limits = Cuts(automaton, limits), limits
         self._size, self._rounds = len(self.cuts.orbit) + _FIRST_CHECK, 0
+        self._has_sampled = False
 
     def grown_cuts(self) -> Cuts:
         self.cuts.orbit.grow(min(self._size, self.cuts.orbit.room))
@@ -58,7 +60,9 @@ class Schedule:
         is_large = needed > _TRUSTED_SAMPLE and 2 * needed > len(leaders)
         if is_large and has_pisot_base(self.cuts.automaton):
             orbit.requeue(np.flatnonzero(~orbit.expanded))
-            self._size = max(_LONG_RUN, _GROWTH * size)
+            if not self._has_sampled:
+                leave_out_gaps(self.cuts)
+            self._size, self._has_sampled = max(_LONG_RUN, _GROWTH * size), True
         else:
             is_selective = self._rounds % _ROUNDS_BETWEEN_FULL_QUEUES
             orbit.requeue(check.separating if is_selective else check.pending)

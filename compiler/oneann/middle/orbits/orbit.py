@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from oneann.middle.orbits.buckets import NO_BUCKETS, buckets_for, gap_table
 from oneann.middle.orbits.lattice import COORDINATES, TAG, Lattice, place_of, side_of, tag
 from oneann.middle.orbits.orbit_kernels import (
     Cursor,
@@ -86,6 +87,7 @@ class Orbit:
             n for e in edges for n in (e.offset, e.domain.lower.point, e.domain.upper.point)
         ]
         self._lattice = lattice = Lattice(slope, numbers)
+        self._exact_slope, self._offsets = slope, [edge.offset for edge in edges]
         self._limits, self._budget = limits, Budget(limits, activity)
         self.room = limits.room(max(letters, 2 * lattice.width)) + len(seeds)
         self._places = 1 + max([place for place, _ in seeds] + [edge.target for edge in edges])
@@ -113,6 +115,7 @@ class Orbit:
             zone_counts=np.zeros(3 * len(edges), np.int64),
             letters=letters,
             backlinks=backlinks,
+            buckets=NO_BUCKETS,
         )
         enter_seeds(self._nodes, lattice.width, len(seeds))
         self._cursor = Cursor(head=0, tail=len(seeds), edges_done=0, nodes=len(seeds))
@@ -124,6 +127,11 @@ class Orbit:
     def links(self) -> Array:
         letters = self._nodes.letters
         return self._nodes.links[: len(self) * letters].reshape(len(self), letters)
+
+    @property
+    def dropped(self) -> Array:
+        """By letter, the cuts that were dropped in the gap above each of the first nodes."""
+        return self._nodes.buckets.dropped.reshape(-1, self._nodes.letters)
 
     @property
     def expanded(self) -> Array:
@@ -171,6 +179,23 @@ class Orbit:
         self._nodes.queue[: len(nodes)] = nodes
         self._cursor = self._cursor._replace(head=0, tail=len(nodes))
 
+    def drop_in_gaps(self, bounds: Array, is_gap: Array) -> None:
+        """From now on, a cut that is seen to lie in a gap is counted, and becomes no node.
+
+        `bounds` are some of the `ascending` nodes, and a gap runs from one of them to the next.
+        No edge may be constant.
+        """
+        nodes, buckets = self._nodes, self._nodes.buckets
+        if buckets is NO_BUCKETS:
+            buckets = buckets_for(
+                self._exact_slope, self._places, self._edges.targets, self._offsets
+            )
+        buckets = buckets._replace(
+            gaps=gap_table(nodes.rows, self._basis, self._places, bounds, is_gap),
+            dropped=grown(buckets.dropped, len(self) * nodes.letters),
+        )
+        self._nodes = nodes._replace(buckets=buckets)
+
     def ascending(self) -> Array:
         """The nodes by place, then in the exact order of their cuts, which lie in [0,1]."""
         while not (
@@ -202,7 +227,7 @@ class Orbit:
         # if the orbit has shown itself to be large.
         steps = 1 + min(steps, len(self) // 2 + _SPARE_NODES)
         space = min(len(nodes.queue), capacity(nodes.slots), self._most_nodes)
-        batch = EdgeBatch(np.empty(_BATCH, np.int64), np.empty(_BATCH, np.int64))
+        batch = EdgeBatch(np.empty(_BATCH, np.int64), np.empty(_BATCH), np.empty(_BATCH, np.int64))
         pause = Pause(space, size, head + steps)
         status, *cursor = expand(
             self._edges, self._slope, self._basis, nodes, batch, self._cursor, pause

@@ -7,6 +7,7 @@ look those up, so that the cache misses of a batch overlap.
 from typing import Any, NamedTuple
 
 from oneann.automata.signatures import folded
+from oneann.middle.orbits.buckets import NO_GAP, Buckets, gap_of, position_of
 from oneann.middle.orbits.lattice import (
     COORDINATES,
     SCALE,
@@ -79,6 +80,7 @@ class Nodes(NamedTuple):
     """By edge and zone, how many of the expanded cuts lie there."""
     letters: int
     backlinks: bool
+    buckets: Buckets
 
 
 class EdgeBatch(NamedTuple):
@@ -86,6 +88,8 @@ class EdgeBatch(NamedTuple):
 
     pairs: Array
     """The source above 31 bits of the edge, so that noting an edge is one store."""
+    positions: Array
+    """Of the sources."""
     fingerprints: Array
 
 
@@ -179,6 +183,7 @@ def _collect(
     value, error = estimate(rows, at, basis)
     scale = rows[at + SCALE] + 0 * value  # as a float, if the estimates are floats
     margin = error + edges.end_error * scale
+    position = position_of(nodes.buckets, value, error, basis.one * scale)
     first, end = natural(span[0]), natural(span[1])
     counts, pairs, source = nodes.zone_counts, batch.pairs, node << 31
     for edge in range(first, end):
@@ -189,7 +194,7 @@ def _collect(
             if zone == _UNSURE:
                 return size, edge
         counts[3 * edge + zone] += 1
-        pairs[size] = source | edge
+        pairs[size], batch.positions[size] = source | edge, position
         size += zone == INSIDE  # a branch here would be mispredicted half the time
     return size, end
 
@@ -228,14 +233,22 @@ def _unpacked(pair: int) -> tuple[int, int]:
 @helper
 def _make_rows(
     edges: Edges, slope: Slope, nodes: Nodes, batch: EdgeBatch, size: int, width: int, count: int
-) -> None:
-    """Make the batch's rows, just past the `count` nodes."""
+) -> int:
+    """Make the batch's rows that lie in no gap, just past the `count` nodes. Returns how many."""
+    rows, kept = nodes.rows, 0
     for i in range(size):
         source, edge = _unpacked(batch.pairs[i])
-        new = natural(count + i) * width
-        _step(nodes.rows, source * width, new, width, slope, edges, edge)
-        batch.fingerprints[i] = fingerprint = _fingerprint(nodes.rows, new, width)
-        prefetch(nodes.slots, home(nodes.slots, fingerprint))
+        gap = gap_of(nodes.buckets, batch.positions[i], edge)
+        if gap == NO_GAP:
+            new = natural(count + kept) * width
+            _step(rows, source * width, new, width, slope, edges, edge)
+            batch.pairs[kept] = batch.pairs[i]
+            batch.fingerprints[kept] = fingerprint = _fingerprint(rows, new, width)
+            prefetch(nodes.slots, home(nodes.slots, fingerprint))
+            kept += 1
+        else:
+            nodes.buckets.dropped[gap * nodes.letters + edges.letters[edge]] += 1
+    return kept
 
 
 @helper
@@ -300,7 +313,7 @@ def expand(
                     head, edges_done = head + 1, 0
                 elif stop < span[1]:
                     status = TIE
-        _make_rows(edges, slope, nodes, batch, size, width, count)
+        size = _make_rows(edges, slope, nodes, batch, size, width, count)
         known, count = count, _link(edges, nodes, batch, size, width, count)
         for node in range(known, count):
             nodes.queue[tail] = node

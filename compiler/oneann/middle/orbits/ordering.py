@@ -24,7 +24,7 @@ _KEY_BITS = 61
 """For the place and the position. The side and the sign take the rest."""
 _FLOAT_ERROR = 2.0**-50
 """It bounds the rounding of a position, which is a quotient of two estimates."""
-_COARSEST = 2.0**-30
+COARSEST = 2.0**-30
 """With larger errors, too many of a million rows would be left to exact comparisons."""
 
 
@@ -42,7 +42,7 @@ def estimated_order(rows: Array, count: int, places: int, basis: Basis) -> Order
     # Sorting keys is several times quicker than argsort, so at first they carry their nodes.
     keys = np.empty(count, np.int64)
     error = _make_keys(rows, basis, nodes, bits - node_bits, node_bits, keys)
-    if error > _COARSEST:
+    if error > COARSEST:
         return None
     keys.sort()
     np.bitwise_and(keys, (1 << node_bits) - 1, out=nodes, casting="unsafe")
@@ -55,6 +55,13 @@ def estimated_order(rows: Array, count: int, places: int, basis: Basis) -> Order
     ranking = np.argsort(keys)
     nodes[close] = some = some[ranking]
     return Order(nodes, close[_doubtful(rows, width, some, keys[ranking], _tolerance(error, bits))])
+
+
+def estimated_keys(rows: Array, basis: Basis, nodes: Array, bits: int) -> Array:
+    """Each node's place above that many bits of its position, in which 1 is the top bit."""
+    keys = np.empty(len(nodes), np.int64)
+    _make_keys(rows, basis, nodes, bits, 0, keys)
+    return keys >> 1
 
 
 def _tolerance(error: float, bits: int) -> int:
