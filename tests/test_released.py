@@ -89,3 +89,15 @@ def test_a_sweep_goes_on_from_its_csv(tmp_path):
 def test_a_certificate(name, claim):
     checked = oneann.check(FORMAT_2 / f"{name}.json")
     assert (checked.valid, claim in checked.claim) == (True, True), checked
+
+
+@pytest.mark.parametrize("name", ["differences", "fine-holes", "real-parts", "ranges", "trained"])
+def test_boxes_of_each_kind(name):
+    checked = oneann.check(FORMAT_2 / f"{name}.json")
+    assert checked.valid, checked
+
+
+def test_a_false_certificate_is_invalid():
+    """Release 0.3.0 wrote it, and called it valid. The word 0 with k = 1.01572 breaks its claim."""
+    checked = oneann.check(FORMAT_2 / "false-differences.json")
+    assert (checked.valid, checked.reason) == (False, "a step from a box may break the claim")

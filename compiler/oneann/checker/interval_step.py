@@ -153,17 +153,15 @@ class IntervalStep:
         both_ways = node.operands, node.operands[::-1]
         match node:
             case Sum(operands=operands, weights=weights, constant=constant):
-                taken = [
-                    self._scaled(frames[i], -w) for i, w in zip(operands, weights, strict=True)
-                ]
+                # Each operand gets the sum, less the terms after it and the cut ones before it.
+                terms = list(zip(operands, weights, strict=True))
+                taken = (self._scaled(frames[i], -weight) for i, weight in terms[:0:-1])
+                later = list(accumulate(taken, self._plus))
                 rest = self._plus(own, self._point(-constant)) if constant else own
-                # Each operand gets the sum, less the terms before it and those after it.
-                earlier = accumulate(taken[:-1], self._plus, initial=rest)
-                later = [*accumulate(taken[:0:-1], self._plus)][::-1]
-                for at, (i, weight, x) in enumerate(zip(operands, weights, earlier, strict=False)):
-                    if weight:
-                        x = self._plus(x, later[at]) if at < len(later) else x
-                        yield i, self._scaled(x, 1 / weight)
+                for i, weight in terms:
+                    x = self._plus(rest, later.pop()) if later else rest
+                    yield i, self._scaled(x, 1 / weight) if weight else anything
+                    rest = self._plus(rest, self._scaled(frames[i], -weight))
             case Choice(operands=(bit, then, otherwise)):
                 yield then, np.where(frames[bit, 0] >= 1, own, anything)
                 yield otherwise, np.where(frames[bit, 1] <= 0, own, anything)

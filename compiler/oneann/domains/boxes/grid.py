@@ -1,6 +1,6 @@
 """Which boxes are kept apart, and how coarsely the ends of a growing box are rounded."""
 
-from math import ceil, floor, inf, isfinite, lcm
+from math import ceil, floor, inf, lcm
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,7 +56,7 @@ def grid_of(system: Watched, precision: Precision, ranges: Array | None) -> Grid
         values = (high - low) * denominator
         if denominator == 1 if ranges is None else 0 < values <= _EXACT_CELLS * fineness:
             axes.append((low - 0.5 / denominator, 1 / denominator, round(values)))
-        elif ranges is None or fineness == 1 or not (isfinite(high - low) and low < high):
+        elif ranges is None or fineness == 1 or not _can_be_split(low, high, fineness):
             axes.append((0.0, 1.0, 0))
         else:  # the range is a guess, so as many cells again lie on either side
             axes.append((2 * low - high, (high - low) / fineness, 3 * fineness - 1))
@@ -76,6 +76,12 @@ def grid_of(system: Watched, precision: Precision, ranges: Array | None) -> Grid
         scale=encoding.code.scale,
         opening=End(ZERO, 1) if encoding.exact else 0.0,
     )
+
+
+def _can_be_split(low: float, high: float, cells: int) -> bool:
+    """The lines of a grid become ends of boxes, so none may overflow or lie between 0 and
+    SMALLEST. With cells this wide, a line near 0 is a difference of multiples of SMALLEST."""
+    return max(-low, high) < 1 / SMALLEST and (high - low) / cells >= SMALLEST * 2**54
 
 
 def _thirds(system: Watched) -> int:
