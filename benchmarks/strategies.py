@@ -21,7 +21,7 @@ _AVERAGES = "a = 0.99*a + 0.01*x\nb = 0.9901*b + 0.0099*x"
 _CORNERS = {
     "two averages": (_AVERAGES, "abs(a - b) < 0.01"),
     "no margin": ("a = 0.9*a + 0.1*x\nb = 0.5*b + 0.5*a", "a < 1 and b < 1"),
-    "a value that is never met": ("a = a/3 + 2*x/3", "a != 1/4"),
+    "a value that is never met": ("a = a/2 + x/2", "a != 1/3"),
     "past the floats": ("a = a + 10**400*x", "a < 7*10**400"),
 }
 _EXPANDING = {
@@ -42,6 +42,9 @@ def _claims(count):
     for name, (step, always) in _CORNERS.items():
         whole = step if "b =" in step else f"{step}\nb = 0"
         yield name, partial(oneann.verify, _model(whole), always=always)
+    step, inputs = "u = u/2 + x\nv = v/3 - 3*x", {"x": {"from": -1, "to": 1}}
+    real = oneann.Model(inputs=inputs, state={"u": 0, "v": 0}, step=step)
+    yield "exact inputs", partial(oneann.verify, real, never="[u + v == 2/7] [u - v == 1/3]")
     for seed in range(count):
         spec = random_model_spec(seed, real_input=seed % 4 == 0)
         claim = claim_text(random_claim(spec, seed))

@@ -6,7 +6,6 @@ benchmarks/strategies.py shows what each row earns.
 
 from collections.abc import Iterator
 from functools import partial
-from math import inf
 
 from oneann.machines.claims.differences import with_differences
 from oneann.machines.claims.question import Question, Run
@@ -14,7 +13,7 @@ from oneann.machines.programs.alphabets import every_letter
 from oneann.middle.claim_forms import lowered_question
 from oneann.middle.lowering import RangeSearch
 from oneann.support.limits import Budget, Limits
-from oneann.support.strategies import Strategy, Turns, afresh, first_answer
+from oneann.support.strategies import Strategy, afresh, first_answer
 from oneann.verifier.box_search import BoxSearch
 from oneann.verifier.emptiness import first_accepted
 from oneann.verifier.findings import ACTIVITY, Finding, Known
@@ -22,24 +21,17 @@ from oneann.verifier.short_words import by_short_words
 
 RESOLUTION = 64
 """Cells of the grid that prunes a pull-back. It affects only the speed."""
-_GLANCE, _LONGEST = 160, 5
-"""Steps and letters for the words that go straight to the break. That is a third of what the first
-boxes cost, and longer ones seldom break a claim."""
 _LAST = 1 << 21
 """A wait that outlasts every other strategy at the default limits."""
 
 
 def program_strategies(question: Question, known: Known) -> Iterator[Strategy[Finding]]:
     """Each yields a proof or a shortest counterexample, and tells `known` of anything less."""
-    # A comparison's monitor also reads the letters, which only the boxes follow.
-    is_claim = not question.has_alphabet
-    if is_claim:
-        yield Strategy("shortest words", partial(_words, question, known, _GLANCE, _LONGEST))
     yield from box_strategies(question, known)
-    if is_claim:
+    if not question.has_alphabet:  # a comparison's monitor reads letters, which only boxes follow
         yield by_differences(question, known)
         yield Strategy("pulling back", afresh(partial(_pulled, question, known), 1 / 16), wait=4000)
-        yield Strategy("short words", partial(_words, question, known, inf, inf), 1 / 16, _LAST)
+        yield Strategy("short words", partial(by_short_words, question, known), 1 / 16, _LAST)
 
 
 def box_strategies(question: Question, known: Known) -> list[Strategy[Finding]]:
@@ -78,11 +70,3 @@ def _pulled(question: Question, known: Known, limits: Limits) -> Finding | None:
     if not question.is_broken_by(run):
         raise AssertionError(f"a false counterexample was found {finding.method}")
     return finding._replace(run=run)
-
-
-def _words(
-    question: Question, known: Known, steps: float, longest: float, turns: Turns
-) -> Iterator[None]:
-    with turns.share(int(min(steps, turns.left))) as budget:
-        by_short_words(question, known, budget, longest)
-    yield None

@@ -1,7 +1,6 @@
 """Short words, depth first in fixed point.
 
-This needs no float, so it copes with numbers of any size, and it needs no boxes, so it is the
-quickest way to a witness that is as short as the monitor allows.
+This needs no float and no boxes, so it copes with numbers of any size.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,13 +21,13 @@ _MOST_LETTERS = 256
 _NODES_A_STEP = 5
 
 
-def by_short_words(question: Question, known: Known, budget: Budget, longest: float = inf) -> None:
-    """Each length in turn or, with a `longest`, only the first. What it shows goes to `known`."""
+def by_short_words(question: Question, known: Known, budget: Budget) -> Iterator[None]:
+    """One length a turn. What it shows goes to `known`."""
     program, monitor = question.program, question.monitor
     budget.spend((len(program.nodes) + 4 * len(monitor.targets)) // _NODES_A_STEP)
     edges = monitor.edges()
     distances = _distances(edges)
-    if 0 not in distances or distances[0] > longest:
+    if 0 not in distances:
         return
     known.clear(distances[0] - 1)
     letters = list(islice(product(*map(_choices, program.inputs)), _MOST_LETTERS + 1))
@@ -41,12 +40,12 @@ def by_short_words(question: Question, known: Known, budget: Budget, longest: fl
         for run in _candidates(question, edges, distances, letters, length, budget):
             if question.is_broken_by(run):
                 known.offer(Finding(run, "by running short words"))
+                yield None
                 return
             budget.spend((length + 2) * len(program.nodes))
         if is_complete:
             known.clear(length)
-        if longest < inf:
-            return
+        yield None
 
 
 def _choices(each: Input) -> Sequence[int | Real]:
