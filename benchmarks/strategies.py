@@ -121,12 +121,18 @@ def _some(rows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", help="claims, comparisons or compiles; by default all")
     parser.add_argument("--random", type=int, default=100, help="how many random claims")
-    parser.add_argument("--max-steps", type=int, default=100_000)
+    parser.add_argument("--max-steps", type=int, default=30_000)
     options = parser.parse_args()
-    limits = oneann.Limits(max_states=100_000, max_steps=options.max_steps)
-    for rows in _claims(options.random), _comparisons(), _compiles():
-        for row in table(rows, limits):
+    limits = oneann.Limits(50_000, 10_000, options.max_steps)
+    rows = {
+        "claims": _claims(options.random),
+        "comparisons": _comparisons(),
+        "compiles": _compiles(),
+    }
+    for name in options.tables or rows:
+        for row in table(rows[name], limits):
             print("| " + " | ".join(row) + " |", flush=True)
         print()
 

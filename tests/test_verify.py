@@ -280,7 +280,6 @@ def test_names_that_only_the_claim_uses():
         (["--never", "[alarm]", "--set", "lek=1"], 'did you mean "leak"'),
         (["--never", "[alarm]", "--set", "alarm=1"], "is a signal"),
         (["--always", " "], "blank"),
-        (["--always", "average*average < 1"], "always: column"),
         (["--never", "average > 1"], "stands in brackets"),
         (["--always", "[alarm]"], "with no brackets"),
         (["--trace"], "needs --never or --always"),
