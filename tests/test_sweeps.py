@@ -80,7 +80,8 @@ class Counting(ThreadPoolExecutor):
 def table(path):
     with open(path, newline="", encoding="utf-8") as file:
         return [
-            {k: v and v.removeprefix("'") for k, v in row.items()} for row in csv.DictReader(file)
+            {k: v if k == "reason" else v and v.removeprefix("'") for k, v in row.items()}
+            for row in csv.DictReader(file)
         ]
 
 

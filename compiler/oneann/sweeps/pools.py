@@ -17,7 +17,6 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from oneann.support.errors import InputError, LimitError, quoted
-from oneann.support.verbosity import is_verbose
 from oneann.sweeps.axes import Point
 from oneann.sweeps.results import Answer
 from oneann.sweeps.worker import PointBatch, answer_batch, own_worker, release
@@ -51,7 +50,7 @@ class Pool(NamedTuple):
                     size = min(1 + len(waiting) // (4 * self.jobs), _LARGEST_BATCH)
                     sent = [waiting.popleft() for _ in range(size)]
                     with _failing_as_a_whole():
-                        batch = PointBatch(question, sent, seconds, is_verbose())
+                        batch = PointBatch(question, sent, seconds)
                         task = self.executor.submit(partial(answer_batch, sender=release()), batch)
                     running[task] = sent
                 done, _ = wait(running, _WAKE_SECONDS, FIRST_COMPLETED)

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import pairwise, product
 
 from frozendict import frozendict
@@ -11,18 +12,20 @@ from oneann.numbers.decimals import spelt
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError
 from oneann.support.progress import report
+from oneann.support.verbosity import is_verbose
 from oneann.sweeps.axes import Point, between, check_points
 from oneann.sweeps.journal import Journal
 from oneann.sweeps.pools import Pool
 from oneann.sweeps.results import Answer, Row, Sweep
-from oneann.sweeps.worker import Ask
+from oneann.sweeps.worker import Ask, logged
 
 
 class Survey:
     """Gathers answers, and asks no point twice."""
 
     def __init__(self, ask: Ask, seconds: float, pool: Pool, journal: Journal | None) -> None:
-        self._question, self._seconds = pickle.dumps(ask), seconds
+        self._question = pickle.dumps(partial(logged, ask) if is_verbose() else ask)
+        self._seconds = seconds
         self._pool, self._journal = pool, journal
         self._answers: dict[Point, Answer] = {}
         self._is_sound = False

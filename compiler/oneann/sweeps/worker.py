@@ -13,7 +13,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import cache, lru_cache
 from time import monotonic, sleep
 from typing import Any, NamedTuple
@@ -35,12 +35,13 @@ _SCRIPT = "from oneann.sweeps.worker import serve; serve()"
 
 
 class PointBatch(NamedTuple):
+    """Every release has these fields, for a Dask worker that cannot unpickle its task dies."""
+
     question: bytes
     """A pickled `Ask`."""
     points: Sequence[Point]
     seconds: float
     """A process that spends this long on one point is taken to hang, and is ended."""
-    is_verbose: bool = False
 
 
 class Worker:
@@ -176,13 +177,17 @@ def serve() -> None:
             for point in batch.points:
                 # This timer works even while compiled code blocks the interpreter.
                 faulthandler.dump_traceback_later(batch.seconds, exit=True, file=nowhere)
-                place = f"at {', '.join(point)}: "
-                with logging_to_stderr(place) if batch.is_verbose else nullcontext():
-                    reply(_guarded(ask, point))
+                reply(_guarded(ask, point))
                 if monotonic() - started > _SLICE_SECONDS:
                     break
             faulthandler.cancel_dump_traceback_later()
             reply(None)
+
+
+def logged(ask: Ask, point: Point) -> Answer:
+    """The answer, with the log of its searches on stderr, which a child shares with its parent."""
+    with logging_to_stderr(f"at {', '.join(point)}: "):
+        return ask(point)
 
 
 def _guarded(ask: Ask, point: Point) -> Answer:

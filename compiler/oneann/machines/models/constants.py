@@ -60,7 +60,7 @@ def definition(value: Any) -> Definition:
             kind = SavedText if isinstance(text, SavedText) else str
             low, high = (kind(f"{centre} {sign} ({radius})") for sign in "-+")
             return frozendict({"from": low, "to": high})
-    low, high = range_ends(text) or ("0.89", "0.91")
+    low, high = range_ends(text) or ("LOW", "HIGH")
     table = f"{{ from = {low}, to = {high} }}"
     return check_one_number(text, f"write CENTRE+-RADIUS, as in 0.9+-0.01, or in a file {table}")
 
