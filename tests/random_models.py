@@ -13,12 +13,35 @@ operators are those of OPERATIONS, and ("if", test, then, otherwise). Tests and 
 "and", "or" and "not" are always bits, and a bit counts as 0 or 1 in arithmetic.
 """
 
+import math
 import operator
+from decimal import Decimal, localcontext
 from fractions import Fraction
 from itertools import product
 from random import Random
 
-OPERATIONS = {
+
+def tanh(x):
+    """To about 80 digits."""
+    with localcontext(prec=90):
+        rise = (2 * Decimal(x.numerator) / x.denominator).exp()
+        return Fraction((rise - 1) / (rise + 1))
+
+
+FUNCTIONS = {
+    "floor": math.floor,
+    "ceil": math.ceil,
+    "round": round,
+    "sign": lambda x: (x > 0) - (x < 0),
+    "relu": lambda x: max(x, 0),
+    "tanh": tanh,
+    "sigmoid": lambda x: (1 + tanh(Fraction(x) / 2)) / 2,
+}
+OPERATIONS = FUNCTIONS | {
+    "//": operator.floordiv,
+    "%": operator.mod,
+    ">>": lambda a, b: a // 2**b,
+    "<<": lambda a, b: a * 2**b,
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -128,13 +151,43 @@ def _any_spec(random, reals, real_input, leaks):
     }
 
 
+def arithmetic_spec(seed):
+    """Whole numbers, products, quotients and activations, on operands of both signs and halves."""
+    random, whole = Random(seed), ["floor", "ceil", "round", "sign"]
+
+    def term(depth):
+        if not depth:
+            return random.choice(["x", "x", "u", "v", Fraction(random.randint(-5, 5), 2)])
+        name = random.choice([*whole, "relu", "//", "%", ">>", "<<", *"**/+-"])
+        if name in FUNCTIONS:
+            return (name, term(depth - 1))
+        if name in ("//", "%"):
+            return (name, term(depth - 1), Fraction(random.choice([-4, -3, 1, 3, 4, 6]), 2))
+        if name in (">>", "<<"):
+            return (name, term(depth - 1), Fraction(random.randint(0, 2)))
+        return (name, term(depth - 1), ("+", "x", "u") if name == "/" else term(depth - 1))
+
+    def bounded(value):
+        return ("/", ("round", ("*", Fraction(2), ("%", value, Fraction(7)))), Fraction(-2))
+
+    smooth = (random.choice(["tanh", "sigmoid"]), ("+", ("*", "w", "u"), Fraction(1, 7)))
+    step = [("=", "a", term(3)), ("=", "u", bounded(term(2))), ("=", "v", bounded("a"))]
+    return {
+        "inputs": {"x": [Fraction(level, 2) for level in range(-5, 6)]},
+        "state": {"u": Fraction(1, 2), "v": Fraction(-3, 2), "w": Fraction(0)},
+        "constants": {},
+        "step": [*step, ("=", "w", smooth if seed % 2 else ("/", "v", Fraction(3)))],
+        "output": (">", ("+", "w", "a"), Fraction(1, 11)),
+    }
+
+
 def text_of(expression):
     if not isinstance(expression, tuple):
         return f"({expression})" if "/" in str(expression) else str(expression)
     name, *operands = expression[0], *map(text_of, expression[1:])
     if name == "if":
         return f"({operands[1]} if {operands[0]} else {operands[2]})"
-    if name in ("min", "max", "abs", "clip"):
+    if name in ("min", "max", "abs", "clip", *FUNCTIONS):
         return f"{name}({', '.join(operands)})"
     return f"(not {operands[0]})" if name == "not" else f"({operands[0]} {name} {operands[1]})"
 

@@ -75,6 +75,29 @@ def test_mutated_patterns(seed, cli):
         assert outcome.code != 4, (text, outcome.err)
 
 
+ARRAYS = """
+output = "sum(s) > prev(x) % 2"
+step = '''
+a, b = (1, 0) if x else (0, 1 >> 1)
+s = tanh(A @ s + B[x]*a)
+s[0:1] += [round(s[-1] / (b + s[0]*s[1])), 2][:1] // 3
+'''
+inputs = { x = { letters = ["0", "1"] } }
+state = { s = [1, "1/2"] }
+constants = { A = { float32 = ["0.5 0.1", "0 -1"] }, B = [[1, 2], ["k", 4]], k = 3 }
+claims = { small = { always = "s[0] < 9" } }
+"""
+
+
+def test_mutated_arrays(cli, tmp_path):
+    random, path, codes = Random(0), tmp_path / "mutant.toml", set()
+    for _ in range(500):
+        path.write_bytes((mutant := mutated(random, ARRAYS)).encode())
+        codes.add((outcome := cli("run", path, "1,0", "--trace")).code)
+        assert outcome.code != 4, (mutant, outcome.err)
+    assert codes & {0, 1} and 2 in codes
+
+
 @pytest.mark.parametrize("name", ["alarm", "lif", "held_alarm", "thermostat", "balanced"])
 def test_mutated_models(name, cli, tmp_path):
     text = re.sub("#.*", "", (FIXTURES / "models" / f"{name}.toml").read_text())

@@ -14,8 +14,8 @@ from oneann.frontend.files import parse, read_file, serialise, without_collectin
 from oneann.frontend.kinds import Draft
 from oneann.frontend.patterns import parse_pattern
 from oneann.frontend.storage import PathLike
-from oneann.machines.models.constants import converted, definition, names_in
-from oneann.machines.models.model import Model
+from oneann.machines.models.constants import converted, names_in
+from oneann.machines.models.model import Model, constant_definition
 from oneann.machines.models.model_program import names_read
 from oneann.machines.networks.network import Network
 from oneann.machines.system import System
@@ -73,7 +73,7 @@ class Template:
             return language if self.alphabet is None else language.over(self.alphabet)
 
     def _changes(self, constants: Settings) -> Settings:
-        given = converted("constants", constants, definition)
+        given = converted("constants", constants, constant_definition)
         used = _with_sources(self.uses(given), given)
         return {name: given[name] for name in given if name in used}
 

@@ -65,7 +65,7 @@ class Model(ModelKeys, System):
             inputs=converted("inputs", inputs, _input),
             step=step,
             state=converted("state", state, _start),
-            constants=converted("constants", constants, _constant),
+            constants=converted("constants", constants, constant_definition),
             output=output,
             assume=assume,
             claims=converted("claims", claims, _claim),
@@ -197,7 +197,8 @@ def _single_start(value: Any) -> Any:
     return value if isinstance(value := plain_number(value), bool) else definition(value)
 
 
-def _constant(value: Any) -> Any:
+def constant_definition(value: Any) -> Any:
+    """A number, a range or an array, in the form that a model keeps."""
     return array_definition(value, _element) if is_array(value) else definition(plain_number(value))
 
 

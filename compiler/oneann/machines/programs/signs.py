@@ -1,9 +1,10 @@
 """The signs that each value of a step program can have, as far as its text shows."""
 
+from oneann.machines.programs.linear import Linear, negation, value_of
 from oneann.machines.programs.operations.nonlinear import Inverse, Product, Tanh
 from oneann.machines.programs.operations.piecewise import Choice, Greatest, Least, Sum, Test
 from oneann.machines.programs.program import Before, Lookup, Node, Program, Range, Reading
-from oneann.numbers.real import ONE, ZERO, Real
+from oneann.numbers.real import Real
 from oneann.support.progress import report
 
 _ANY = frozenset({-1, 0, 1})
@@ -61,7 +62,19 @@ def _of_node(program: Program, node: Node, found: list[set[int]]) -> set[int]:
 
 
 def _is_absolute(program: Program, node: Choice) -> bool:
-    """Whether it is `x if x >= 0 else -x`."""
-    bit, x, otherwise = node.operands
-    is_negated = program.nodes[otherwise] == Sum((x,), (-ONE,), ZERO)
-    return is_negated and program.nodes[bit] == Test((x,), False)
+    """Whether it is `x if x >= 0 else -x`. A test has x scaled, and is negated if that flips x."""
+
+    def form(position: int) -> Linear:
+        found = program.nodes[position]
+        return found.linear if isinstance(found, Sum) else value_of(position)
+
+    bit, then, otherwise = node.operands
+    x, flips = -form(otherwise), isinstance(program.nodes[bit], Sum)
+    if x.is_constant or form(bit).is_constant or x not in (form(then), value_of(then)):
+        return False
+    test, leading = min(form(bit).weights), x.weights[min(x.weights)]
+    if not isinstance(found := program.nodes[test], Test) or flips != (leading < 0):
+        return False
+    [gap] = found.operands
+    is_plain = not flips or form(bit) == negation(value_of(test))
+    return is_plain and x.scaled(leading.inverse()) in (form(gap), value_of(gap))
