@@ -260,3 +260,16 @@ def test_claims_take_arrays_previous_values_and_start_ranges():
         "u - prev(u) < 2": False,
     }.items():
         assert oneann.verify(plant, always=claim).holds is holds, claim
+
+
+def test_a_setting_gives_a_start_or_pins_an_input(cli, tmp_path):
+    value = model("v += x\ns += v", state={"v": {"from": 0, "to": 9}, "s": [0, 0]})
+    oneann.save(value, path := tmp_path / "m.toml")
+    for source in value, path:
+        pinned = oneann.load(source, constants={"v": 3, "s[1]": 10, "x": 2})
+        assert column(pinned, "22", "s[1]") == [15, 22]
+        assert pinned.program.inputs[0].domain == ("2",)
+    assert "--set v=VALUE" in cli("run", path, "1").err
+    assert "14" in cli("run", path, "1", "--set", "v=3", "--set", "s[1]=10").out
+    with pytest.raises(InputError, match="is a signal"):
+        oneann.verify(model("w = v = x"), always="w < 3", constants={"w": 1})

@@ -105,7 +105,9 @@ def verify_claims(
         )
     read = template(source)
     check_used(given, [read], {name for claim in claims for name in claim.names} if given else ())
-    if not isinstance(system := unwrapped(read.make(given)), System):
+    with time_limit(limits.timeout):
+        system = unwrapped(read.make(given))
+    if not isinstance(system, System):
         raise InputError(
             f"{read.path or system.description}: verify needs a model or a network, which has "
             "signals. For a claim about a language, use subset"

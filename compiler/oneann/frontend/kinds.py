@@ -13,6 +13,7 @@ from oneann.frontend.documents import Document, MissingKeyError, refuse_misplace
 from oneann.machines.models import model_program
 from oneann.machines.models.constants import is_range, names_in
 from oneann.machines.models.model import Model
+from oneann.machines.models.overrides import overridden, settable
 from oneann.machines.models.step_syntax import TextError
 from oneann.machines.networks.network import Network
 from oneann.machines.networks.ranged_network import RangedNetwork
@@ -93,6 +94,8 @@ class Draft:
 
     def uses(self, names: Iterable[str]) -> set[str]:
         used = set(names) & self.constants.keys()
+        if self.kind == "model":
+            used |= settable(self.document, names)
         if (others := set(names) - used) and (names_read := KINDS[self.kind].names_read):
             with self._explaining_errors():
                 used |= names_read(self.document, others)
@@ -117,7 +120,7 @@ class Draft:
         with self._explaining_errors():
             if self.kind != "model":
                 return read(self.document | changes)
-            model = model_file.read(self.document | changes, lenient=self.version < 3)
+            model = model_file.read(overridden(self.document, constants), lenient=self.version < 3)
         model_file.place_faults(model, self.document, self.text)
         return model
 

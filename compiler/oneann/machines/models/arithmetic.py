@@ -45,13 +45,15 @@ class Arithmetic:
         self.products: list[tuple[int, int]] = []
         """The factors of each product of two values that are not constant."""
         self._work = 0.0
+        self._reached: list[Linear] = []
+        """The conjunctions of the first conditions, so that each `elif` adds only one."""
 
     @contextmanager
     def branching(self) -> Iterator[Callable[[Linear], None]]:
         """Gives a function that adds a condition, which lasts until the block ends."""
         before = len(self.conditions)
         yield self.conditions.append
-        del self.conditions[before:]
+        del self.conditions[before:], self._reached[before:]
 
     def spend(self, operations: int, weights: int = 0) -> None:
         """Count work on arrays, which the length of the text does not bound."""
@@ -64,7 +66,10 @@ class Arithmetic:
     def require(self, place: ast.expr, value: Linear, cause: str) -> None:
         """Note that a run which gets here is in error if the value is 0."""
         if FALSE not in self.conditions:
-            reached = self.builder.node(reduce(self.builder.least, self.conditions or [TRUE]))
+            known = self._reached
+            for bit in self.conditions[len(known) :]:
+                known.append(self.builder.least(known[-1], bit) if known else bit)
+            reached = self.builder.node(known[-1] if known else TRUE)
             risk = Risk(place, cause, self.builder.node(value), reached, tuple(self.conditions))
             self.risks.append(risk)
 

@@ -6,7 +6,7 @@ guards it. What is left becomes a fault of the program.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 
 from oneann.machines.models.arithmetic import Risk
@@ -37,6 +37,7 @@ class _EndlessError(Exception):
 class Divisors:
     def __init__(self, program: Program) -> None:
         self._program = program
+        self._is_never_zero = cache(self._listed)
 
     @cached_property
     def _finite(self) -> list[bool]:
@@ -69,11 +70,15 @@ class Divisors:
 
     def is_never_zero(self, divisor: int, reached: int) -> bool:
         """By listing. `reached` is the bit that says whether the division's branch is taken."""
+        return self._is_never_zero(divisor) or self._listed(divisor, reached)
+
+    def _listed(self, divisor: int, *conditions: int) -> bool:
         report("the reading of the model", divisor)
         try:
             return self._discrete[divisor] and not any(
-                values[reached].high and values[divisor].low <= 0 <= values[divisor].high
-                for values in self._steps([divisor, reached])
+                values[divisor].low <= 0 <= values[divisor].high
+                and all(values[bit].high for bit in conditions)
+                for values in self._steps([divisor, *conditions])
             )
         except _EndlessError:
             return False

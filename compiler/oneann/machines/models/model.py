@@ -28,6 +28,7 @@ from oneann.machines.models.expressions import (
     TRUTH_VALUES,
 )
 from oneann.machines.models.model_program import Domain, ModelKeys, Translation, translated
+from oneann.machines.models.overrides import overridden, settable
 from oneann.machines.programs.program import Program
 from oneann.machines.programs.signals import Signals
 from oneann.machines.system import System
@@ -92,13 +93,15 @@ class Model(ModelKeys, System):
         return "the model"
 
     def uses(self, names: Iterable[str]) -> set[str]:
-        """Those that are its constants."""
-        return self.constants.keys() & names
+        """Those that are its constants, inputs or variables."""
+        return (self.constants.keys() & (asked := set(names))) | settable(
+            self.__getstate__(), asked
+        )
 
     def with_constants(self, constants: Mapping[str, Any]) -> "Model":
-        """The same model with these constants changed or added."""
-        keys: dict[str, Any] = self.__getstate__() | {"constants": {**self.constants, **constants}}
-        return Model(**keys)
+        """The same model with these constants changed or added. The name of a variable gives its
+        start, and that of an input pins it."""
+        return Model(**overridden(self.__getstate__(), constants))
 
     def trace(self, word: WordLike, names: Iterable[str] | None = None) -> Signals:
         """The values after each letter."""
