@@ -273,3 +273,20 @@ def test_a_setting_gives_a_start_or_pins_an_input(cli, tmp_path):
     assert "14" in cli("run", path, "1", "--set", "v=3", "--set", "s[1]=10").out
     with pytest.raises(InputError, match="is a signal"):
         oneann.verify(model("w = v = x"), always="w < 3", constants={"w": 1})
+
+
+def test_a_guarded_quotient_of_a_range_is_no_safe_divisor():
+    step = "v = 1/k if k else 0\nw = 1/(v - 2)"
+    assert len(model(step, constants={"k": "0+-1"}).program.faults) == 1
+    assert not model("v = 1/(1/(k + 2*x) + 2) if x else 0", constants={"k": "0+-1"}).program.faults
+
+
+def test_an_assumption_is_never_ignored():
+    value = model("v = x", assume="x >= prev(x)", output="v > 1")
+    program, start = value.program, [each.start for each in value.program.variables]
+    after = program.after(first := program.step(start, (1,)))
+    assert first[program.assumed] == 1
+    assert [program.step(after, (x,))[program.assumed] for x in range(3)] == [0, 1, 1]
+    for ask in oneann.compile, oneann.verify, lambda m: oneann.verify(m, always="v < 2"):
+        with pytest.raises(InputError, match="assume"):
+            ask(value)

@@ -26,6 +26,8 @@ from oneann.support.progress import report
 MAX_LISTED_VALUES = 50_000
 
 _NO, _YES = Range(ZERO, ZERO), Range(ONE, ONE)
+_UNBOUNDED = Range(-ONE, ONE)
+"""Known by its identity. Its ends make it a divisor that can be 0, and leave a test open."""
 _Values = dict[int, Range]
 """By node. Only what depends on a constant with a range is more than one number."""
 
@@ -129,7 +131,10 @@ class Divisors:
                         raise _EndlessError
                 rows = forked
             for row in rows:
-                states(tuple(row[variable.after] for variable in held.values()))
+                after = tuple(row[variable.after] for variable in held.values())
+                if any(value is _UNBOUNDED for value in after):
+                    raise _EndlessError
+                states(after)
                 yield row
 
     def _possible(self, i: int, row: _Values) -> list[Range]:
@@ -151,10 +156,14 @@ def _as_range(value: Real | Range) -> Range:
 
 def _enclosure(node: Operation, ranges: list[Range]) -> Range:
     """Each operation is monotone in each operand, so its extremes are at corners."""
+    if isinstance(node, Choice) and ranges[0] in (_NO, _YES):
+        return ranges[1] if ranges[0] == _YES else ranges[2]
+    if any(each is _UNBOUNDED for each in ranges):
+        return _UNBOUNDED
     if isinstance(node, Sum):
         ends = [r if w > 0 else r[::-1] for w, r in zip(node.weights, ranges, strict=True)]
         return Range(*(node.of([pair[side] for pair in ends]) for side in (0, 1)))
     if isinstance(node, Inverse) and ranges[0].low <= 0 <= ranges[0].high:
-        return _NO  # its branch is not taken, or it is a fault itself
+        return _NO if ranges[0] == _NO else _UNBOUNDED
     corners = [node.of(corner) for corner in product(*map(set, ranges))]
     return Range(min(corners), max(corners))
