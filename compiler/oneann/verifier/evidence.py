@@ -21,13 +21,14 @@ from oneann.checker.language_check import is_regular_by_construction
 from oneann.checker.proofs import Proof
 from oneann.checker.statement import Statement
 from oneann.checker.written_sources import written_source
+from oneann.domains.affine.invariant import AffineInvariant, Impulse
 from oneann.domains.boxes.reaching import Reached
 from oneann.machines.claims.question import Question
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.claim_forms import Form
 from oneann.middle.lowering import RangeSearch, lower
-from oneann.support.errors import LimitError
+from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Limits
 from oneann.support.strategies import Strategy, once
 from oneann.verifier.comparison import Comparison
@@ -93,8 +94,10 @@ class _Writer:
         self.lemmas: list[file.Lemma] = []
 
     def written(self, finding: Finding) -> file.Evidence:
-        _, _, evidence, forms, ranges, ratio, has_differences, lemmas = finding
+        _, _, evidence, forms, ranges, ratio, variables, lemmas = finding
         self._add_lemmas(lemmas)
+        if isinstance(evidence, AffineInvariant | Impulse):
+            raise InputError("a proof by affine forms has no certificate yet")
         if evidence and not isinstance(evidence, Reached | Safe | list):
             return self._antichains(evidence, forms)
         tables = [i for i, form in enumerate(forms) if form.dfa]
@@ -108,7 +111,11 @@ class _Writer:
                 if all(isinstance(unwrapped(f.language), System) for f in forms if f.automaton):
                     about = {"as_dfas": tables}  # a system has a program of its own
                 boxes = written_boxes(evidence)
-                return file.Boxes(invariant=boxes, differences=has_differences, **about)
+                new = variables and [
+                    file.NewVariable(name=name, weights=list(map(str, weights)), is_fixed=is_fixed)
+                    for name, weights, is_fixed in variables
+                ]
+                return file.Boxes(invariant=boxes, variables=new, **about)  # type: ignore[arg-type]
             case Safe(automaton=automaton):
                 text, cells = ratio and str(ratio), safe_cells(evidence)
                 return file.SafeCells(

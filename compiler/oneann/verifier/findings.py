@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from oneann.automata.antichains import Antichain
 from oneann.backend.analysis.regularity import Settled
+from oneann.domains.affine.invariant import AffineInvariant, Impulse
 from oneann.domains.boxes.reaching import Reached
+from oneann.machines.claims.fewer_variables import NewVariable
 from oneann.machines.claims.question import Run
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.claim_forms import Form
@@ -29,18 +31,24 @@ class Safe(NamedTuple):
     """By control state, in ascending order."""
 
 
+Evidence: TypeAlias = (
+    Reached | AffineInvariant | Impulse | Safe | tuple[Antichain, ...] | list[tuple[int, int]]
+)
+
+
 class Finding(NamedTuple):
     """The end of a search."""
 
     run: Run | None
     """A counterexample that has been replayed, or None if there is proved to be none."""
     method: str
-    evidence: Reached | Safe | tuple[Antichain, ...] | list[tuple[int, int]] | None = None
+    evidence: Evidence | None = None
     """For a proof, the invariant in that search's own form. The rest says what it speaks of."""
     forms: Sequence[Form] = ()
     ranges: Sequence[list[Reached]] = ()
     ratio: Real | None = None
-    has_differences: bool = False
+    variables: list[NewVariable] | None = None
+    """Those that the evidence speaks of, if they are not the program's own."""
     lemmas: Sequence[Settled] = ()
     """The evidence for the DFAs among the forms, if a certificate was asked for."""
 

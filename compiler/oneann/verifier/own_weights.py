@@ -24,7 +24,7 @@ from oneann.checker.proofs import NotRegularError
 from oneann.checker.statement import Statement
 from oneann.domains.boxes.code import encode
 from oneann.domains.boxes.reaching import Reached
-from oneann.machines.claims.differences import Differences, differences_of
+from oneann.machines.claims.differences import Differences
 from oneann.machines.claims.monitor import ALWAYS, Monitor
 from oneann.machines.claims.question import Question, Run, side_by_side
 from oneann.machines.programs.program import Program
@@ -45,7 +45,7 @@ from oneann.support.strategies import Strategy, first_answer, once
 from oneann.verifier.emptiness import first_accepted
 from oneann.verifier.findings import ACTIVITY, Finding, Known, Safe
 from oneann.verifier.invariants import finely_rounded, written_boxes
-from oneann.verifier.policy import RESOLUTION, box_strategies, by_differences
+from oneann.verifier.policy import RESOLUTION, box_strategies
 from oneann.verifier.segments import by_segments
 
 _FIRST_SHARE = 16
@@ -171,8 +171,7 @@ def _inductive(
     def of_boxes(finding: Finding | None) -> Inductive | None:
         if not (finding and isinstance(finding.evidence, Reached)):
             return None
-        about = differences_of(question) if finding.has_differences else None
-        return checked(written_boxes(finding.evidence), about or plain)
+        return None if finding.variables else checked(written_boxes(finding.evidence))
 
     def on_boxes(strategy: Strategy[Finding]) -> Strategy[Inductive]:
         name, search, share, wait = strategy.name, strategy.search, strategy.share, strategy.wait
@@ -189,7 +188,6 @@ def _inductive(
     strategies = [
         Strategy("the evidence at hand", once(partial(of_boxes, finding))),
         *map(on_boxes, box_strategies(question, known)),
-        on_boxes(by_differences(question, known)),
         *(Strategy("mapping back", once(partial(mapped_back, x)), wait=later) for x in exact),
         on_boxes(Strategy("fine rounding", finely, wait=later)),
     ]

@@ -7,29 +7,48 @@ benchmarks/strategies.py shows what each row earns.
 from collections.abc import Iterator
 from functools import partial
 
-from oneann.machines.claims.differences import with_differences
 from oneann.machines.claims.question import Question, Run
 from oneann.machines.programs.alphabets import every_letter
+from oneann.machines.programs.execution import needed_nodes
+from oneann.machines.programs.operations.nonlinear import Tanh
+from oneann.machines.programs.operations.piecewise import Sum
+from oneann.machines.programs.program import Leaf
 from oneann.middle.claim_forms import lowered_question
 from oneann.middle.lowering import RangeSearch
 from oneann.support.limits import Budget, Limits
 from oneann.support.strategies import Strategy, afresh, first_answer
+from oneann.verifier.affine_question import AffineQuestion
 from oneann.verifier.box_search import BoxSearch
+from oneann.verifier.cell_search import by_cells
+from oneann.verifier.cover_search import by_cover
 from oneann.verifier.emptiness import first_accepted
 from oneann.verifier.findings import ACTIVITY, Finding, Known
+from oneann.verifier.impulse_search import by_impulse_response
 from oneann.verifier.short_words import by_short_words
 
 RESOLUTION = 64
 """Cells of the grid that prunes a pull-back. It affects only the speed."""
+_READY_FOR_FORMS = 1000
+"""Getting ready takes about a millisecond, in which boxes settle most claims."""
 _LAST = 1 << 21
 """A wait that outlasts every other strategy at the default limits."""
 
 
 def program_strategies(question: Question, known: Known) -> Iterator[Strategy[Finding]]:
     """Each yields a proof or a shortest counterexample, and tells `known` of anything less."""
-    yield from box_strategies(question, known)
-    if not question.has_alphabet:  # a comparison's monitor reads letters, which only boxes follow
-        yield by_differences(question, known)
+    # A comparison's monitor also reads the letters, which only boxes and affine forms follow.
+    is_claim, affine = not question.has_alphabet, AffineQuestion(question, known)
+    is_smooth = any(isinstance(node, Tanh) for node in question.program.nodes)
+    wait = 0 if is_smooth else _READY_FOR_FORMS
+    if is_claim:
+        early = 0 if _is_a_filter(question) else wait
+        yield Strategy("impulse response", partial(by_impulse_response, affine), wait=early)
+    yield Strategy("cells", partial(by_cells, affine), 1 / 2, wait)
+    yield Strategy("cover", partial(by_cover, affine), 1 / 16 if is_smooth else 1, wait)
+    if not is_smooth:
+        yield from box_strategies(question, known)
+    yield Strategy("boxes in fewer variables", afresh(partial(_reduced, affine), 1 / 16), wait=8000)
+    if is_claim:
         yield Strategy("pulling back", afresh(partial(_pulled, question, known), 1 / 16), wait=4000)
         yield Strategy("short words", partial(by_short_words, question, known), 1 / 16, _LAST)
 
@@ -45,16 +64,21 @@ def box_strategies(question: Question, known: Known) -> list[Strategy[Finding]]:
     ]
 
 
-def by_differences(question: Question, known: Known) -> Strategy[Finding]:
-    """Boxes again, with the difference of two moving averages as one more variable."""
+def _is_a_filter(question: Question) -> bool:
+    """Whether the claim is about single steps, and the state moves by sums alone."""
+    program = question.program
+    nodes = needed_nodes(program, [variable.after for variable in program.variables])
+    is_linear = all(isinstance(program.nodes[i], Sum | Leaf) for i in nodes)
+    return is_linear and question.monitor.states == 1
 
-    def attempt(limits: Limits) -> Finding | None:
-        if known.best or not (changed := with_differences(question)):
-            return None
-        found = first_answer(box_strategies(changed, known), limits, ACTIVITY)
-        return found._replace(has_differences=True)
 
-    return Strategy("differences", afresh(attempt, 1 / 16), wait=4000)
+def _reduced(affine: AffineQuestion, limits: Limits) -> Finding | None:
+    """Boxes settle ties, which affine forms cannot."""
+    affine.plan(limits)
+    if affine.known.best or not affine.reduced:
+        return None
+    found = first_answer(box_strategies(affine.reduced, affine.known), limits, ACTIVITY)
+    return affine.proof(found.evidence) if found.evidence else found
 
 
 def _pulled(question: Question, known: Known, limits: Limits) -> Finding | None:

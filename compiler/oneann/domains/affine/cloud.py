@@ -6,19 +6,21 @@ Everything is in plain floats, and only proposes words and sets.
 """
 
 from collections.abc import Iterator
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
 from oneann.domains.affine.plan import Plan
 from oneann.domains.affine.point_steps import Moved, moved
-from oneann.domains.affine.samples import Samples
+from oneann.domains.affine.samples import Samples, samples_of
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 
 _OFFSET = 0.381966
 """Of the grid, in cells. Values gather at 0 and ±1, which should not lie between two cells."""
 _LONGEST_CYCLE = 6
+_FIRST_POINTS, _FEW_VARIABLES = 256, 5
 
 Word = tuple[int, list[int]]
 """A start and some samples, by position."""
@@ -38,7 +40,7 @@ class Points(NamedTuple):
 class Cloud:
     def __init__(self, plan: Plan, samples: Samples, widths: Array, budget: Budget) -> None:
         """`widths` has that of a cell, for each variable and parameter."""
-        self._plan, self._samples, self._widths, self._budget = plan, samples, widths, budget
+        self._plan, self.samples, self._widths, self._budget = plan, samples, widths, budget
         self._random = np.random.default_rng(len(samples.spelt))
         self._mixers = self._random.random(len(widths) + 1)
         self._cells: dict[float, int] = {}
@@ -55,10 +57,10 @@ class Cloud:
         self._batches = [_joined(self._batches)]
         return self._batches[0]
 
-    def spread(self, most: int) -> Iterator[Word]:
+    def spread(self, most: int) -> Iterator[Word | None]:
         """Step each new point by every sample, until no new cell is met or there are `most`. It
-        yields the words that seem to break the claim."""
-        cycles, room = np.arange(len(self._samples.spelt))[:, None], most + len(self._origins)
+        yields the words that seem to break the claim, and None after each step."""
+        cycles, room = np.arange(len(self.samples.spelt))[:, None], most + len(self._origins)
         while self._pending and len(self._origins) < room:
             frontier, self._pending = _joined(self._pending), []
             if len(frontier.states) * len(cycles) > most // 4:  # go deep, and not only wide
@@ -67,24 +69,25 @@ class Cloud:
             rows, picks = np.divmod(np.arange(len(frontier.states) * len(cycles)), len(cycles))
             yield from self._repeat(frontier.rows(rows), cycles[picks], 1)
 
-    def drift(self, count: int, length: int) -> Iterator[Word]:
+    def drift(self, count: int, length: int) -> Iterator[Word | None]:
         """From random points, repeat random short cycles for so many letters."""
         random, points = self._random, self.points
         periods = 1 + (_LONGEST_CYCLE * random.random((count, 1)) ** 2).astype(np.int64)
-        letters = random.integers(len(self._samples.spelt), size=(count, _LONGEST_CYCLE))
+        letters = random.integers(len(self.samples.spelt), size=(count, _LONGEST_CYCLE))
         cycles = np.take_along_axis(letters, np.arange(60) % periods, 1)  # each period divides 60
         yield from self._repeat(
             points.rows(random.integers(len(points.states), size=count)), cycles, length
         )
 
-    def _repeat(self, first: Points, cycles: Array, length: int) -> Iterator[Word]:
+    def _repeat(self, first: Points, cycles: Array, length: int) -> Iterator[Word | None]:
         values, states, rows = first.values, first.states, np.arange(len(cycles))
         for time in range(length):
             word = cycles[rows, time % cycles.shape[1]]
-            after = stepped(self._plan, self._samples, values, states, word, self._budget)
+            after = stepped(self._plan, self.samples, values, states, word, self._budget)
             for row in rows[after.broken[:1]].tolist():
                 yield self._word((int(first.numbers[row]), cycles[row], time + 1))
-            kept = _distinct(self._plan, rows[after.sources], after.states, len(rows))
+            yield None
+            kept = distinct(self._plan, rows[after.sources], after.states, len(rows))
             values, states = after.points[:, kept], after.states[kept]
             if not len(rows := rows[after.sources[kept]]):
                 return
@@ -117,6 +120,25 @@ class Cloud:
         return start, np.concatenate(parts[::-1]).tolist()
 
 
+def clouds(plan: Plan, budget: Budget) -> Iterator[tuple[Cloud, Iterator[Word | None]]]:
+    """Clouds of twice the effort each, with the search that fills each. The cells get finer when a
+    cloud runs out of them, and are measured by the spread of the one before."""
+    samples, fineness = samples_of(plan, 1), 2.0
+    cloud = Cloud(plan, samples, np.full(len(samples.starts), 1e-9), budget)
+    yield cloud, cloud.drift(32, 12)
+    for rounds in count():
+        effort, values = _FIRST_POINTS << rounds, cloud.points.values
+        spread = np.nan_to_num(values.max(axis=1) - values.min(axis=1), posinf=0)
+        if len(spread) > _FEW_VARIABLES:  # they have one unit, and some hardly move
+            spread[:] = np.median(spread)
+        if rounds in (2, 5):  # the ends of each range are mostly the worst, but not always
+            samples = samples_of(plan, rounds)
+        cloud = Cloud(plan, samples, np.where(spread > 0, spread, 1) / fineness, budget)
+        drifting = cloud.drift(max(32, effort // 16), int(2 * effort**0.5))
+        yield cloud, chain(cloud.spread(effort), drifting, cloud.spread(effort))
+        fineness *= 2 if len(cloud.points.states) < effort else 1
+
+
 def stepped(
     plan: Plan, samples: Samples, values: Array, states: Array, word: Array, budget: Budget
 ) -> Moved:
@@ -124,7 +146,7 @@ def stepped(
     return moved(plan, values, states, samples.ranged[:, word], samples.letters[word], budget)
 
 
-def _distinct(plan: Plan, runs: Array, states: Array, before: int) -> Array:
+def distinct(plan: Plan, runs: Array, states: Array, before: int) -> Array:
     """The rows to keep, so that no run is in one state of the monitor twice."""
     if len(runs) <= before:
         return np.arange(len(runs))

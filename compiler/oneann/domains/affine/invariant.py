@@ -1,5 +1,6 @@
 """What a proof by affine forms is: stored sets, from each of which every run comes back to one."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from oneann.support.kernels import Array
@@ -33,3 +34,18 @@ class AffineInvariant(NamedTuple):
     parts: list[Part]
     splits: tuple[tuple[int, int, float], ...] = ()
     """Of the box of starts, which has the variables that change and then the parameters."""
+
+
+class Impulse(NamedTuple):
+    """A linear step keeps the claim, as its response to an impulse over so many steps shows."""
+
+    steps: int
+
+
+def bisected(box: Array, splits: Iterable[tuple[int, int, float]]) -> list[Array]:
+    """The pieces of a box, which has the lower ends and then the upper ends."""
+    pieces = [box.copy()]
+    for piece, variable, value in splits:
+        pieces.append(pieces[piece].copy())
+        pieces[piece][1, variable] = pieces[-1][0, variable] = value
+    return pieces

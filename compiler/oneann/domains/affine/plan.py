@@ -13,7 +13,7 @@ from oneann.domains.affine.modes import Case, Pieces, Strips, pieces_of
 from oneann.machines.claims.monitor import ALWAYS, Monitor
 from oneann.machines.programs.linear import Linear
 from oneann.machines.programs.operations.rules import Curve
-from oneann.machines.programs.program import Lookup, Program, Range, Reader
+from oneann.machines.programs.program import Lookup, Program, Range, Reader, Variable
 from oneann.numbers.floats import approximation, enclosure
 from oneann.numbers.intervals import ABOVE
 from oneann.numbers.real import ONE, ZERO, Real
@@ -81,6 +81,15 @@ class Plan(NamedTuple):
     @property
     def atoms(self) -> int:
         return 1 + len(self.pieces.grains)
+
+    @property
+    def variables(self) -> list[Variable]:
+        """Those that change, then the parameters."""
+        leaves = self.pieces.leaves
+        return [self.program.variables[v] for v in (*leaves.variables, *leaves.parameters)]
+
+    def name(self, variable: int) -> str:
+        return self.variables[variable].name
 
     def moves(self, states: Array, letters: Array) -> tuple[Array, Array]:
         """Each row and edge of the monitor that its state has for its letter."""

@@ -1,6 +1,6 @@
 """The concrete letters and starts that a search on points tries, exactly and in floats."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from oneann.numbers.floats import approximation
 from oneann.numbers.real import ONE, ZERO, Real, rational
 from oneann.support.kernels import Array
 
+_ENDS = ZERO, ONE
 _MOST_SAMPLES = 64
 """Of the ranged inputs together, and of the starts. That is all the corners of six ranges."""
 
@@ -34,18 +35,18 @@ class Samples(NamedTuple):
 
 def samples_of(plan: Plan, parts: int) -> Samples:
     """The ends of each range, and the values that cut it into so many parts."""
-    program, leaves = plan.program, plan.pieces.leaves
+    leaves = plan.pieces.leaves
     letters, spelt = [], []
     for shares in _shares(len(leaves.ranged), parts):
         for letter in range(plan.letters.shape[1]):
             letters.append(letter)
-            spelt.append(letter_at(plan, letter, shares))
+            spelt.append(_letter_at(plan, letter, shares))
     ranged = [[approximation(reader.at(letter)) for letter in spelt] for reader in leaves.ranged]
-    own = [program.variables[each] for each in (*leaves.variables, *leaves.parameters)]
+    own = plan.variables
     uncertain = [i for i, each in enumerate(own) if isinstance(each.start, Range)]
     constants, starts = [], []
     for shares in _shares(len(uncertain), 2 * parts):
-        values = start_at(plan, dict(zip(uncertain, shares, strict=True)))
+        values = _start_at(plan, dict(zip(uncertain, shares, strict=True)))
         constants.append({own[i].name: values[i] for i in uncertain})
         starts.append(list(map(approximation, values)))
     return Samples(
@@ -67,7 +68,7 @@ def _shares(ranges: int, parts: int) -> list[tuple[Real, ...]]:
     return [tuple(shares[pick] for pick in row) for row in picks.tolist()]
 
 
-def letter_at(plan: Plan, letter: int, shares: Sequence[Real]) -> Letter:
+def _letter_at(plan: Plan, letter: int, shares: Sequence[Real]) -> Letter:
     """With each ranged input at a share of its range, or at the level nearest to that."""
     program, leaves = plan.program, plan.pieces.leaves
     chosen = [each.domain.low if isinstance(each.domain, Range) else 0 for each in program.inputs]
@@ -83,11 +84,19 @@ def letter_at(plan: Plan, letter: int, shares: Sequence[Real]) -> Letter:
     return tuple(chosen)
 
 
-def start_at(plan: Plan, shares: dict[int, Real]) -> list[Real]:
+def _start_at(plan: Plan, shares: Mapping[int, Real]) -> list[Real]:
     """The variables and parameters, with those that have a range at a share of it."""
-    leaves = plan.pieces.leaves
-    starts = (plan.program.variables[v].start for v in (*leaves.variables, *leaves.parameters))
     return [
         start.low + (start.high - start.low) * shares[i] if isinstance(start, Range) else start
-        for i, start in enumerate(starts)
+        for i, (_, start, _) in enumerate(plan.variables)
     ]
+
+
+def run_at_corners(plan: Plan, start: Array, inputs: Array, letters: Sequence[int]) -> Run:
+    """Each range is at its upper end where these are true: by variable, and by step and input."""
+    steps = list(zip(letters, map(tuple, inputs.tolist()), strict=True))
+    spelt = {(x, ends): _letter_at(plan, x, [_ENDS[end] for end in ends]) for x, ends in set(steps)}
+    values = _start_at(plan, dict(enumerate(_ENDS[end] for end in start.tolist())))
+    named = zip(plan.variables, values, strict=True)
+    constants = {each.name: value for each, value in named if isinstance(each.start, Range)}
+    return Run([spelt[step] for step in steps], constants)

@@ -34,9 +34,9 @@ class Sum(Operation):
         weights = dict(zip(self.operands, self.weights, strict=True))
         if len(weights) == len(self.operands):
             return Linear(weights, self.constant)
-        return self._combined(list(map(value_of, self.operands)))
+        return self.combined(list(map(value_of, self.operands)))
 
-    def _combined(self, values: Sequence[Linear]) -> Linear:
+    def combined(self, values: Sequence[Linear]) -> Linear:
         """As `total` of the scaled values, with no form for each: a wide layer has thousands."""
         weights: dict[int, Real] = {}
         offset = self.constant
@@ -86,7 +86,7 @@ class Sum(Operation):
         return total
 
     def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
-        return self._combined(values)
+        return self.combined(values)
 
     def grain(self) -> Grain:
         terms = [(i, *w.ratio) for i, w in zip(self.operands, self.weights, strict=True)]

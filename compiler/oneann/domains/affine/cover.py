@@ -1,0 +1,165 @@
+"""A proof that a loop which settles keeps a claim, as tight as one likes.
+
+The forms are stepped from the start. Once they have all but forgotten it, their columns for the
+latest inputs are the same at every step. So they are stored with those columns, and a small box for
+all that is left. When the runs from that set lie in it again, it holds them for ever (compare
+Raković, Kerrigan, Kouramas and Mayne 2005). A greater depth leaves a smaller box.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from oneann.domains.affine.forms import ROUNDING, UP, Forms, bounded, halved, of_box
+from oneann.domains.affine.invariant import Part, Stored
+from oneann.domains.affine.plan import Plan
+from oneann.domains.affine.set_steps import Sets, Stepped, step, with_fewer_symbols
+from oneann.support.kernels import Array
+from oneann.support.limits import Budget
+
+_MOST_ROWS = 256
+"""More paths than this are stored at once, for they would only multiply."""
+_SYMBOLS_A_VARIABLE = 40
+"""Unnamed ones. With fewer, boxing them makes a slow oscillation grow."""
+_GROWTHS = 5
+"""A set that must grow more often than this is tried at twice the depth."""
+_MARGIN, _LEAST_MARGIN = 0.25, 1e-7
+"""Of a growing box, beside its width and beside the values."""
+
+
+class Attempt(NamedTuple):
+    part: Part | None
+    """None if a run may break the claim, or does not settle."""
+    signals: Array
+    """The lower and upper ends of the signals in the runs from the sets."""
+    growing: int | None = None
+    """The variable that kept a set from holding its runs."""
+
+
+def start_of(plan: Plan, box: Array) -> tuple[Sets, Forms]:
+    """The first set and the parameters, from the ends of both."""
+    forms, size = of_box(*box[:, :, None]), plan.size
+    variables, fixed = forms.part(slice(size)), len(box[0]) - size
+    terms = np.concatenate([variables.terms, np.zeros((size, 1, fixed))], axis=2)
+    sets = Sets(variables._replace(terms=terms), 1 + fixed, np.zeros(1, np.int64))
+    return sets, forms.part(slice(size, None))
+
+
+def advanced(plan: Plan, sets: Sets, parameters: Forms, budget: Budget) -> Stepped:
+    return step(plan, with_fewer_symbols(sets, _SYMBOLS_A_VARIABLE * plan.size), parameters, budget)
+
+
+def is_crowded(sets: Sets) -> bool:
+    return len(sets.states) > _MOST_ROWS
+
+
+def covered(
+    plan: Plan, sets: Sets, parameters: Forms, depth: int, budget: Budget
+) -> Iterator[Attempt | None]:
+    """`sets` are the runs from the start after `depth` steps. It yields None after each step."""
+    store = _Store(plan, len(parameters.rest), budget)
+    signals = np.tile([[np.inf], [-np.inf]], len(plan.results[0].weights) - plan.size)
+    store.land(sets)
+    while store.pending and store.growths <= _GROWTHS:
+        sets = store.launched()
+        for _ in range(depth):
+            stepped = advanced(plan, sets, parameters, budget)
+            if stepped.breaks:
+                yield Attempt(None, signals)
+                return
+            signals = widened(signals, stepped.signals)
+            sets = stepped.sets.rows(~store.covers(stepped.sets))
+            yield None
+            if not len(sets.states) or is_crowded(sets):
+                break
+        store.land(sets)
+    part = None if store.pending else Part(list(store.sets.values()), depth)
+    yield Attempt(part, signals, store.growing)
+
+
+def widened(ends: Array, forms: Forms) -> Array:
+    """Lower and upper ends that hold these rows too. NaN stays."""
+    low, high = forms.low.min(axis=1, initial=np.inf), forms.high.max(axis=1, initial=-np.inf)
+    return np.array([np.minimum(ends[0], low), np.maximum(ends[1], high)])
+
+
+class _Store:
+    """One set for each state of the monitor and each value of the discrete variables."""
+
+    def __init__(self, plan: Plan, parameters: int, budget: Budget) -> None:
+        self.sets: dict[tuple[float, ...], Stored] = {}
+        self.pending: list[tuple[float, ...]] = []
+        self.growths = 0
+        self.growing: int | None = None
+        self._parameters, self._budget = parameters, budget
+        self._discrete = np.flatnonzero(plan.pieces.grains[: plan.size])
+        self._grown: dict[tuple[float, ...], int] = {}
+
+    def _groups(self, sets: Sets) -> Iterator[tuple[tuple[float, ...], Array]]:
+        forms, groups = sets.forms.part(self._discrete), dict[tuple[float, ...], list[int]]()
+        values = np.where(forms.radius < 1e-6, forms.centre.round(6), np.inf)
+        for row, key in enumerate(zip(sets.states.tolist(), *values.tolist(), strict=True)):
+            groups.setdefault(key, []).append(row)
+        self._budget.spend(8 * len(groups))
+        return ((key, np.array(rows)) for key, rows in groups.items())
+
+    def covers(self, sets: Sets) -> Array:
+        is_covered = np.zeros(len(sets.states), np.bool_)
+        for key, rows in self._groups(sets):
+            if own := self.sets.get(key):
+                low, high = self._left_over(sets.rows(rows), own.columns)
+                is_covered[rows] = ((own.low <= low.T) & (own.high >= high.T)).all(axis=1)
+        return is_covered
+
+    def land(self, sets: Sets) -> None:
+        for key, rows in self._groups(sets):
+            if not (own := self.sets.get(key)):
+                named = sets.forms.terms[:, rows, 1 : sets.named]
+                columns = named[:, abs(named).sum(axis=(0, 2)).argmax()]
+                empty = np.full(len(columns), np.inf)
+                own = Stored(int(key[0]), empty, -empty, columns)
+            else:
+                self._grown[key] = self._grown.get(key, 0) + 1
+                self.growths = max(self.growths, self._grown[key])
+            lows, highs = self._left_over(sets.rows(rows), own.columns)
+            low, high = (
+                np.minimum(own.low, lows.min(axis=1)),
+                np.maximum(own.high, highs.max(axis=1)),
+            )
+            size = sets.forms.size[:, rows].max(axis=1)
+            margin = _MARGIN * (high - low) + _LEAST_MARGIN * (size + size.max(initial=0) / 100)
+            if len(low):
+                self.growing = int(((high - low) / (own.high - own.low)).argmax())
+            low, high = low - margin * (low < own.low), high + margin * (high > own.high)
+            self.sets[key] = own._replace(low=low, high=high)
+            self.pending += [key] * (key not in self.pending)
+
+    def launched(self) -> Sets:
+        stored, self.pending = [self.sets[key] for key in self.pending], []
+        named = 1 + max(each.columns.shape[1] for each in stored)
+        terms = np.zeros((len(stored[0].low), len(stored), named))
+        low, high = np.array([(each.low, each.high) for each in stored]).transpose(1, 2, 0)
+        terms[:, :, 0], rest = halved(low, high)
+        for row, each in enumerate(stored):
+            terms[:, row, 1 : 1 + each.columns.shape[1]] = each.columns
+        is_boxed = ~terms[:, :, 1:].any(axis=2)
+        forms = bounded(
+            terms, rest, np.where(is_boxed, low, -np.inf), np.where(is_boxed, high, np.inf)
+        )
+        return Sets(forms, named, np.array([each.state for each in stored]))
+
+    def _left_over(self, sets: Sets, columns: Array) -> tuple[Array, Array]:
+        """The ends of each row less the columns. Each input's column may be scaled down to fit."""
+        forms, width = sets.forms, min(columns.shape[1], sets.named - 1)
+        own, columns = forms.terms[:, :, 1 : 1 + width], columns[:, None, :width]
+        shares = (own * columns).sum(axis=0) / (columns * columns).sum(axis=0)
+        shares = np.where(np.isnan(shares), 0, shares).clip(-1, 1)
+        shares[:, : self._parameters] = 1
+        terms = forms.terms.copy()
+        terms[:, :, 1 : 1 + width] -= shares * columns
+        rest = (forms.rest + ROUNDING * (forms.size + 2 * abs(columns).sum(axis=2))) * UP
+        is_boxed = ~columns.any(axis=2)
+        low, high = np.where(is_boxed, forms.low, -np.inf), np.where(is_boxed, forms.high, np.inf)
+        left = bounded(terms, rest, low, high)
+        return left.low, left.high

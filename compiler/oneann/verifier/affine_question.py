@@ -1,0 +1,111 @@
+"""A question made ready for affine forms and points, once for all the strategies that use them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, wraps
+from typing import TypeVar
+
+import numpy as np
+
+from oneann.domains.affine.modes import Case, Mode
+from oneann.domains.affine.plan import Plan, plan_of
+from oneann.domains.affine.samples import run_at_corners
+from oneann.machines.claims.fewer_variables import Changed, linearised, with_fewer_variables
+from oneann.machines.claims.monitor import ALWAYS
+from oneann.machines.claims.question import Question, Run
+from oneann.support.errors import LimitError
+from oneann.support.kernels import Array
+from oneann.support.limits import Budget, Limits
+from oneann.support.strategies import Turns
+from oneann.verifier.findings import ACTIVITY, NEVER_REACHED, Evidence, Finding, Known
+
+_Self = TypeVar("_Self")
+_Search = Callable[[_Self, Turns], Iterator[Finding | None]]
+
+
+class AffineQuestion:
+    """`signals` are further nodes to follow, for bounds."""
+
+    def __init__(self, question: Question, known: Known, signals: Sequence[int] = ()) -> None:
+        self.original, self.known, self._signals = question, known, signals
+        self._plan: Plan | LimitError | None = None
+        self._changed: Changed | None = None
+
+    def plan(self, limits: Limits) -> Plan:
+        """In as few variables as can be."""
+        if self._plan is None:
+            try:
+                self._plan = self._planned(Budget(limits, ACTIVITY))
+            except LimitError as error:
+                self._plan = error
+        if isinstance(self._plan, LimitError):
+            raise self._plan
+        return self._plan
+
+    def _planned(self, budget: Budget) -> Plan:
+        program, monitor, _ = self.original
+        wanted = [*sorted(set(monitor.conditions.tolist()) - {ALWAYS}), *self._signals]
+        linear = linearised(program, wanted, budget)
+        return self.changed_to(linear and with_fewer_variables(linear, budget), budget)
+
+    def changed_to(self, changed: Changed | None, budget: Budget) -> Plan:
+        self._changed = changed
+        vars(self).pop("reduced", None)
+        signals = [changed.numbers[node] for node in self._signals] if changed else self._signals
+        program, monitor, _ = self.reduced or self.original
+        self._plan = plan_of(program, monitor, budget, signals)
+        return self._plan
+
+    @cached_property
+    def reduced(self) -> Question | None:
+        """The question that the plan speaks of, if its variables are other ones."""
+        if not (changed := self._changed):
+            return None
+        monitor = self.original.monitor.renumbered(changed.numbers)
+        return self.original._replace(program=changed.program, monitor=monitor)
+
+    def proof(self, evidence: Evidence) -> Finding:
+        variables = self._changed.variables if self._changed else None
+        return Finding(None, NEVER_REACHED, evidence, variables=variables)
+
+    def offer(self, run: Run, method: str, budget: Budget) -> bool:
+        """Whether it breaks the claim in an exact replay. If so it goes to `known`."""
+        budget.spend(len(run.letters) * (1 + len(self.original.program.nodes) // 8))
+        try:
+            is_witness = self.original.is_broken_by(run)
+        except LimitError:  # a test stayed in doubt
+            return False
+        if is_witness:
+            self.known.offer(Finding(run, method))
+        return is_witness
+
+
+def aims(mode: Mode, condition: int) -> Iterator[tuple[int, int]]:
+    """For each case in which a condition holds, its last comparison: the direction, and 1 if that
+    must be high or −1 if low."""
+    cases = mode.cases[condition] if condition != ALWAYS else [Case({}, True)]
+    for strips in (case.strips or mode.strips for case in cases if case.holds):
+        for direction, (low, _) in list(strips.items())[-1:]:
+            yield direction, -1 if low is None else 1
+
+
+def worst_run(plan: Plan, sign: int, start: Array, inputs: Array, letters: Sequence[int]) -> Run:
+    """The run that takes a linear form furthest, from its weights on the start and the inputs."""
+    return run_at_corners(plan, sign * start > 0, sign * inputs > 0, letters)
+
+
+def in_floats(search: _Search[_Self]) -> _Search[_Self]:
+    """An overflow needs no warning, since NaN proves nothing. NumPy's setting holds only during
+    each turn, so that it does not leak to the other strategies."""
+
+    @wraps(search)
+    def quietly(self: _Self, turns: Turns) -> Iterator[Finding | None]:
+        running = search(self, turns)
+        while True:
+            with np.errstate(all="ignore"):
+                try:
+                    found = next(running)
+                except StopIteration:
+                    return
+            yield found
+
+    return quietly
