@@ -22,8 +22,9 @@ from oneann.machines.claims.monitor import BROKEN
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 
-_WORTH_CUTTING = 0.98
-"""A strip that leaves more of a form than this is not worth a symbol."""
+_WORTH_CUTTING = 0.7
+"""A strip that leaves more of a form than this loses more, in how the variables are related, than
+it gains. On PID loops that leave saturation, 0.98 and 0.3 both gave bounds 1% wider."""
 _STEPS_A_CALL, _NUMBERS_A_STEP = 12, 1500
 """What a layer or a mode costs of a budget, in Python and in NumPy."""
 
