@@ -105,8 +105,14 @@ def verify_claims(
         )
     read = template(source)
     check_used(given, [read], {name for claim in claims for name in claim.names} if given else ())
-    with time_limit(limits.timeout):
-        system = unwrapped(read.make(given))
+    try:
+        with time_limit(limits.timeout):
+            system = unwrapped(read.make(given))
+    except LimitError as error:
+        if not claims:
+            raise
+        undecided = tuple(Verdict(str(x), None, str(error), name=x.name) for x in claims)
+        return Verdicts(undecided) if len(claims) > 1 else undecided[0]
     if not isinstance(system, System):
         raise InputError(
             f"{read.path or system.description}: verify needs a model or a network, which has "
