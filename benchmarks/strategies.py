@@ -24,9 +24,12 @@ _CORNERS = {
     "a value that is never met": ("a = a/2 + x/2", "a != 1/3"),
     "past the floats": ("a = a + 10**400*x", "a < 7*10**400"),
 }
-_EXPANDING = {
+_DENSE = oneann.CutLanguage("3/2", [0, 1], below=1)
+_TERNARY = oneann.CutLanguage(3, [0, 1], below="1/3")
+_LANGUAGES = {
     "saturating": "a = min(max(1.5*a + x - 0.75, 0), 1)\nout = a > 0.5",
     "counting": "a = min(max(a + 0.1*x - 0.05, 0), 1)\nout = a > 0.5",
+    "a drift": "a = 0.99999*a + 0.00001*(1 + x/100)\nout = a > 0.7",
     "a point": "a = 0.6*a + 0.4*x\nout = a == 0.64",
 }
 
@@ -59,13 +62,20 @@ def _comparisons():
     for case in cases("trained.jsonl"):
         a, b = oneann.Network(**case["network"]), oneann.Dfa(**case["dfa"])
         yield case["name"], partial(oneann.equivalent, a, b)
+    figure, alarm = FIXTURES / "figure1.toml", FIXTURES / "ema_alarm.toml"
+    yield "figure 1", partial(oneann.equivalent, figure, "re:~(.*1.)")
+    yield "in step", partial(oneann.equivalent, alarm, FIXTURES / "models" / "alarm.toml")
+    yield "itself", partial(oneann.equivalent, *[_DENSE + _TERNARY] * 2)
+    few = oneann.pattern(".{0,3}", "01")
+    yield "two bases", partial(oneann.subset, (_DENSE + _TERNARY) & few, few)
     yield "2^30 subsets", partial(oneann.subset, "re:[01]*11[01]{29}", "re:[01]*1[01]{29}")
 
 
 def _compiles():
     for path in sorted(FIXTURES.glob("*.toml")):
         yield path.stem, partial(oneann.classify, path)
-    for name, step in _EXPANDING.items():
+    yield "base 3/2", partial(oneann.classify, _DENSE)
+    for name, step in _LANGUAGES.items():
         yield name, partial(oneann.classify, _model(f"{step}\nb = 0", output="out"))
 
 
@@ -123,7 +133,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help="claims, comparisons or compiles; by default all")
     parser.add_argument("--random", type=int, default=100, help="how many random claims")
-    parser.add_argument("--max-steps", type=int, default=30_000)
+    parser.add_argument("--max-steps", type=int, default=100_000)
     options = parser.parse_args()
     limits = oneann.Limits(50_000, 10_000, options.max_steps)
     rows = {

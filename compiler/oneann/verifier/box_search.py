@@ -24,6 +24,9 @@ from oneann.verifier.random_search import RandomSearch
 
 _AFTER_A_WITNESS = 8
 """Once there is a witness, finer grids can only shorten it, and get this fraction of the budget."""
+_TO_FINISH, _AFTER_A_FAILURE, _LEAST_TO_FINISH = 3 / 5, 1 / 5, 300
+"""The part of a turn's effort that may go to finishing boxes that break the claim, the part once
+that has been too little, and the steps that it always gets."""
 _PASSES = 2
 """While long distances are being measured, a finer grid could only prove the claim. So the grids
 pass so many turns, each of which halves their part of the work, or all if there is a witness."""
@@ -47,19 +50,15 @@ class BoxSearch:
         """Boxes that may break the claim are finished only if that is cheap, for in many variables
         they can spread far, and a finer grid then costs less. The first are always finished,
         because the later grids are laid on their ranges."""
-        known, refinement = self._known, self._refined(turns)
+        known, refinement, part = self._known, self._refined(turns), _TO_FINISH
         self._is_refining = True
         try:
             for precision in refinement.precisions():
                 while True:
-                    if known.best:
-                        grace = turns.limits.max_steps // _AFTER_A_WITNESS
-                        turns.steps = min(turns.steps, turns.spent + grace)
-                    for passed in count():
-                        if not self._is_measuring or (passed == _PASSES and not known.best):
-                            break
-                        yield None
-                    allowed = 0 if self._is_measuring else turns.effort
+                    yield from self._making_way(turns)
+                    allowed = (
+                        0 if self._is_measuring else int(part * turns.effort) + _LEAST_TO_FINISH
+                    )
                     goal = Goal(steps_after_a_break=allowed if self._guided else turns.left)
                     reached = refinement.reached(precision, turns, goal)
                     if not reached.may_break:
@@ -67,6 +66,8 @@ class BoxSearch:
                     if reached.has_edges or not known.best:
                         break
                     yield None  # only a finished grid can shorten a witness, so try it again
+                if allowed:
+                    part = _TO_FINISH if reached.has_edges else _AFTER_A_FAILURE
                 self._failed(reached, precision)
                 if reached.has_edges or turns.is_over:
                     yield None
@@ -103,7 +104,7 @@ class BoxSearch:
         untried, system, too_few = self._not_tried_exactly, None, 0
         while not self._known.best and (untried or self._is_refining):
             has_tie = any(each and each.has_met_a_tie for each in (self._guided, self._affine))
-            if untried and (has_tie or turns.effort >= _WORTH_STARTING):
+            if untried and (has_tie or turns.effort >= _WORTH_STARTING or not self._is_refining):
                 system = system or watched_of(*self._question[:2], exact=True)
                 with turns.share(max(turns.effort + _WORTH_STARTING, 2 * too_few)) as share:
                     while untried:
@@ -115,6 +116,16 @@ class BoxSearch:
                         too_few = 0
                 if not share.spent:  # it failed before its first step, and would again
                     return
+            yield None
+
+    def _making_way(self, turns: Turns) -> Iterator[None]:
+        """The turns that `grids` passes before its next grid."""
+        if self._known.best:
+            grace = turns.limits.max_steps // _AFTER_A_WITNESS
+            turns.steps = min(turns.steps, turns.spent + grace)
+        for passed in count():
+            if not self._is_measuring or (passed == _PASSES and not self._known.best):
+                return
             yield None
 
     def _failed(self, reached: Reached, precision: Precision) -> None:
