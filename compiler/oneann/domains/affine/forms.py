@@ -121,6 +121,16 @@ def product(x: Forms, y: Forms) -> Forms:
     )
 
 
+def blend(share: Forms, a: Forms, b: Forms) -> tuple[Array, Array]:
+    """The ends of (1 − share)·a + share·b. It is linear in each, so they are at corners."""
+    shares = np.array([share.low, share.high])
+    left, right = np.array([a.low, a.high])[:, None], np.array([b.low, b.high])[:, None]
+    error = 4 * ROUNDING * (1 + abs(shares)) * (abs(left) + abs(right)).sum(axis=0) + TINY
+    left, right = left * (1 - shares), right * shares
+    low, high = left.min(axis=0) + right.min(axis=0), left.max(axis=0) + right.max(axis=0)
+    return (low - error).min(axis=0), (high + error).max(axis=0)
+
+
 def _tightened(terms: Array, rest: Array, low: Array, high: Array) -> Forms:
     forms = bounded(terms, rest * UP + TINY, low, high)
     is_tight = forms.radius <= _LOOSE * (forms.high - forms.low) / 2 + NEGLIGIBLE * abs(forms.high)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby, product
+from itertools import groupby, permutations, product
 from math import inf, nextafter
 from typing import NamedTuple
 
@@ -42,6 +42,15 @@ class Layer(NamedTuple):
     """Whether their errors need symbols, because they reach some value by two ways."""
 
 
+class Blends(NamedTuple):
+    """Results of the form a + share·(b − a), as a GRU's are. The product alone forgets that such a
+    value stays between a and b, and so lets a box that a slow gate holds grow for ever."""
+
+    results: Array
+    operands: list[Matrix]
+    """The share, a and b."""
+
+
 class Regions(NamedTuple):
     """By direction and region, the ends of a strip."""
 
@@ -57,7 +66,8 @@ class Plan(NamedTuple):
     layers: list[Layer]
     directions: Matrix
     results: list[Matrix]
-    """By mode."""
+    blends: list[Blends | None]
+    """By mode, as the results are."""
     modes: Regions
     cases: list[Regions]
     holding: list[Array]
@@ -120,6 +130,7 @@ def plan_of(
         _layers(pieces),
         matrix_of(pieces.directions),
         [matrix_of(mode.results) for mode in pieces.modes],
+        [_blends(pieces, mode.results) for mode in pieces.modes],
         _regions([mode.strips for mode in pieces.modes], count),
         regions,
         holding,
@@ -178,6 +189,20 @@ def _layers(pieces: Pieces) -> list[Layer]:
         has_symbols = len(pieces.modes) > 1 or any(uses[atom] > 1 for atom in members)
         layers.append(Layer(curve, [*map(matrix_of, columns)], np.array(members) + 1, has_symbols))
     return layers
+
+
+def _blends(pieces: Pieces, results: Sequence[Linear]) -> Blends | None:
+    first, found = len(pieces.grains) - len(pieces.atoms), {}
+    products = {i: each.operands for i, each in enumerate(pieces.atoms, first) if not each.curve}
+    for position, form in enumerate(results):
+        for atom in sorted(form.weights.keys() & products.keys()):
+            weight = form.weights[atom]
+            for share, gap in permutations(products[atom]):
+                if not gap.weights.keys().isdisjoint(form.weights):
+                    a = form - Linear({atom: weight})
+                    found[position] = share, a, a + gap.scaled(weight)
+    operands = [*map(matrix_of, zip(*found.values(), strict=True))]
+    return Blends(np.array([*found]), operands) if found else None
 
 
 def _regions(regions: Sequence[Strips], directions: int) -> Regions:

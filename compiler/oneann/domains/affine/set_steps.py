@@ -11,10 +11,12 @@ from oneann.domains.affine.forms import (
     UP,
     Forms,
     along,
+    blend,
     bounded,
     cut,
     joined,
     mapped,
+    of_box,
     product,
 )
 from oneann.domains.affine.plan import Matrix, Plan, Regions
@@ -71,7 +73,7 @@ def step(plan: Plan, sets: Sets, parameters: Forms, budget: Budget) -> Stepped:
     may_be_in = _may_meet(directions, plan.modes)
     tested, breaks, parts, taken, targets = len(directions.rest), [], [], [], []
     for mode in np.flatnonzero(may_be_in.any(axis=1)).tolist():
-        results = _value(plan.results[mode], atoms)
+        results = _results(plan, mode, atoms)
         forms = Forms(*map(np.concatenate, zip(directions, results, strict=True)))
         rows = np.flatnonzero(may_be_in[mode])
         forms, rows = _within(_some(forms, rows), rows, plan.modes, mode, budget)
@@ -155,6 +157,16 @@ def _value(matrix: Matrix, atoms: Forms) -> Forms:
         forms.low[matrix.copies] = read.low[matrix.originals]
         forms.high[matrix.copies] = read.high[matrix.originals]
     return forms
+
+
+def _results(plan: Plan, mode: int, atoms: Forms) -> Forms:
+    results = _value(plan.results[mode], atoms)
+    if blends := plan.blends[mode]:
+        boxes, at = of_box(atoms.low, atoms.high), blends.results
+        low, high = blend(*(_value(each, boxes) for each in blends.operands))
+        results.low[at] = np.fmax(results.low[at], low)
+        results.high[at] = np.fmin(results.high[at], high)
+    return results
 
 
 def _may_meet(directions: Forms, regions: Regions) -> Array:
