@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpq_mat
 
+from oneann.machines.programs.discreteness import denominators
 from oneann.machines.programs.execution import needed_nodes
 from oneann.machines.programs.linear import Linear, constant, total, value_of
 from oneann.machines.programs.operations.piecewise import Sum
@@ -21,6 +22,8 @@ from oneann.support.numbering import Numbering
 
 _MOST_VARIABLES = 64
 """The exact powers of a larger matrix take seconds."""
+_MOST_EXCHANGED = 6
+"""In more variables, one of them makes little difference."""
 _ENTRIES_A_STEP = 8
 
 Row = list[fmpq]
@@ -100,11 +103,12 @@ def linearised(program: Program, wanted: Sequence[int], budget: Budget) -> Linea
 
 
 def with_fewer_variables(linear: Linearised, budget: Budget) -> Changed | None:
-    """None if every variable is needed."""
+    """None if the variables that it has are the best."""
     kept, driving = _observed(linear, step := linear.step, budget)
     fixed = _conserved(linear, step, kept, driving, budget)
     if len(kept) == len(linear.variables) and not fixed:
-        return None
+        along = _along_the_claim(linear) if len(kept) <= _MOST_EXCHANGED else kept
+        return None if along == kept else in_variables(linear, along, [])
     dropped = set(map(_pivot, fixed))
     return in_variables(linear, [row for row in kept if _pivot(row) not in dropped], fixed)
 
@@ -142,6 +146,31 @@ def _conserved(
     kernel, count = (moved * basis.transpose()).numer_denom()[0].nullspace()
     sums = (fmpq_mat(kernel.transpose()) * basis).tolist()[:count]
     return _echelon(linear.matrix(sums))
+
+
+def _along_the_claim(linear: Linearised) -> list[Row]:
+    """The variables, with one exchanged for a sum of several that is compared after each step.
+
+    The states of a loop that tracks its target lie in a thin band, which no box follows unless the
+    error is a variable. One that is clipped, copied or counted stays itself.
+    """
+    program, rows = linear.program, linear.units
+    afters, grains = list(map(linear.following, rows)), denominators(program)
+    old = [program.variables[v] for v in linear.variables]
+    for i in linear.read_by([linear.forms[i] for i in linear.wanted]):
+        for compared in (linear.forms[j] for j in program.nodes[i].operands):
+            forms = [*afters, compared]
+            nodes = sorted({node for form in forms for node in form.weights})
+            equations = [[fmpq(*f.weights.get(node, ZERO).ratio) for f in forms] for node in nodes]
+            solved = {_pivot(row): row[-1] for row in _echelon(fmpq_mat(equations)) if any(row)}
+            read = [v for v, weight in solved.items() if weight]
+            if len(old) in read or len(read) < 2 or any(type(old[v].start) is Range for v in read):
+                continue
+            for v in reversed(read):
+                if len(afters[v].weights) > 1 and not grains[old[v].after]:
+                    rows[v] = [solved.get(w, fmpq()) / solved[read[0]] for w in range(len(old))]
+                    return rows
+    return rows
 
 
 def _closure(rows: fmpq_mat, step: fmpq_mat, budget: Budget) -> list[Row]:
