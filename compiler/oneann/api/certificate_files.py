@@ -23,10 +23,10 @@ from oneann.render.proof_document import proof_document
 from oneann.render.smt_queries import smt_queries
 from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Limits
-from oneann.verifier.bounds import Bounds
 from oneann.verifier.evidence import certificate_of
 from oneann.verifier.findings import Finding
 from oneann.verifier.own_weights import obligations
+from oneann.verifier.spans import Bounds
 from oneann.verifier.verdict import Verdict
 
 _PREFIXES = 8

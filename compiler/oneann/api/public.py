@@ -35,7 +35,7 @@ from oneann.support.errors import InputError, LimitError, OneannError, Undecided
 from oneann.support.limits import Limits
 from oneann.support.progress import watching
 from oneann.sweeps.results import Sweep
-from oneann.verifier.bounds import Bounds
+from oneann.verifier.spans import Bounds
 from oneann.verifier.verdict import Verdict, Verdicts
 
 __all__ = [

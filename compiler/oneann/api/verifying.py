@@ -20,9 +20,10 @@ from oneann.numbers.real import Real
 from oneann.support.errors import InputError, LimitError, quoted
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 from oneann.support.progress import time_limit
-from oneann.verifier.bounds import Bounds, bounds
+from oneann.verifier.bounds import bounds
 from oneann.verifier.scope import Scope, scope_of
 from oneann.verifier.signal_claims import settle
+from oneann.verifier.spans import Bounds
 from oneann.verifier.vacuity import vacuity_search
 from oneann.verifier.verdict import Verdict, Verdicts
 

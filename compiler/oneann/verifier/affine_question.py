@@ -1,7 +1,7 @@
 """A question made ready for affine forms and points, once for all the strategies that use them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, wraps
+from functools import wraps
 from typing import TypeVar
 
 import numpy as np
@@ -9,7 +9,15 @@ import numpy as np
 from oneann.domains.affine.modes import Case, Mode
 from oneann.domains.affine.plan import Plan, plan_of
 from oneann.domains.affine.samples import run_at_corners
-from oneann.machines.claims.fewer_variables import Changed, linearised, with_fewer_variables
+from oneann.machines.claims.balancing import balanced
+from oneann.machines.claims.fewer_variables import (
+    Changed,
+    Linearised,
+    NewVariable,
+    composed,
+    linearised,
+    with_fewer_variables,
+)
 from oneann.machines.claims.monitor import ALWAYS
 from oneann.machines.claims.question import Question, Run
 from oneann.support.errors import LimitError
@@ -28,7 +36,9 @@ class AffineQuestion:
     def __init__(self, question: Question, known: Known, signals: Sequence[int] = ()) -> None:
         self.original, self.known, self._signals = question, known, signals
         self._plan: Plan | LimitError | None = None
-        self._changed: Changed | None = None
+        self._variables: list[NewVariable] | None = None
+        self.reduced: Question | None = None
+        """The question that the plan speaks of, if that has other variables."""
 
     def plan(self, limits: Limits) -> Plan:
         """In as few variables as can be."""
@@ -42,30 +52,37 @@ class AffineQuestion:
         return self._plan
 
     def _planned(self, budget: Budget) -> Plan:
-        program, monitor, _ = self.original
-        wanted = [*sorted(set(monitor.conditions.tolist()) - {ALWAYS}), *self._signals]
-        linear = linearised(program, wanted, budget)
-        return self.changed_to(linear and with_fewer_variables(linear, budget), budget)
-
-    def changed_to(self, changed: Changed | None, budget: Budget) -> Plan:
-        self._changed = changed
-        vars(self).pop("reduced", None)
-        signals = [changed.numbers[node] for node in self._signals] if changed else self._signals
+        is_smooth = self.original.program.has_tanh  # a trained network needs every variable
+        linear = None if is_smooth else self._linearised(budget)
+        if changed := linear and with_fewer_variables(linear, budget):
+            self._change(changed)
         program, monitor, _ = self.reduced or self.original
-        self._plan = plan_of(program, monitor, budget, signals)
-        return self._plan
+        return plan_of(program, monitor, budget, self._signals)
 
-    @cached_property
-    def reduced(self) -> Question | None:
-        """The question that the plan speaks of, if its variables are other ones."""
-        if not (changed := self._changed):
-            return None
-        monitor = self.original.monitor.renumbered(changed.numbers)
-        return self.original._replace(program=changed.program, monitor=monitor)
+    def balance(self, budget: Budget) -> bool:
+        """Go over to variables in which a linear step loses no digits, if there are such."""
+        if not (changed := (linear := self._linearised(budget)) and balanced(linear)):
+            return False
+        self._change(changed)
+        assert self.reduced
+        self._plan = plan_of(self.reduced.program, self.reduced.monitor, budget, self._signals)
+        return True
+
+    def _linearised(self, budget: Budget) -> Linearised | None:
+        program, monitor, _ = self.reduced or self.original
+        conditions = sorted(set(monitor.conditions.tolist()) - {ALWAYS})
+        return linearised(program, [*conditions, *self._signals], budget)
+
+    def _change(self, changed: Changed) -> None:
+        variables, program, numbers = changed
+        _, monitor, is_broken_by = self.reduced or self.original
+        self.reduced = Question(program, monitor.renumbered(numbers), is_broken_by)
+        self._signals = [numbers[node] for node in self._signals]
+        self._variables = composed(self._variables, variables) if self._variables else variables
 
     def proof(self, evidence: Evidence) -> Finding:
-        variables = self._changed.variables if self._changed else None
-        return Finding(None, NEVER_REACHED, evidence, variables=variables)
+        """The evidence speaks of the latest plan."""
+        return Finding(None, NEVER_REACHED, evidence, variables=self._variables)
 
     def offer(self, run: Run, method: str, budget: Budget) -> bool:
         """Whether it breaks the claim in an exact replay. If so it goes to `known`."""

@@ -1,125 +1,122 @@
-"""For each signal, bounds that are proved and values that are reached."""
+"""For each signal, bounds that are proved and values that are reached.
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Inexact
-from fractions import Fraction
-from itertools import chain, product
-from math import inf
-from typing import Any, NamedTuple
+A signal that is linear in the inputs gets both from its impulse response. The others get the meet
+of what boxes and covers prove, and the extremes of a cloud of points, which are replayed.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from math import inf, isfinite
+from typing import Any
 
 import numpy as np
-from frozendict import frozendict
 
-from oneann.domains.boxes.grid import Precision
+from oneann.domains.affine.cloud import clouds
+from oneann.domains.affine.cover import signal_ends
 from oneann.domains.boxes.reaching import Goal, Reached
 from oneann.domains.boxes.refining import Refinement
-from oneann.domains.boxes.simulating import Simulator, trial_words
-from oneann.domains.boxes.tuning import pushed
 from oneann.domains.boxes.watched import watched_of
 from oneann.machines.claims.monitor import no_claim
-from oneann.machines.claims.question import Run
+from oneann.machines.claims.question import Run, replayed
 from oneann.machines.programs.bits import bits_among
-from oneann.machines.programs.execution import exact_steps
-from oneann.machines.programs.program import Letter, Lookup, Program, Range, Reading
-from oneann.numbers.ends import End
-from oneann.numbers.real import ONE, ZERO, Real, rational
-from oneann.support.display import Displayable
-from oneann.support.errors import counted
+from oneann.machines.programs.execution import Execution
+from oneann.machines.programs.program import Letter, Program, Range, Reader
+from oneann.numbers.real import ONE, ZERO, Real, binary_value, rational
+from oneann.support.errors import LimitError, quoted
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget, Limits
+from oneann.verifier.affine_question import AffineQuestion
+from oneann.verifier.findings import Known
+from oneann.verifier.impulse_search import reaches
+from oneann.verifier.spans import BOUND_DIGITS, Bounds, rounded
 
-BOUND_DIGITS = 6
-"""Significant decimals of a bound that is not exact."""
 _SHARE = 16
-"""Bounds are never final, so the grids and the runs each get only this fraction of the budget."""
-_RUNS, _RUN_LENGTH = 64, 256
-"""Long enough for a leak of 0.95 to come within the last digit of its limit."""
-_PUSHED = 48
-"""Pushing a word to an extreme costs the square of its length."""
+"""Bounds are never final, so each method gets only this fraction of the budget."""
+_TIGHT = 1e-7
+"""Of an impulse response's tail, beside its sum. That is past the last digit that is shown."""
 
+_DOUBT = rational(1, 2**62)
 
-class Span(NamedTuple):
-    low: Real | None
-    high: Real | None
-    """None is no bound."""
-
-
-@dataclass(frozen=True, repr=False)
-class Bounds(Displayable):
-    """Of the value after each step of every run."""
-
-    proved: Mapping[str, Span]
-    reached: Mapping[str, Span]
-    """Some run gets at least as low, and some run at least as high."""
-
-    def __repr__(self) -> str:
-        return f"<Bounds of {counted(len(self.proved), 'signal')}>"
-
-    def __str__(self) -> str:
-        rows = [("", "always within", "reaches")]
-        rows += ((n, _text(span), _text(self.reached[n])) for n, span in self.proved.items())
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            key: {
-                n: [end if end is None else _spelt(end) for end in span]
-                for n, span in spans.items()
-            }
-            for key, spans in (("bounds", self.proved), ("reached", self.reached))
-        }
+_Ends = dict[str, list[Any]]
+"""By signal, a low and a high `Real`, or an infinite float."""
 
 
 def bounds(program: Program, limits: Limits) -> Bounds:
     program.check_unconditional()
-    system = watched_of(program, no_claim(), program.signals.values())
-    budget = Budget(limits, "bounding the signals")
-    refinement = Refinement(system, budget)
-    nodes = [system.encoding.position[node] for node in program.signals.values()]
-    proved = _evident(program)
-    with budget.share(limits.max_steps // _SHARE) as share:
-        for hulls in _hulls(refinement, share):
-            for ends, hull in zip(proved, hulls[nodes].tolist(), strict=True):
-                low, high = map(system.encoding.exact_end, hull)
-                ends[:] = max(ends[0], low), min(ends[1], high)
-    reached: list[list[Any]] = [[inf, -inf] for _ in nodes]
-
-    def record(values: list[Real]) -> None:
-        for ends, node in zip(reached, program.signals.values(), strict=True):
-            ends[:] = min(ends[0], End(values[node])), max(ends[1], End(values[node]))
-
+    budget, share = Budget(limits, "bounding the signals"), limits.max_steps // _SHARE
+    proved, reached = _evident(program), {name: [inf, -inf] for name in program.signals}
     for letter in _outer_letters(program):  # whatever the budget, so that something is reached
-        record(program.step(Run([letter]).start(program), letter))
-    with budget.share(limits.max_steps // _SHARE) as share:
-        for run in _extreme_runs(refinement, nodes, share):
-            share.spend(system.replay_steps(len(run.letters)))
-            for values in exact_steps(program, run.start(program), run.letters):
-                record(values)
+        _replay(program, Run([letter]), reached)
+    causes: dict[str, str] = {}
+    with np.errstate(all="ignore"):
+        others = _not_linear(program, list(program.signals), proved, reached, causes, budget)
+        # Boxes give 1 where floats give 1.000001, and for that the coarsest are enough.
+        with budget.share(share) as part:
+            for hull in islice(_hulls(program, part), None if others else 2):
+                _meet(proved, list(program.signals), hull)
+        asked = _asking_for(program, others)
+        with budget.share(share) as part:
+            for ends, variable in signal_ends(asked.plan(limits), part) if others else ():
+                _meet(proved, others, _exact(ends))
+                if variable is not None:
+                    cause = (
+                        f"the bounds on {quoted(asked.plan(limits).name(variable))} kept growing"
+                    )
+                    causes = dict.fromkeys(others, cause) | causes
+        with budget.share(2 * share) as part:
+            for run in _extreme_runs(asked, part) if others else ():
+                _replay(program, run, reached)
+    for name, start, _ in program.variables:
+        for ends in (proved[name], reached[name]) if name in proved else ():
+            _reach(ends, *(start if isinstance(start, Range) else (start, start)))
+    return rounded(proved, reached, causes)
 
-    def spans(found: list[list[Any]], roundings: tuple[str, str]) -> Mapping[str, Span]:
-        rounded = (Span(*map(_rounded, ends, roundings)) for ends in found)
-        return frozendict(zip(program.signals, rounded, strict=True))
 
-    return Bounds(
-        spans(proved, (ROUND_FLOOR, ROUND_CEILING)), spans(reached, (ROUND_CEILING, ROUND_FLOOR))
-    )
+def _asking_for(program: Program, names: Sequence[str]) -> AffineQuestion:
+    nodes = [program.signals[name] for name in names]
+    return AffineQuestion(replayed(program, no_claim()), Known(), nodes)
 
 
-def _evident(program: Program) -> list[list[Any]]:
-    """For each signal, the bounds that need no search: those of bits and of inputs."""
-    bits, found = bits_among(program, program.signals.values()), []
-    for position in program.signals.values():
-        node = program.nodes[position]
-        values: Sequence[Real] = (ZERO, ONE) if position in bits else ()
-        if isinstance(node, Reading | Lookup):
-            domain = program.inputs[node.input].domain
-            if isinstance(domain, Range):
-                values = domain
-            elif isinstance(node, Lookup):
-                values = [node.table.get(level, ZERO) for level in range(len(domain))]
-        found.append([End(min(values)), End(max(values))] if values else [-inf, inf])
+def _not_linear(
+    program: Program,
+    names: list[str],
+    proved: _Ends,
+    reached: _Ends,
+    causes: dict[str, str],
+    budget: Budget,
+) -> list[str]:
+    """Bound the signals that are linear, and give the others. If they fail together, each half is
+    tried alone, since it may need fewer variables."""
+    is_linear = is_done = False
+    with budget.share(budget.left // 4) as share:
+        try:
+            for _, reach in reaches(_asking_for(program, names), share):
+                is_linear, ends = True, [reach.low.min(axis=0), reach.high.max(axis=0)]
+                _meet(proved, names, _exact(np.array(ends)))
+                for name, pair in zip(names, _exact(np.array(reach.attained())), strict=True):
+                    if all(isinstance(end, Real) for end in pair):
+                        _reach(reached[name], *pair)
+                if is_done := reach.is_tight(_TIGHT):
+                    break
+        except LimitError as error:
+            causes |= dict.fromkeys(names * (len(names) == 1), error.cause)
+    if is_done or len(names) < 2 or budget.left < budget.steps // 2:
+        return [] if is_done or (is_linear and len(names) == 1) else names
+    halves = names[: len(names) // 2], names[len(names) // 2 :]
+    return [
+        x for half in halves for x in _not_linear(program, half, proved, reached, causes, budget)
+    ]
+
+
+def _evident(program: Program) -> _Ends:
+    """The bounds that need no search: those of bits and of inputs."""
+    bits, found = bits_among(program, program.signals.values()), {}
+    for name, position in program.signals.items():
+        if isinstance(node := program.nodes[position], Reader):
+            found[name] = list(program.range_of(node))
+        else:
+            found[name] = [ZERO, ONE] if position in bits else [-inf, inf]
     return found
 
 
@@ -129,22 +126,55 @@ def _outer_letters(program: Program) -> tuple[Letter, Letter]:
     return tuple(first for first, _ in ends), tuple(last for _, last in ends)
 
 
-def _hulls(refinement: Refinement, budget: Budget) -> Iterator[Array]:
-    """By node, from ever finer invariants, until all is bounded and two in a row gain nothing."""
-    system, earlier, idle = refinement.system, None, 0
-    exact = watched_of(system.encoding.program, no_claim(), system.encoding.position, exact=True)
+def _exact(ends: Array) -> list[list[Any]]:
+    """From the lower ends and the upper ends, in floats."""
+    return [
+        [binary_value(x) if isfinite(x) else far for x, far in zip(pair, (-inf, inf), strict=True)]
+        for pair in ends.T.tolist()
+    ]
+
+
+def _meet(proved: _Ends, names: Sequence[str], found: Sequence[Sequence[Any]]) -> None:
+    for name, (low, high) in zip(names, found, strict=True):
+        proved[name] = [max(proved[name][0], low), min(proved[name][1], high)]
+
+
+def _reach(ends: list[Any], low: Any, high: Any) -> None:
+    ends[:] = min(ends[0], low), max(ends[1], high)
+
+
+def _replay(program: Program, run: Run, reached: _Ends) -> None:
+    """A long value is only known to 64 bits, so it counts as a little less extreme."""
+    with suppress(LimitError):
+        steps = Execution(program, run.start(program)).run(run.letters, [*program.signals.values()])
+        for name, values in zip(program.signals, zip(*steps, strict=True), strict=True):
+            low, high = min(values), max(values)
+            down, up = (abs(x) * _DOUBT * (x.bits > 64) for x in (low, high))
+            _reach(reached[name], low + down, high - up)
+
+
+def _hulls(program: Program, budget: Budget) -> Iterator[list[list[Any]]]:
+    """By signal, from ever finer boxes, until all is bounded and two in a row gain nothing."""
+    system = watched_of(program, no_claim(), program.signals.values())
+    exact = watched_of(program, no_claim(), system.encoding.position, exact=True)
+    nodes = [system.encoding.position[node] for node in program.signals.values()]
+    refinement, earlier, idle = Refinement(system, budget), None, 0
+
+    def points(hull: Array) -> list[list[Any]]:
+        ends = (map(system.encoding.exact_end, pair) for pair in hull[nodes].tolist())
+        return [[getattr(end, "point", end) for end in pair] for pair in ends]
+
     precisions = refinement.precisions()
-    for precision in chain(
-        [next(precisions)], (p._replace(digits=BOUND_DIGITS) for p in precisions)
-    ):
+    first = next(precisions)
+    for precision in chain([first], (p._replace(digits=BOUND_DIGITS) for p in precisions)):
         reached = refinement.reached(precision, budget, Goal(edges_if_safe=True))
-        yield (hull := _hull(reached))
+        yield points(hull := _hull(reached))
         is_same = earlier is not None and np.allclose(hull, earlier, 1e-6, 0)
         idle = idle + 1 if is_same else 0
-        if (
-            not idle and exact.steps(reached.work) < budget.left // 2
-        ):  # exact ends make 1 of 1.0000000002
-            yield _hull(refinement.reached(precision, budget, Goal(edges_if_safe=True), exact))
+        if not idle and exact.steps(reached.work) < budget.left // 2:  # they make 1 of 1.000000002
+            yield points(
+                _hull(refinement.reached(precision, budget, Goal(edges_if_safe=True), exact))
+            )
         if idle >= 2 and np.isfinite(hull).all():
             return
         earlier = hull
@@ -155,54 +185,18 @@ def _hull(reached: Reached) -> Array:
     return np.stack([frames[:, :, 0].min(axis=0), frames[:, :, 1].max(axis=0)], axis=1)
 
 
-def _extreme_runs(refinement: Refinement, nodes: list[int], budget: Budget) -> Iterator[Run]:
-    """The random runs that go lowest and highest at these nodes, then runs pushed that way."""
-    system, precision, random = refinement.system, Precision(4, 2), np.random.default_rng(0)
-    samples, starts = refinement.samples(precision), refinement.starts(precision)[:4]
-    count = system.operations(budget.left) // (8 * system.machine.cost * _RUN_LENGTH * len(starts))
-    for constants, start in starts:
-        words = trial_words(random, len(samples.groups), _RUN_LENGTH, min(max(count, 2), _RUNS))
-        words[:2] = np.array([[0], [min(1, len(samples.groups) - 1)]])  # the two extreme letters
-        simulator = Simulator(system, samples.letters, budget)
-        simulator.first_break(start, words)
-        lengths: dict[int, int] = {}
-        for position in sorted(simulator.seen_at[nodes].ravel().tolist()):
-            lengths[position // _RUN_LENGTH] = position % _RUN_LENGTH + 1
-        for row, length in lengths.items():
-            yield Run(samples.spelt(words[row, :length].tolist()), constants)
-        for node, sign in product(nodes, (1, -1)):
-            if not system.machine.code.denominators[node]:
-                word = pushed(
-                    simulator, start, words[-1, :_PUSHED], len(samples.groups), node, sign
-                )
-                yield Run(samples.spelt(word.tolist()), constants)
-
-
-def _rounded(end: Any, rounding: str) -> Real | None:
-    """A short number is kept as it is."""
-    if not isinstance(end, End):
-        return None
-    if end.point.is_rational and end.point.bits <= 2 * BOUND_DIGITS:
-        return end.point
-    numerator, denominator = end.point.approximation(8 * BOUND_DIGITS)
-    context = Context(prec=BOUND_DIGITS, rounding=rounding)
-    decimal = context.divide(numerator, denominator)
-    if not end.point.is_rational:  # the approximation may lie across a last digit
-        decimal = (context.next_minus if rounding == ROUND_FLOOR else context.next_plus)(decimal)
-    return rational(Fraction(decimal))
-
-
-def _spelt(value: Real) -> str:
-    """As a decimal, if that is exact."""
-    context = Context(prec=4 * BOUND_DIGITS)
-    decimal = context.divide(*value.approximation(0)).normalize(context)
-    if context.flags[Inexact]:
-        return str(value)
-    return f"{decimal:f}" if abs(decimal.adjusted()) < 2 * BOUND_DIGITS else f"{decimal:e}"
-
-
-def _text(span: Span) -> str:
-    low, high = span
-    if low is not None and high is not None and low > high:  # both rounded inwards, past each other
-        return f"about {_spelt(low)}"
-    return f"{'-∞' if low is None else _spelt(low)} to {'∞' if high is None else _spelt(high)}"
+def _extreme_runs(asked: AffineQuestion, budget: Budget) -> Iterator[Run]:
+    """For each signal, the runs that went lowest and highest in any cloud."""
+    best: dict[int, tuple[float, Run]] = {}
+    with budget.share(budget.left // 2) as share:
+        for cloud, search in clouds(asked.plan(budget.limits), share):
+            try:
+                for _ in search:
+                    pass
+            finally:
+                for key, (value, word) in enumerate(cloud.extremes()):
+                    if key not in best or value > best[key][0]:
+                        best[key] = value, cloud.samples.run(*word)
+    for _, run in best.values():
+        budget.spend(len(run.letters) * (1 + len(asked.original.program.nodes) // 8))
+        yield run

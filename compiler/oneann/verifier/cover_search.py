@@ -9,7 +9,7 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from oneann.domains.affine.cover import advanced, covered, is_crowded, start_of
+from oneann.domains.affine.cover import LAST_DEPTH, advanced, covered, is_crowded, is_due, start_of
 from oneann.domains.affine.invariant import AffineInvariant, Part, bisected
 from oneann.domains.affine.plan import Plan
 from oneann.domains.affine.set_steps import Stepped
@@ -20,8 +20,6 @@ from oneann.support.strategies import Turns
 from oneann.verifier.affine_question import AffineQuestion, aims, in_floats, worst_run
 from oneann.verifier.findings import Finding
 
-FIRST_DEPTH, _LAST_DEPTH = 8, 1024
-"""The cost grows as the square of the depth."""
 _MOST_PARTS = 64
 _AFTER_A_WITNESS = 2000
 """Steps for showing that a witness is a shortest. That is all words of some eight bits."""
@@ -61,7 +59,7 @@ def _settled(
     known, (sets, parameters) = asked.known, start_of(plan, box)
     path: list[Stepped] = []
     growing = None
-    for time in range(1, _LAST_DEPTH + 1):
+    for time in range(1, LAST_DEPTH + 1):
         if known.best:
             turns.steps = min(turns.steps, turns.spent + _AFTER_A_WITNESS)
         stepped = advanced(plan, sets, parameters, turns)
@@ -73,8 +71,7 @@ def _settled(
         sets = stepped.sets
         path.append(stepped._replace(sets=None, signals=None))  # type: ignore[arg-type]
         known.clear(time if is_whole else 0)
-        is_due = time >= FIRST_DEPTH and time & (time - 1) == 0
-        if not known.best and (is_due or is_crowded(sets) or not len(sets.states)):
+        if not known.best and is_due(sets, time):
             for attempt in covered(plan, sets, parameters, time, turns):
                 if attempt and attempt.part:
                     return attempt.part

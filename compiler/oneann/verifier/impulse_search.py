@@ -6,7 +6,6 @@ the inputs that take the form furthest are mostly a witness.
 """
 
 from collections.abc import Iterator
-from itertools import count
 
 import numpy as np
 
@@ -29,11 +28,9 @@ _SETTLED = 1e-9
 
 @in_floats
 def by_impulse_response(asked: AffineQuestion, turns: Turns) -> Iterator[Finding | None]:
-    if not is_linear(plan := asked.plan(turns.limits)):
-        return
-    response, known, tried = Response(plan, turns), asked.known, -1
-    for steps in (_FIRST_STEPS << doublings for doublings in count()):
-        reach = response.reach(steps)
+    known, tried = asked.known, -1
+    for response, reach in reaches(asked, turns):
+        plan, steps = response.plan, len(reach.low) - 1
         if not (found := _first_break(plan, _may_hold(plan, reach), turns)):
             yield asked.proof(Impulse(steps))
             return
@@ -47,23 +44,28 @@ def by_impulse_response(asked: AffineQuestion, turns: Turns) -> Iterator[Finding
                     if asked.offer(run, "from the impulse response", turns):
                         yield None
                         return
-        if time < steps or is_settled(reach):
+        if (time < steps or reach.is_tight(_SETTLED)) and not reach.has_lost_digits:
             return  # a tie, or a pattern that the ranges at single times cannot rule out
         if steps >= _AT_ONE_GO:
-            if cause := why_unbounded(plan, response, reach):
-                raise LimitError(cause)
             yield None
 
 
-def is_settled(reach: Reach) -> bool:
-    width = reach.high.max(axis=0) - reach.low.min(axis=0)
-    return reach.is_bounded and bool((reach.tail <= _SETTLED * width + reach.rounding).all())
-
-
-def why_unbounded(plan: Plan, response: Response, reach: Reach) -> str | None:
-    if reach.is_bounded or (variable := response.growing()) is None:
-        return None
-    return f"{quoted(plan.name(variable))} keeps growing, or never forgets its past"
+def reaches(asked: AffineQuestion, budget: Budget) -> Iterator[tuple[Response, Reach]]:
+    """Over twice as many steps each time, if the step is linear. Raises LimitError if it is seen
+    to be unstable."""
+    if not is_linear(plan := asked.plan(budget.limits)):
+        return
+    response, steps, is_balanced = Response(plan, budget), _FIRST_STEPS, False
+    while True:
+        yield response, (reach := response.reach(steps))
+        steps *= 2
+        if reach.has_lost_digits and not is_balanced and (is_balanced := asked.balance(budget)):
+            response = Response(plan := asked.plan(budget.limits), budget)
+        elif reach.has_lost_digits or (steps > _AT_ONE_GO and not reach.is_bounded):
+            if (variable := response.growing()) is not None:
+                raise LimitError(f"{quoted(plan.name(variable))} keeps growing, or never settles")
+            if reach.has_lost_digits:
+                return
 
 
 def _may_hold(plan: Plan, reach: Reach) -> Array:

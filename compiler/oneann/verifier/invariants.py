@@ -20,8 +20,8 @@ from oneann.numbers.real import common_field
 from oneann.support.kernels import Array
 from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits
 from oneann.support.progress import report
-from oneann.verifier.bounds import BOUND_DIGITS
 from oneann.verifier.findings import ACTIVITY, NEVER_REACHED, Finding, Safe
+from oneann.verifier.spans import BOUND_DIGITS
 
 _CELLS_A_REPORT = 4096
 _BOUND_SHARE = 4

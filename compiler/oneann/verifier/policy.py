@@ -10,7 +10,6 @@ from functools import partial
 from oneann.machines.claims.question import Question, Run
 from oneann.machines.programs.alphabets import every_letter
 from oneann.machines.programs.execution import needed_nodes
-from oneann.machines.programs.operations.nonlinear import Tanh
 from oneann.machines.programs.operations.piecewise import Sum
 from oneann.machines.programs.program import Leaf
 from oneann.middle.claim_forms import lowered_question
@@ -38,7 +37,7 @@ def program_strategies(question: Question, known: Known) -> Iterator[Strategy[Fi
     """Each yields a proof or a shortest counterexample, and tells `known` of anything less."""
     # A comparison's monitor also reads the letters, which only boxes and affine forms follow.
     is_claim, affine = not question.has_alphabet, AffineQuestion(question, known)
-    is_smooth = any(isinstance(node, Tanh) for node in question.program.nodes)
+    is_smooth = question.program.has_tanh
     wait = 0 if is_smooth else _READY_FOR_FORMS
     if is_claim:
         early = 0 if _is_a_filter(question) else wait
@@ -47,7 +46,7 @@ def program_strategies(question: Question, known: Known) -> Iterator[Strategy[Fi
     yield Strategy("cover", partial(by_cover, affine), 1 / 16 if is_smooth else 1, wait)
     if not is_smooth:
         yield from box_strategies(question, known)
-    yield Strategy("boxes in fewer variables", afresh(partial(_reduced, affine), 1 / 16), wait=8000)
+    yield Strategy("boxes in fewer variables", afresh(partial(_reduced, affine), 1 / 2), wait=8000)
     if is_claim:
         yield Strategy("pulling back", afresh(partial(_pulled, question, known), 1 / 16), wait=4000)
         yield Strategy("short words", partial(by_short_words, question, known), 1 / 16, _LAST)

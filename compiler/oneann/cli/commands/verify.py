@@ -13,7 +13,7 @@ from oneann.frontend.claim_text import Claim, read_claims
 from oneann.machines.programs.signals import Signals
 from oneann.support.errors import InputError
 from oneann.support.limits import Limits
-from oneann.verifier.bounds import Bounds
+from oneann.verifier.spans import Bounds
 from oneann.verifier.verdict import Verdict
 
 

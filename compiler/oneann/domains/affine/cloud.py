@@ -46,6 +46,7 @@ class Cloud:
         self._cells: dict[float, int] = {}
         self._origins: list[tuple[int, Array, int]] = []
         """For each point, an earlier one, and a cycle that is repeated for so many letters."""
+        self._extremes: dict[int, tuple[float, tuple[int, Array, int]]] = {}
         self._batches: list[Points] = []
         count = samples.starts.shape[1]
         self._origins += [(-1, np.zeros(0, np.int64), 0)] * count
@@ -86,6 +87,7 @@ class Cloud:
             after = stepped(self._plan, self.samples, values, states, word, self._budget)
             for row in rows[after.broken[:1]].tolist():
                 yield self._word((int(first.numbers[row]), cycles[row], time + 1))
+            self._note_extremes(after, first.numbers[rows], cycles[rows], time + 1)
             yield None
             kept = distinct(self._plan, rows[after.sources], after.states, len(rows))
             values, states = after.points[:, kept], after.states[kept]
@@ -97,6 +99,17 @@ class Cloud:
                 self._origins += zip(earlier, cycles[own], [time + 1] * len(new), strict=True)
                 self._batches.append(Points(values[:, new], states[new], numbers))
                 self._pending.append(self._batches[-1])
+
+    def extremes(self) -> Iterator[tuple[float, Word]]:
+        """The greatest value of each signal so far, then of each one's negative, with its word."""
+        return ((value, self._word(origin)) for value, origin in self._extremes.values())
+
+    def _note_extremes(self, after: Moved, numbers: Array, cycles: Array, length: int) -> None:
+        if len(after.signals) and len(after.sources):
+            values = np.concatenate([after.signals, -after.signals])
+            for key, row in enumerate(after.sources[values[:, after.sources].argmax(axis=1)]):
+                if key not in self._extremes or values[key, row] > self._extremes[key][0]:
+                    self._extremes[key] = values[key, row], (int(numbers[row]), cycles[row], length)
 
     def keys(self, values: Array, states: Array) -> list[float]:
         """A hash of each point's cell and state."""

@@ -18,6 +18,8 @@ from oneann.domains.affine.set_steps import Sets, Stepped, step, with_fewer_symb
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 
+_FIRST_DEPTH, LAST_DEPTH = 8, 1024
+"""The cost grows as the square of the depth."""
 _MOST_ROWS = 256
 """More paths than this are stored at once, for they would only multiply."""
 _SYMBOLS_A_VARIABLE = 40
@@ -54,12 +56,18 @@ def is_crowded(sets: Sets) -> bool:
     return len(sets.states) > _MOST_ROWS
 
 
+def is_due(sets: Sets, time: int) -> bool:
+    """Whether to try a cover of the runs from the start. Each is at twice the depth of the last."""
+    is_doubled = time >= _FIRST_DEPTH and time & (time - 1) == 0
+    return is_doubled or is_crowded(sets) or not len(sets.states)
+
+
 def covered(
     plan: Plan, sets: Sets, parameters: Forms, depth: int, budget: Budget
 ) -> Iterator[Attempt | None]:
     """`sets` are the runs from the start after `depth` steps. It yields None after each step."""
     store = _Store(plan, len(parameters.rest), budget)
-    signals = np.tile([[np.inf], [-np.inf]], len(plan.results[0].weights) - plan.size)
+    signals = _no_signals(plan)
     store.land(sets)
     while store.pending and store.growths <= _GROWTHS:
         sets = store.launched()
@@ -68,7 +76,7 @@ def covered(
             if stepped.breaks:
                 yield Attempt(None, signals)
                 return
-            signals = widened(signals, stepped.signals)
+            signals = _widened(signals, stepped.signals)
             sets = stepped.sets.rows(~store.covers(stepped.sets))
             yield None
             if not len(sets.states) or is_crowded(sets):
@@ -78,7 +86,32 @@ def covered(
     yield Attempt(part, signals, store.growing)
 
 
-def widened(ends: Array, forms: Forms) -> Array:
+def signal_ends(plan: Plan, budget: Budget) -> Iterator[tuple[Array, int | None]]:
+    """Bounds on the signals from ever deeper covers. Where one fails they are infinite, and come
+    with the variable that kept growing, if one did."""
+    sets, parameters = start_of(plan, plan.start)
+    ends = _no_signals(plan)
+    for time in range(1, LAST_DEPTH + 1):
+        if (stepped := advanced(plan, sets, parameters, budget)).breaks:
+            return
+        sets, ends = stepped.sets, _widened(ends, stepped.signals)
+        if is_due(sets, time):
+            *_, attempt = covered(plan, sets, parameters, time, budget)
+            assert attempt
+            both = [
+                np.minimum(ends[0], attempt.signals[0]),
+                np.maximum(ends[1], attempt.signals[1]),
+            ]
+            yield (np.array(both), None) if attempt.part else (ends * np.nan, attempt.growing)
+        if is_crowded(sets):
+            return
+
+
+def _no_signals(plan: Plan) -> Array:
+    return np.tile([[np.inf], [-np.inf]], len(plan.results[0].weights) - plan.size)
+
+
+def _widened(ends: Array, forms: Forms) -> Array:
     """Lower and upper ends that hold these rows too. NaN stays."""
     low, high = forms.low.min(axis=1, initial=np.inf), forms.high.max(axis=1, initial=-np.inf)
     return np.array([np.minimum(ends[0], low), np.maximum(ends[1], high)])
@@ -123,10 +156,8 @@ class _Store:
                 self._grown[key] = self._grown.get(key, 0) + 1
                 self.growths = max(self.growths, self._grown[key])
             lows, highs = self._left_over(sets.rows(rows), own.columns)
-            low, high = (
-                np.minimum(own.low, lows.min(axis=1)),
-                np.maximum(own.high, highs.max(axis=1)),
-            )
+            low = np.minimum(own.low, lows.min(axis=1))
+            high = np.maximum(own.high, highs.max(axis=1))
             size = sets.forms.size[:, rows].max(axis=1)
             margin = _MARGIN * (high - low) + _LEAST_MARGIN * (size + size.max(initial=0) / 100)
             if len(low):

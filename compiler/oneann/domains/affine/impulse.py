@@ -21,6 +21,8 @@ from oneann.support.limits import Budget
 
 MAX_RESPONSE_NUMBERS = 1 << 25
 _NUMBERS_A_STEP = 200
+_WORST_ROUNDING = 1e-5
+"""Beside a form's size. It leaves a bound right to about five digits."""
 
 
 class Reach(NamedTuple):
@@ -33,7 +35,25 @@ class Reach(NamedTuple):
     tail: Array
     """By form, the part of the last row that more steps could remove."""
     rounding: Array
-    """By form, the part that is only rounding errors."""
+    """By form, how far any other row may be from what some run attains."""
+
+    def attained(self) -> tuple[Array, Array]:
+        """By form, values that some run gets at least as low and as high as."""
+        low, high = self.low[:-1].min(axis=0), self.high[:-1].max(axis=0)
+        return low + 3 * self.rounding, high - 3 * self.rounding
+
+    def is_tight(self, share: float) -> bool:
+        """Whether more steps could narrow no form by more than this share."""
+        return self.is_bounded and bool((self.tail <= share * self._size + self.rounding).all())
+
+    @property
+    def has_lost_digits(self) -> bool:
+        return not (self.rounding <= _WORST_ROUNDING * self._size + 2**-800).all()
+
+    @property
+    def _size(self) -> Array:
+        size: Array = np.maximum(abs(self.low[:-1]), abs(self.high[:-1])).max(axis=0)
+        return np.where(np.isfinite(size), size, 0)
 
 
 def is_linear(plan: Plan) -> bool:
@@ -42,7 +62,7 @@ def is_linear(plan: Plan) -> bool:
 
 class Response:
     def __init__(self, plan: Plan, budget: Budget) -> None:
-        self._plan, self._budget, size = plan, budget, plan.size
+        self.plan, self._budget, size = plan, budget, plan.size
         results = _dense(plan, plan.results[0])
         own = np.eye(plan.atoms)[1 : 1 + size]
         forms = np.concatenate([_dense(plan, plan.directions), results[size:], own])
@@ -61,7 +81,7 @@ class Response:
         self._fixed = 1 + len(centre) - size
 
     def reach(self, steps: int) -> Reach:
-        size, fixed, radius = self._plan.size, self._fixed, self._radius
+        size, fixed, radius = self.plan.size, self._fixed, self._radius
         rows = self._extended(steps)
         gains = np.concatenate([self._direct[None], rows[:-1] @ self._drive])
         middle = (gains @ self._centre).cumsum(axis=0)
@@ -71,7 +91,7 @@ class Response:
         sizes, start = abs(rows), abs(self._start[0]) + self._start[1]
         weight, greatest = sizes.sum(axis=0), abs(self._centre) + radius
         driven = weight @ (abs(self._drive) @ greatest) + abs(self._direct) @ greatest
-        rounding = (self._plan.atoms + 4) * ROUNDING
+        rounding = (self.plan.atoms + 4) * ROUNDING
         error = (rounding + steps * ROUNDING) * driven + rounding * (sizes @ start).max(axis=0)
         drift = abs(rows[:-1] @ self._step - rows[1:]).sum(axis=0) * UP
         drift += rounding * (weight @ abs(self._step) + sizes[0])
@@ -81,9 +101,9 @@ class Response:
         bound = _dominating(drift[own] + sizes[-1, own], early[own])
         is_bounded = bool(np.isfinite(bound).all())
         bound = bound if is_bounded else _dominating(drift[own], early[own])
-        error, tail = error + drift @ bound + TINY, sizes[-1] @ bound
+        error, tail = 2 * (error + drift @ bound) + TINY, sizes[-1] @ bound * UP
         free[-1], loose[-1] = 0, tail if is_bounded else np.inf
-        middle, spread = middle + free, (spread + loose + error) * (1 + rounding)
+        middle, spread = middle + free, spread + loose + error
         shown = slice(len(early) - size)
         low, high = (middle - spread)[:, shown], (middle + spread)[:, shown]
         low[np.isnan(low)], high[np.isnan(high)] = -np.inf, np.inf
@@ -105,7 +125,7 @@ class Response:
         each ranged input at each step from the first."""
         rows = self._rows[: step + 1, form]
         gains = np.concatenate([self._direct[None, form], rows[:-1] @ self._drive])
-        inputs = gains[::-1, self._fixed : self._fixed + len(self._plan.inputs.rest)]
+        inputs = gains[::-1, self._fixed : self._fixed + len(self.plan.inputs.rest)]
         return np.concatenate([rows[-1], gains[:, 1 : self._fixed].sum(axis=0)]), inputs
 
     def growing(self) -> int | None:

@@ -13,10 +13,10 @@ from oneann.domains.affine.modes import Case, Pieces, Strips, pieces_of
 from oneann.machines.claims.monitor import ALWAYS, Monitor
 from oneann.machines.programs.linear import Linear
 from oneann.machines.programs.operations.rules import Curve
-from oneann.machines.programs.program import Lookup, Program, Range, Reader, Variable
+from oneann.machines.programs.program import Program, Range, Variable
 from oneann.numbers.floats import approximation, enclosure
 from oneann.numbers.intervals import ABOVE
-from oneann.numbers.real import ONE, ZERO, Real
+from oneann.numbers.real import ONE, Real
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 
@@ -137,18 +137,9 @@ def plan_of(
         list(map(_hulls, regions, holding)),
         np.array(letters, float).T,
         np.array(monitor.letter_classes.tolist() or [0] * len(letters)),
-        of_box(*_ends(range_of(program, reader) for reader in leaves.ranged)[:, :, None]),
+        of_box(*_ends(program.range_of(reader) for reader in leaves.ranged)[:, :, None]),
         _ends(start if isinstance(start, Range) else (start, start) for start in starts),
     )
-
-
-def range_of(program: Program, reader: Reader) -> Range:
-    domain = program.inputs[reader.input].domain
-    if isinstance(reader, Lookup):
-        values = [*reader.table.values(), *[ZERO] * (len(reader.table) < len(domain))]
-        return Range(min(values), max(values))
-    assert isinstance(domain, Range)
-    return domain
 
 
 def _ends(ranges: Iterable[tuple[Real, Real]]) -> Array:

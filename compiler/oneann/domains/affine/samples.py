@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.domains.affine.plan import Plan, range_of
+from oneann.domains.affine.plan import Plan
 from oneann.machines.claims.question import Run
 from oneann.machines.programs.program import Letter, Lookup, Range
 from oneann.numbers.floats import approximation
@@ -75,7 +75,7 @@ def _letter_at(plan: Plan, letter: int, shares: Sequence[Real]) -> Letter:
     for position in np.flatnonzero(plan.letters[:, letter]).tolist():
         number, chosen[number] = leaves.levels[position]
     for reader, share in zip(leaves.ranged, shares, strict=True):
-        low, high = range_of(program, reader)
+        low, high = program.range_of(reader)
         chosen[reader.input] = value = low + (high - low) * share
         if isinstance(reader, Lookup):
             levels = range(len(program.inputs[reader.input].domain))

@@ -239,6 +239,15 @@ def in_variables(linear: Linearised, moving: list[Row], fixed: list[Row]) -> Cha
     return Changed(listed, changed, numbers)
 
 
+def composed(first: list[NewVariable], second: list[NewVariable]) -> list[NewVariable]:
+    """The second change, which is of the variables that the first leaves moving, as one."""
+    columns = list(zip(*(each.weights for each in first if not each.is_fixed), strict=True))
+    moving = [
+        x._replace(weights=[weighted_sum(ZERO, x.weights, c) for c in columns]) for x in second
+    ]
+    return [*moving, *(each for each in first if each.is_fixed)]
+
+
 def _named(old: Sequence[Variable], row: Row) -> tuple[str, Real | Range]:
     """The name and the start of a weighted sum."""
     terms = [(each, Real(weight)) for each, weight in zip(old, row, strict=True) if weight]

@@ -20,7 +20,7 @@ from oneann.machines.programs.ball_runs import (
 )
 from oneann.machines.programs.discreteness import denominators
 from oneann.machines.programs.fixed_point import fixed_point_of
-from oneann.machines.programs.operations.nonlinear import Inverse, Product, Tanh
+from oneann.machines.programs.operations.nonlinear import Inverse, Product
 from oneann.machines.programs.operations.rules import Ends
 from oneann.machines.programs.program import Before, Leaf, Letter, Node, Program, remembered
 from oneann.numbers.real import Real
@@ -99,11 +99,6 @@ def _check_growth(bits: int) -> None:
 
 
 @remembered
-def _has_tanh(program: Program) -> bool:
-    return any(type(node) is Tanh for node in program.nodes)
-
-
-@remembered
 def _multiplies(program: Program) -> bool:
     """Whether exact values may double in length at each step."""
     nodes = [node for node in program.nodes if isinstance(node, Product | Inverse)]
@@ -142,7 +137,7 @@ class Execution:
     def _rows(self, letters: Sequence[Letter], asked: list[list[int]]) -> Iterator[list[Real]]:
         """The nodes that are asked for at each letter."""
         program, done = self.program, 0
-        if _has_tanh(program):
+        if program.has_tanh:
             yield from rows_in_balls(program, self._start, letters, asked)
         elif _multiplies(program):
             try:

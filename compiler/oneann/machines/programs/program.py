@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary
 
 from frozendict import frozendict
 
+from oneann.machines.programs.operations.nonlinear import Tanh
 from oneann.machines.programs.operations.rules import Operation
 from oneann.numbers.printing import Constants
 from oneann.numbers.real import ZERO, Real
@@ -134,6 +135,10 @@ class Program:
         return Numbering(*self.nodes)
 
     @cached_property
+    def has_tanh(self) -> bool:
+        return any(type(node) is Tanh for node in self.nodes)
+
+    @cached_property
     def befores(self) -> list[int]:
         """The node of each variable's value before the step."""
         nodes = {node.variable: i for i, node in enumerate(self.nodes) if isinstance(node, Before)}
@@ -165,6 +170,15 @@ class Program:
     def after(self, values: Sequence[Real]) -> tuple[Real, ...]:
         """The variables after a step, from the values of its nodes."""
         return tuple(values[variable.after] for variable in self.variables)
+
+    def range_of(self, reader: Reader) -> Range:
+        """The least and the greatest value that it reads."""
+        domain = self.inputs[reader.input].domain
+        if isinstance(reader, Lookup):
+            values = [*reader.table.values(), *[ZERO] * (len(reader.table) < len(domain))]
+            return Range(min(values), max(values))
+        assert isinstance(domain, Range), "only a real input is read as it is"
+        return domain
 
     def spelt(self, letter: Letter) -> str:
         """A letter as it is typed."""

@@ -1,0 +1,101 @@
+"""The bounds that `verify` gives with no claim, as values, text and JSON."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Inexact
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from frozendict import frozendict
+
+from oneann.numbers.real import Real, rational
+from oneann.support.display import Displayable
+from oneann.support.errors import counted
+
+BOUND_DIGITS = 6
+"""Significant decimals of a bound that is not exact."""
+_NO_CAUSE = "no bounded set that holds every run was found"
+
+
+class Span(NamedTuple):
+    low: Real | None
+    high: Real | None
+    """None is no bound."""
+
+
+@dataclass(frozen=True, repr=False)
+class Bounds(Displayable):
+    """Of the value at the start and after each step of every run."""
+
+    proved: Mapping[str, Span]
+    reached: Mapping[str, Span]
+    """Some run gets at least as low, and some run at least as high."""
+    unbounded: Mapping[str, str] = frozendict()
+    """For each signal that lacks a bound, why."""
+
+    def __repr__(self) -> str:
+        return f"<Bounds of {counted(len(self.proved), 'signal')}>"
+
+    def __str__(self) -> str:
+        rows = [("", "always within", "reaches")]
+        rows += ((n, _text(span), _text(self.reached[n])) for n, span in self.proved.items())
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        for cause in dict.fromkeys(self.unbounded.values()):
+            names = (name for name, own in self.unbounded.items() if own == cause)
+            lines.append(f"∞ for {', '.join(names)}: {cause}")
+        return "\n".join(lines)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            key: {
+                n: [end if end is None else _spelt(end) for end in span]
+                for n, span in spans.items()
+            }
+            for key, spans in (("bounds", self.proved), ("reached", self.reached))
+        } | {"unbounded": dict(self.unbounded)}
+
+
+def rounded(
+    proved: Mapping[str, Sequence[Any]],
+    reached: Mapping[str, Sequence[Any]],
+    causes: Mapping[str, str],
+) -> Bounds:
+    """From ends that are each a `Real` or an infinite float."""
+
+    def spans(found: Mapping[str, Sequence[Any]], *roundings: str) -> Mapping[str, Span]:
+        return frozendict({x: Span(*map(_rounded, ends, roundings)) for x, ends in found.items()})
+
+    outer = spans(proved, ROUND_FLOOR, ROUND_CEILING)
+    why = {name: causes.get(name, _NO_CAUSE) for name, span in outer.items() if None in span}
+    return Bounds(outer, spans(reached, ROUND_CEILING, ROUND_FLOOR), frozendict(why))
+
+
+def _rounded(end: Any, rounding: str) -> Real | None:
+    """A short number is kept as it is."""
+    if not isinstance(end, Real):
+        return None
+    if end.is_rational and end.bits <= 2 * BOUND_DIGITS:
+        return end
+    numerator, denominator = end.approximation(8 * BOUND_DIGITS)
+    context = Context(prec=BOUND_DIGITS, rounding=rounding)
+    decimal = context.divide(numerator, denominator)
+    if not end.is_rational:  # the approximation may lie across a last digit
+        decimal = (context.next_minus if rounding == ROUND_FLOOR else context.next_plus)(decimal)
+    return rational(Fraction(decimal))
+
+
+def _spelt(value: Real) -> str:
+    """As a decimal, if that is exact."""
+    context = Context(prec=4 * BOUND_DIGITS)
+    decimal = context.divide(*value.approximation(0)).normalize(context)
+    if context.flags[Inexact]:
+        return str(value)
+    return f"{decimal:f}" if abs(decimal.adjusted()) < 2 * BOUND_DIGITS else f"{decimal:e}"
+
+
+def _text(span: Span) -> str:
+    low, high = span
+    if low is not None and high is not None and low > high:  # both rounded inwards, past each other
+        return f"about {_spelt(low)}"
+    return f"{'-∞' if low is None else _spelt(low)} to {'∞' if high is None else _spelt(high)}"
