@@ -68,8 +68,8 @@ def bounds(program: Program, limits: Limits) -> Bounds:
             for run in _extreme_runs(asked, part) if others else ():
                 _replay(program, run, reached)
     for name, start, _ in program.variables:
-        for ends in (proved[name], reached[name]) if name in proved else ():
-            _reach(ends, *(start if isinstance(start, Range) else (start, start)))
+        for span in (proved[name], reached[name]) if name in proved else ():
+            _reach(span, *(start if isinstance(start, Range) else (start, start)))
     return rounded(proved, reached, causes)
 
 
@@ -111,7 +111,7 @@ def _not_linear(
 
 def _evident(program: Program) -> _Ends:
     """The bounds that need no search: those of bits and of inputs."""
-    bits, found = bits_among(program, program.signals.values()), {}
+    bits, found = bits_among(program, program.signals.values()), _Ends()
     for name, position in program.signals.items():
         if isinstance(node := program.nodes[position], Reader):
             found[name] = list(program.range_of(node))

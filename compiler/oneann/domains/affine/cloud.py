@@ -148,6 +148,8 @@ def clouds(plan: Plan, budget: Budget) -> Iterator[tuple[Cloud, Iterator[Word | 
             samples = samples_of(plan, rounds)
         cloud = Cloud(plan, samples, np.where(spread > 0, spread, 1) / fineness, budget)
         drifting = cloud.drift(max(32, effort // 16), int(2 * effort**0.5))
+        if len(spread) <= _FEW_VARIABLES and rounds % 2:  # a step is cheap, and a leak may be slow
+            drifting = chain(drifting, cloud.drift(32, effort // 2))
         yield cloud, chain(cloud.spread(effort), drifting, cloud.spread(effort))
         fineness *= 2 if len(cloud.points.states) < effort else 1
 
