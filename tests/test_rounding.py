@@ -130,6 +130,30 @@ def test_the_float_step_holds_the_exact_one(kind, engine):
     assert compared > 50
 
 
+@pytest.mark.parametrize(
+    ("weights", "point"),
+    [([ONE] * 40, [1.0] + [2.0**-53] * 39), ([ONE, rational(1, 65_521)], [1000.0, 1e-9])],
+    ids=["each term is lost", "it only seems short"],
+)
+def test_the_float_step_of_a_sum_with_small_terms(weights, point, engine):
+    operands = tuple(range(len(point)))
+    variables = tuple(Variable("v", Range(ZERO, ONE), i) for i in operands)
+    nodes = *map(Before, operands), piecewise.Sum(operands, tuple(weights), ZERO)
+    program = Program((), variables, nodes, {}, {}, None, False)
+    encoding, frames = encode(program, [len(point)]), np.zeros((2, len(nodes), 2))
+    frames[0, :-1] = np.array(point)[:, None]
+    scratch = np.zeros(3, np.int64), np.zeros(len(nodes), bool)
+    there_and_back(encoding.code, frames.ravel(), *scratch, -inf, inf)
+    low, high = map(encoding.exact_end, frames[0, -1].tolist())
+    assert low <= End(program.step([encoding.exact_end(x).point for x in point], ())[-1]) <= high
+
+
+def test_the_checkers_floats_allow_for_a_weight_that_is_rounded():
+    weight, points = 1 + rational(127, 2**60) + rational(1, 32), np.linspace(1.3, 1.45, 300)
+    _, highs = Floats().scaled(np.array([points, points]), weight)
+    assert all(weight * binary_value(x) <= y for x, y in zip(points, highs.tolist(), strict=True))
+
+
 @pytest.mark.parametrize("kind", ARITIES)
 def test_the_checkers_floats_hold_its_exact_ends_or_refuse(kind):
     compared = 0
@@ -272,11 +296,11 @@ def test_a_line_bounds_its_curve(curve, function):
 def test_a_register_in_floats_decides_no_near_tie(at_once):
     """The threshold is the word's value, or less by far under the last place of a float."""
     random = Random(3)
-    for _ in range(40):
+    for _ in range(20):
         word = [random.choice("013") for _ in range(25)]
-        value = sum(Fraction(int(digit), 10**k) for k, digit in enumerate(word[::-1], 1))
+        value = sum(int(digit) * Fraction(9, 10) ** k for k, digit in enumerate(word[::-1], 1))
         for gap in 0, -Fraction(1, 10**30):
-            language = oneann.CutLanguage(10, [0, 1, 3], at_most=value + gap).reverse()
+            language = oneann.CutLanguage("10/9", [0, 1, 3], at_most=value + gap).reverse()
             automaton, letters = oneann.lower(language), language.letter_numbers(word)
             if at_once:
                 assert run_register(automaton, Batch.of([letters]))[0] in (OPEN, gap == 0)

@@ -157,9 +157,6 @@ def _product(code: Code, a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any]:
 def _inverse(code: Code, low: Any, high: Any) -> tuple[Any, Any]:
     if low <= 0 <= high:
         return -inf, inf
-    if code.rounding and max(abs(low), abs(high)) * SMALLEST > 1:  # 1/end could underflow
-        most = 2 / min(abs(low), abs(high), 1 / SMALLEST)
-        return (0.0, most) if low > 0 else (-most, 0.0)
     return _outwards(code.one / high, code.one / low, code.rounding)
 
 
