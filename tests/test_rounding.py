@@ -303,7 +303,7 @@ def test_a_register_in_floats_decides_no_near_tie(at_once):
             language = oneann.CutLanguage("10/9", [0, 1, 3], at_most=value + gap).reverse()
             automaton, letters = oneann.lower(language), language.letter_numbers(word)
             if at_once:
-                assert run_register(automaton, Batch.of([letters]))[0] in (OPEN, gap == 0)
+                assert run_register(automaton, Batch.of([letters] * 64))[0] in (OPEN, gap == 0)
             else:
                 runner = Runner(automaton.step, 3, max(map(abs, automaton.slopes)))
                 assert runner.accepts(letters) == (gap == 0)
