@@ -12,6 +12,9 @@ from oneann.checker.arithmetic import Exact, Floats
 from oneann.checker.grains import grains
 from oneann.checker.interval_step import IntervalStep
 from oneann.checker.replay import BallRun
+from oneann.domains.affine.cover import start_of
+from oneann.domains.affine.plan import plan_of
+from oneann.domains.affine.set_steps import step as affine_step
 from oneann.domains.boxes.grid import Precision
 from oneann.domains.boxes.reaching import Goal
 from oneann.domains.boxes.refining import Refinement
@@ -27,9 +30,9 @@ from oneann.middle.symbolic_step import as_function, split_step
 from oneann.middle.variable_roles import NotLowerableError
 from oneann.numbers.ends import End, as_end
 from oneann.numbers.intervals import AT, Cut
-from oneann.numbers.real import ONE, rational
+from oneann.numbers.real import ONE, binary_value, rational
 from oneann.support.errors import InputError, LimitError, NoExactValueError
-from oneann.support.limits import DEFAULT_LIMITS, Budget
+from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits
 
 X, Y, BIT = range(3)
 """The nodes of two variables, and of whether y ≥ 0. The operation comes after them."""
@@ -138,8 +141,17 @@ def replay_on_balls(program, point):
     return replay(program, nudged)
 
 
+def affine_forms(program, _):
+    budget = Budget(Limits(), "the test")
+    with np.errstate(all="ignore"):
+        plan = plan_of(program, no_claim(), budget, [len(program.nodes) - 1])
+        found = affine_step(plan, *start_of(plan, plan.start), budget).signals
+    lows, highs = np.nan_to_num(found.low[0], nan=-1e300), np.nan_to_num(found.high[0], nan=1e300)
+    return [tuple(End(binary_value(end)) for end in ends) for ends in zip(lows, highs, strict=True)]
+
+
 ON_BOXES = [boxes, boxes_on_exact_ends, checker, checker_in_floats]
-INTERPRETERS = [exact, fixed_point, symbolic, smt, replay, replay_on_balls, *ON_BOXES]
+INTERPRETERS = [exact, fixed_point, symbolic, smt, replay, replay_on_balls, affine_forms, *ON_BOXES]
 REFUSED = {
     exact: {nonlinear.Tanh},
     smt: {nonlinear.Tanh},
@@ -183,7 +195,7 @@ def test_the_value_at_a_point(operation, interpreter):
             assert (high - low).point <= (abs(x) > 0 if is_rough else 1e-12), (x, y)
 
 
-@pytest.mark.parametrize("interpreter", ON_BOXES)
+@pytest.mark.parametrize("interpreter", [*ON_BOXES, affine_forms])
 @pytest.mark.parametrize("operation", MEANINGS, ids=named)
 def test_the_values_on_a_box(operation, interpreter):
     for x, y in POINTS:

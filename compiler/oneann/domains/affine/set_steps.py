@@ -96,7 +96,8 @@ def step(plan: Plan, sets: Sets, parameters: Forms, budget: Budget) -> Stepped:
             targets.append(states[moves])
     if not parts:
         none = np.zeros(0, np.int64)
-        return Stepped(sets.rows(none), none, none, breaks, sets.forms.rows(none))
+        signals = _value(plan.results[0], atoms.rows(none)).part(slice(plan.size, None))
+        return Stepped(sets.rows(none), none, none, breaks, signals)
     after, rows = joined(parts), np.concatenate(taken)
     variables = _tidied(plan, after.part(slice(plan.size)), shared, atoms.terms.shape[2])
     following = Sets(variables, named, np.concatenate(targets))

@@ -1,0 +1,182 @@
+"""Affine forms hold every exact value, whatever their floats round to."""
+
+from fractions import Fraction
+from itertools import product
+from random import Random
+
+import numpy as np
+import pytest
+from flint import arb
+
+import oneann
+from oneann.domains.affine import forms, modes
+from oneann.domains.affine.cover import start_of
+from oneann.domains.affine.plan import plan_of
+from oneann.domains.affine.set_steps import step, with_fewer_symbols
+from oneann.machines.claims.monitor import no_claim
+from oneann.machines.programs.operations import nonlinear
+from oneann.numbers import tanh
+from oneann.numbers.balls import precision
+from oneann.support.limits import Budget, Limits
+from random_models import arithmetic_spec, model_of, random_spec, random_word, run
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+def holds(found, form, row, value, symbols=()):
+    """The first symbols have these values, and the others any."""
+    terms = list(map(Fraction, found.terms[form, row].tolist()))
+    known = terms[0] + sum(t * s for t, s in zip(terms[1:], symbols, strict=False))
+    free = sum(map(abs, terms[1 + len(symbols) :])) + Fraction(found.rest[form, row])
+    return abs(value - known) <= free and found.low[form, row] <= value <= found.high[form, row]
+
+
+def check_run(spec, word, slack=0):
+    """Each step has a row that holds every variable, with the inputs' symbols at their values."""
+    model = model_of(spec)
+    program, budget = model.program, Budget(Limits(max_steps=10**7), "the test")
+    plan = plan_of(program, no_claim(), budget, [program.signals[x] for x in spec["state"]])
+    (sets, parameters), symbols = start_of(plan, plan.start), []
+    for letter, values in zip(model.letters(word), run(spec, word), strict=True):
+        read = [reader.at(letter).as_fraction() for reader in plan.pieces.leaves.ranged]
+        ranges = zip(read, plan.inputs.centre[:, 0], plan.inputs.rest[:, 0], strict=True)
+        symbols[:0] = [(x - Fraction(c)) / Fraction(r) if r else 0 for x, c, r in ranges]
+        stepped = step(plan, with_fewer_symbols(sets, 6), parameters, budget)
+        if not np.isfinite(stepped.signals.radius).all():  # a divisor may be 0
+            return
+        found = stepped.signals
+        found = found._replace(
+            low=found.low - slack, high=found.high + slack, rest=found.rest + slack
+        )
+        exact = [Fraction(values[name]) for name in spec["state"]]
+        kept = [
+            row
+            for row in range(len(stepped.sources))
+            if all(holds(found, i, row, x, symbols) for i, x in enumerate(exact))
+            and all(plan.letters[plan.pieces.leaves.levels.index(at), stepped.letters[row]]
+                for at in enumerate(letter) if at in plan.pieces.leaves.levels)
+        ]  # fmt: skip
+        assert kept, (word, exact)
+        sets = stepped.sets.rows(np.array(kept[:64]))
+
+
+@pytest.mark.parametrize("is_relaxed", [False, True])
+@pytest.mark.parametrize("seed", range(40))
+def test_exact_runs_stay_inside_the_sets(seed, is_relaxed, monkeypatch):
+    if is_relaxed:
+        monkeypatch.setattr(modes, "_MOST_COMPARISONS", -1)
+    spec = random_spec(seed, real_input=seed % 2 == 0)
+    check_run(spec, random_word(spec, Random(seed), 7))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_runs_with_whole_numbers_products_and_tanh_stay_inside(seed):
+    spec = arithmetic_spec(seed)
+    spec["inputs"]["x"] = [Fraction(level, 2) for level in (7, 8, 11)]  # x + u is never 0
+    try:
+        list(run(spec, word := random_word(spec, Random(seed), 4)))
+    except ZeroDivisionError:
+        word = word[:1]
+    check_run(spec, word, slack=1e-14 * (seed % 2))  # the naive tanh is a float
+
+
+@pytest.mark.parametrize("scale", [0, -90, 90])
+@pytest.mark.parametrize("word", ["1,1,1,1", "0,1,1/3,1", "1/3,1/3,0,1"])
+def test_ties_and_tiny_and_huge_weights(scale, word):
+    size, third = Fraction(10) ** scale, Fraction(1, 3)
+    limited = ("clip", ("+", "v", ("*", size, "x")), third * size, 2 * size)
+    spec = {
+        "inputs": {"x": (Fraction(0), Fraction(1))},
+        "state": {"u": Fraction(0), "v": Fraction(0), "w": Fraction(0)},
+        "constants": {},
+        "step": [
+            ("=", "u", limited),
+            ("=", "w", ("if", ("==", "u", third * size), ("/", "u", size), ("*", third, "w"))),
+            ("=", "v", ("if", (">", "x", third), "u", ("-", "v", "u"))),
+        ],
+        "output": (">", "w", Fraction(0)),
+    }
+    check_run(spec, word.split(","))
+
+
+def random_forms(random, count, width):
+    """With no symbols, only a bound on the rounding can make a result hold the exact one."""
+    terms = random.normal(size=(count, 30, width)) * 10.0 ** random.integers(-3, 3, (count, 30, 1))
+    zero = np.zeros((count, 30))
+    found = forms.bounded(terms, zero, zero - np.inf, zero + np.inf)
+    return found if width > 1 else found._replace(low=found.centre, high=found.centre)
+
+
+def at(found, symbols):
+    """The exact values, by form and row."""
+    weights = [1, *symbols]
+    return np.array(
+        [
+            [sum(map(lambda t, w: Fraction(t) * w, row, weights)) for row in rows]
+            for rows in found.terms
+        ]
+    )
+
+
+@pytest.mark.parametrize("width", [1, 3])
+@pytest.mark.parametrize("rule", ["mapped", "product", "inverse", "relu", "floor", "cut"])
+def test_each_rule_bounds_its_rounding(rule, width):
+    random = np.random.default_rng(width)
+    x, y = random_forms(random, 4, width), random_forms(random, 4, width)
+    weights = np.array(
+        [[Fraction(int(n), 7) for n in row] for row in random.integers(-9, 9, (4, 4))]
+    )
+    for symbols in product([-1, Fraction(1, 3), 1], repeat=width - 1):
+        a, b = at(x, symbols), at(y, symbols)
+        found, exact = {
+            "mapped": lambda a, b: (forms.mapped(weights.astype(float), x), weights @ a),
+            "product": lambda a, b: (forms.product(x, y), a * b),
+            "inverse": lambda a, b: (forms.along(nonlinear._INVERSE, x), 1 / a),
+            "relu": lambda a, b: (forms.along(modes._RELU, x), np.maximum(a, 0)),
+            "floor": lambda a, b: (forms.along(nonlinear.FLOOR, x), a // 1),
+            "cut": lambda a, b: (forms.cut(narrowed(x, a), 0, np.ones(30, bool)), a),
+        }[rule](a, b)
+        finite = np.argwhere(np.isfinite(found.radius))
+        assert len(finite) > 10
+        assert all(holds(found, i, row, exact[i, row], symbols) for i, row in finite)
+
+
+def narrowed(x, exact):
+    """The first form is known to be within a float of its value."""
+    low, high, near = x.low.copy(), x.high.copy(), exact[0].astype(float)
+    low[0], high[0] = np.nextafter(near, -np.inf), np.nextafter(near, np.inf)
+    return x._replace(low=low, high=high)
+
+
+def test_tanh_in_floats_at_its_worst_points():
+    """Halfway between two points of the table the series is worst, and past 20 it is cut off."""
+    halfway = (np.arange(-1281, 1281) + 0.5) / 64
+    points = np.concatenate([halfway, np.nextafter(halfway, 0), [0, 1e-300, 19.99, 20.01, 1e300]])
+    with precision(200):
+        for x, y in zip(points.tolist(), tanh.float_tanh(points).tolist(), strict=True):
+            assert abs(arb(x).tanh() - y) < tanh.TANH_ERROR, x
+
+
+@pytest.mark.parametrize("width", [0, 1e-15, 1e-7, 2e-6, 1e-3, 0.5, 5, 100, 1e9])
+def test_the_line_of_tanh_holds_it(width):
+    """The gap is extreme at the ends, and where tanh has the line's slope."""
+    low = np.random.default_rng(0).normal(size=60) * np.repeat([0.01, 1, 12], 20) - width / 2
+    line = nonlinear.TANH.line(low, high := low + width)
+    with precision(200):
+        for a, b, (slope, least, most, lowest, highest) in zip(
+            low, high, np.array(line).T, strict=True
+        ):
+            peak = (1 - arb(slope)).sqrt().atanh().mid() if slope else arb(a)
+            for x in (x for x in (arb(a), arb(b), peak, -peak) if a <= x <= b):
+                assert least <= x.tanh() - arb(slope) * x <= most, (a, b)
+                assert not (x.tanh() < lowest or x.tanh() > highest)
+            assert most - least <= min(0.1 * width**2, 2) + 1e-13 * (1 + abs(a) + abs(b))
+
+
+@pytest.mark.parametrize("x", [-40, -1, Fraction(-1, 10**30), 0, Fraction(1, 3), 20, 900])
+def test_the_sigmoid_in_a_run_is_flints(x):
+    model = oneann.Model(inputs={"x": [x]}, step="y = sigmoid(x)")
+    [value] = model.signals([[x]], ["y"]).columns["y"]
+    with precision(300):
+        exact = 1 / (1 + (-arb(x.numerator) / x.denominator).exp())
+        assert abs(arb(str(value)) / exact - 1) < 1e-16

@@ -1,0 +1,189 @@
+"""Filters and feedback loops: impulse responses, covers, cells, and changes of variables."""
+
+from fractions import Fraction
+from random import Random
+
+import numpy as np
+import pytest
+
+import oneann
+from generators import FIXTURES, cases
+from oneann.domains.affine.impulse import Response
+from oneann.domains.affine.plan import plan_of
+from oneann.machines.claims.balancing import balanced
+from oneann.machines.claims.fewer_variables import linearised, with_fewer_variables
+from oneann.machines.claims.monitor import no_claim
+from oneann.machines.claims.question import Run
+from oneann.machines.programs.execution import exact_steps
+from oneann.numbers.real import ZERO, weighted_sum
+from oneann.support.limits import Budget, Limits
+from oneann.support.strategies import without
+from random_claims import claim_text, ends_in_a_match, random_claim, shortest_by_z3
+from random_models import model_of, random_spec, random_word
+
+BOXES = "grids", "guided search", "exact ends", "boxes in fewer variables", "pulling back"
+SLOW = {"pi_aw", "acc", "feret", "sd2_dc", "pi_sat_slew"}
+"""These take seconds or stay undecided, and are left to the benchmark."""
+ROWS = [row for row in cases("loops.jsonl") if row["model"] not in SLOW]
+
+
+def loop(name):
+    return FIXTURES / "loops" / f"{name}.toml"
+
+
+def budget():
+    return Budget(Limits(), "the test")
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["model"])
+def test_the_textbook_claims(row, tmp_path):
+    claim = {key: row[key] for key in ("always", "never") if key in row}
+    verdict = oneann.verify(loop(row["model"]), **claim, certificate=tmp_path / "proof.json")
+    assert verdict.holds == row["holds"]
+    if row.get("witness_length"):
+        assert (len(verdict.witness), verdict.shortest) == (row["witness_length"], True)
+    assert oneann.check(tmp_path / "proof.json")
+
+
+@pytest.mark.parametrize(
+    "row", [row for row in ROWS if "peak" in row], ids=lambda row: row["model"]
+)
+def test_bounds_meet_the_true_peak(row):
+    found = oneann.verify(loop(row["model"]), Limits(max_steps=100_000))
+    for spans in found.proved, found.reached:
+        assert float(spans[row["signal"]].high) == pytest.approx(row["peak"], rel=1e-4)
+
+
+def direct_form(poles, scale=1):
+    """y = scale·x / Π (1 − pole/z), and the sum of its impulse response over 400 steps."""
+    weights = [Fraction(1)]
+    for pole in poles:
+        weights = [a - pole * b for a, b in zip([*weights, 0], [0, *weights], strict=True)]
+    names = [f"y{i}" for i in range(1, len(weights))]
+    terms = "".join(f" - ({w})*{name}" for w, name in zip(weights[1:], names, strict=True))
+    step = f"y = ({scale})*x{terms}\n{', '.join(names)}, _ = y, {', '.join(names)}"
+    response = [Fraction(scale)]
+    for _ in range(399):
+        response.append(-sum(w * y for w, y in zip(weights[1:], response[::-1], strict=False)))
+    inputs, state = {"x": {"from": -1, "to": 1}}, dict.fromkeys(names, 0)
+    return oneann.Model(inputs=inputs, state=state, step=step), np.cumsum(np.abs(response))
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_no_bound_is_below_the_impulse_responses_sum(seed):
+    random = Random(seed)
+    poles = [Fraction(random.randint(-9, 9), 10) for _ in range(random.randint(1, 5))]
+    model, sums = direct_form(poles, Fraction(10) ** random.choice([-60, 0, 0, 60]) / 3)
+    plan = plan_of(model.program, no_claim(), budget(), [model.program.signals["y"]])
+    for steps in 8, 64, 256:
+        with np.errstate(all="ignore"):
+            reach = Response(plan, budget()).reach(steps)
+        highs = reach.high[:, 0].tolist()
+        assert all(
+            high >= exact for high, exact in zip(highs, [*sums[:steps], sums[-1]], strict=True)
+        )
+        assert reach.attained()[1][0] <= sums[steps - 1]
+    assert highs[-1] <= sums[-1] * Fraction(1001, 1000)
+
+
+def test_sixteen_poles_near_1_in_direct_form(tmp_path):
+    """Its gain is exactly 1, and its weights cancel some forty digits."""
+    poles = [Fraction(999, 1000), *[Fraction(99, 100)] * 15]
+    model, _ = direct_form(poles, np.prod([1 - pole for pole in poles]))
+    found = oneann.verify(model)
+    assert 0.999 < found.reached["y"].high <= 1 <= found.proved["y"].high < 1.001
+    assert oneann.verify(model, always="y <= 1.001", certificate=tmp_path / "proof.json")
+    assert oneann.check(tmp_path / "proof.json")
+
+
+def test_an_infinite_bound_says_why():
+    found = oneann.verify(loop("alphabeta"))
+    assert found.proved["x"] == (None, None) and "err" not in found.unbounded
+    assert '∞ for v: "v" keeps growing' in str(found)
+    assert "keeps growing" in found.as_json()["unbounded"]["x"]
+
+
+def test_bounds_cover_the_start():
+    model = oneann.Model(inputs={"x": [0, 1]}, state={"v": 100}, step="v = v/2 + x")
+    found = oneann.verify(model)
+    assert found.proved["v"] == (0, 100) and found.reached["v"].high == 100
+
+
+def test_undecided_names_the_variable_that_grows():
+    model = oneann.Model(inputs={"x": {"from": 0, "to": 1}}, state={"v": 0}, step="v += x/10**9")
+    verdict = oneann.verify(model, Limits(max_steps=50_000), always="v < 1")
+    assert verdict.holds is None and '"v" keeps growing' in verdict.reason
+    assert "--max-steps" not in verdict.reason
+
+
+def check_change(model, names, change, word):
+    """The wanted nodes keep their values, and each new variable is its sum of the old."""
+    program, letters = model.program, model.letters(word)
+    linear = linearised(program, wanted := [program.signals[name] for name in names], budget())
+    if not (changed := change(linear)):
+        return None
+    runs = (exact_steps(x, Run([]).start(x), letters) for x in (program, changed.program))
+    first = Run([]).start(program)
+    fixed = [weighted_sum(ZERO, x.weights, first) for x in changed.variables if x.is_fixed]
+    for old, new in zip(*runs, strict=True):
+        assert [old[i] for i in wanted] == [new[changed.numbers[i]] for i in wanted]
+        sums = [weighted_sum(ZERO, x.weights, program.after(old)) for x in changed.variables]
+        assert sums == [*changed.program.after(new), *fixed]
+    return changed
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_change_of_variables_keeps_every_value(seed):
+    """Few weights on many variables leave some unseen or unmoved."""
+    random, names = Random(seed), "abcde"
+
+    def sum_of(terms):
+        return " + ".join(
+            f"{random.choice(['1', '-1', '1/2'])}*{x}" for x in random.choices(terms, k=2)
+        )
+
+    shared = sum_of([*names, "x"])
+    nexts = [random.choice([shared, sum_of([*names, "x", "m", "1"])]) for _ in names]
+    step = f"m = max({sum_of(names)}, x)\n{', '.join(names)} = {', '.join(nexts)}"
+    model = oneann.Model(
+        inputs={"x": [-1, 0, 2]},
+        state={name: random.randint(0, 1) for name in names},
+        step=f"{step}\nout = {sum_of(names)} > 1/3",
+    )
+    word = [[random.choice([-1, 0, 2])] for _ in range(8)]
+    changed = check_change(model, ["out"], lambda x: with_fewer_variables(x, budget()), word)
+    assert not changed or len(changed.program.variables) <= len(names)
+
+
+@pytest.mark.parametrize(
+    ("name", "signal", "left"), [("alphabeta", "err", 2), ("movavg", "y", 7), ("soc", "err", 1)]
+)
+def test_only_the_sums_that_matter_are_left(name, signal, left):
+    model = oneann.load(loop(name))
+    word = [[each.domain[i % 3 % 2] for each in model.program.inputs] for i in range(12)]
+    changed = check_change(model, [signal], lambda x: with_fewer_variables(x, budget()), word)
+    assert len(changed.program.variables) == left
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_balancing_keeps_every_value(seed):
+    random = Random(seed)
+    model, _ = direct_form([Fraction(random.randint(1, 99), 100) for _ in range(4)])
+    assert check_change(model, ["y"], balanced, [[random.randint(-1, 1)] for _ in range(8)])
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_affine_forms_alone_agree_with_z3_and_with_runs(seed):
+    spec = random_spec(seed, real_input=seed % 2 == 0)
+    claim = random_claim(spec, seed)
+    with without(*BOXES):
+        verdict = oneann.verify(model_of(spec), Limits(max_steps=20_000), never=claim_text(claim))
+    shortest = shortest_by_z3(spec, claim, 4)
+    if verdict.holds:
+        word = random_word(spec, Random(seed), 40)
+        assert shortest is None
+        assert not any(ends_in_a_match(spec, claim, word[:end]) for end in range(5, 40, 2))
+    else:
+        assert verdict.holds is None or ends_in_a_match(spec, claim, verdict.witness)
+        cleared = len(verdict.witness) - 1 if verdict.shortest else verdict.agree_up_to
+        assert cleared < (shortest or np.inf)
