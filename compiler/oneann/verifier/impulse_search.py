@@ -46,7 +46,7 @@ def by_impulse_response(asked: AffineQuestion, turns: Turns) -> Iterator[Finding
                         return
         if (time < steps or reach.is_tight(_SETTLED)) and not reach.has_lost_digits:
             return  # a tie, or a pattern that the ranges at single times cannot rule out
-        if steps >= _AT_ONE_GO:
+        if steps >= _AT_ONE_GO and plan.size <= 2:  # boxes may be quicker for a very slow leak
             yield None
 
 

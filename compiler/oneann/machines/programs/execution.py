@@ -10,6 +10,7 @@ those go to `ball_runs`.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from math import inf
 
 from oneann.machines.programs.ball_runs import (
     DRIFT_BITS,
@@ -27,6 +28,9 @@ from oneann.numbers.real import Real
 from oneann.support.errors import InputError, LimitError
 from oneann.support.progress import report
 
+_LONG_BITS = 4096
+"""Intervals drift for ever round an oscillation, by a bit or two a letter. Exact values grow by all
+the digits of the weights, so past this length balls at a higher precision are quicker."""
 _EXACT_LETTERS = 6
 """A word as short as this is run exactly sooner than the fixed point is made ready, unless that of
 the program's base serves."""
@@ -139,19 +143,24 @@ class Execution:
         program, done = self.program, 0
         if program.has_tanh:
             yield from rows_in_balls(program, self._start, letters, asked)
-        elif _multiplies(program):
-            try:
-                for row in rows_in_balls(program, self._start, letters, asked):
-                    done += 1
-                    yield row
-            except LimitError:  # a tie between long values, which the exact run may yet reach
-                yield from islice(self._rows_exactly(letters, asked), done, None)
-        else:
-            yield from self._rows_exactly(letters, asked)
+            return
+        if not _multiplies(program):
+            for row in self._rows_exactly(letters, asked, _LONG_BITS):
+                done += 1
+                yield row
+        if done == len(letters):
+            return
+        try:
+            for row in rows_in_balls(program, self._start, letters, asked, done):
+                done += 1
+                yield row
+        except LimitError:  # a tie between long values, which the exact run may yet reach
+            yield from islice(self._rows_exactly(letters, asked, inf), done, None)
 
     def _rows_exactly(
-        self, letters: Sequence[Letter], asked_at: list[list[int]]
+        self, letters: Sequence[Letter], asked_at: list[list[int]], most_bits: float
     ) -> Iterator[list[Real]]:
+        """It stops early if the fixed point drifts when the exact values are longer than that."""
         program, exact, exact_time = self.program, self._start, 0
         if len(letters) <= _EXACT_LETTERS and not program.base:
             for values, asked in zip(exact_steps(program, exact, letters), asked_at, strict=True):
@@ -165,6 +174,12 @@ class Execution:
             if found is not None and _suffices(found, asked, afters, drift):
                 before = [*map(found.__getitem__, afters)]
                 answers = [*map(fixed.middle, map(found.__getitem__, asked))]
+            elif (
+                found
+                and not _suffices(found, (), afters, drift)
+                and max(value.bits for value in exact) > most_bits
+            ):
+                return
             else:
                 for values in exact_steps(program, exact, letters[exact_time : time + 1]):
                     exact = program.after(values)
