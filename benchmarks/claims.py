@@ -6,6 +6,7 @@ from operator import gt, ne
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
+import loops
 import oneann
 import z3_peer
 from inputs import FIXTURES, cases, claim_text, model_of, random_claim, random_model_spec
@@ -26,9 +27,9 @@ class Job(NamedTuple):
     """The same claim for Z3: a step program and a monitor."""
 
 
-def _verifying(group, model, never):
-    question = Claim(never, None).question(model.program, {}, oneann.Limits())
-    return Job(group, lambda: oneann.verify(model, never=never), question[:2])
+def _verifying(group, model, never=None, always=None):
+    question = Claim(never, always).question(model.program, {}, oneann.Limits())
+    return Job(group, lambda: oneann.verify(model, never=never, always=always), question[:2])
 
 
 def _comparing(group, command, a, b):
@@ -44,6 +45,9 @@ def _comparing(group, command, a, b):
 
 
 def _jobs(random):
+    for case, path, claim in loops.textbook():
+        if "needs" not in case:  # Spacer takes none of those
+            yield _verifying("**Textbook filters and loops**", oneann.load(path), **claim)
     for case in cases("signals.jsonl"):
         model = oneann.load(FIXTURES / "models" / f"{case['model']}.toml", constants=case["set"])
         yield _verifying("`verify` on the gallery's models", model, case["never"])
@@ -84,8 +88,8 @@ def table(random):
         *("Claims", "Rows", "Undecided", "Median", "Longest", "Z3's median", "Z3 times out"),
         *("Faster by, geometric mean", "Least", "Rows under 2×"),
     )
-    for group in [*dict.fromkeys(job.group for job in jobs), "**all**"]:
-        rows = [i for i, job in enumerate(jobs) if group in (job.group, "**all**")]
+    for group in dict.fromkeys(job.group for job in jobs):
+        rows = [i for i, job in enumerate(jobs) if group == job.group]
         ratios = [theirs[i] / ours[i] for i in rows]
         yield (
             group,

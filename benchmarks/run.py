@@ -8,16 +8,19 @@ from random import Random, SystemRandom
 import claims
 import growth
 import hard
+import loops
 import patterns
 import settled
 import sweeps
 import targets
 
 TABLES = {
+    "claims": claims.table,
+    "loops": loops.table,
+    "tightness": loops.tightness,
     "compile": targets.large_compiles,
     "peers": targets.other_peers,
     "growth": growth.table,
-    "claims": claims.table,
     "patterns": patterns.small_dfas,
     "written": patterns.written_patterns,
     "counting": patterns.counting,

@@ -19,7 +19,8 @@ from oneann.machines.programs.program import Lookup
 from oneann.machines.programs.smtlib import SmtStep
 from oneann.numbers.real import ZERO
 
-TIME_OUT = 20
+TIME_OUT = 5
+"""Seconds. A longer one would only raise the ratios, and Z3 reaches it on most of the loops."""
 
 
 _workers = threading.local()
