@@ -35,7 +35,7 @@ _STEPS_A_MOVE = 4
 """A move is exact arithmetic and a search among the known runs."""
 
 
-def cover(language: Language, longest: int, limits: Limits) -> Dfa:
+def dfa_up_to(language: Language, longest: int, limits: Limits) -> Dfa:
     """Numbered breadth-first. Raises LimitError."""
     if isinstance(given := unwrapped(language), Dfa):
         return trimmed(given.over(language.alphabet))
