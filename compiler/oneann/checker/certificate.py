@@ -11,7 +11,8 @@ from oneann.support.errors import InputError, printable, quoted, too_large
 from oneann.support.limits import MAX_NESTING
 
 FORMAT = 3
-"""Format 2 adds holes, and 3 a change of variables. A file has the least that it needs."""
+"""Format 2 adds holes, and 3 affine forms and a change of variables. A file has the least that it
+needs."""
 
 Index = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 NO_STATE = -1
@@ -87,12 +88,70 @@ class NewVariable(_Record):
     """Whether it keeps its start value, and so has no interval in a box."""
 
 
-class Boxes(OnForms, tag="boxes"):
+class OnProgram(OnForms, kw_only=True):
+    """Evidence about a step program and its monitor."""
+
+    variables: list[NewVariable] | None = None
+    """With these, it speaks of the program that `changed` gives."""
+
+
+class Boxes(OnProgram, tag="boxes"):
     invariant: Invariant
     differences: bool = False
     """For `verify`: its variables are those of `with_saved_differences`."""
-    variables: list[NewVariable] | None = None
-    """With these, the invariant speaks of the program that `changed` gives."""
+
+
+class Layout(_Record):
+    """What affine evidence speaks of, by name. All of it is checked, or sound whatever it says."""
+
+    changing: list[str]
+    """The variables, in the order of every vector."""
+    parameters: list[str] = []
+    """Variables that never change."""
+    ranged: list[str] = []
+    """Inputs that are taken as their whole range."""
+    apart: list[str] = []
+    """Inputs whose levels are each followed alone."""
+    relaxed: bool = False
+    """Whether comparisons are enclosed as other nonlinear operations are, and make no branches."""
+
+
+Split = tuple[Index, Index, float]
+"""A piece, a variable and a value. A box is piece 0. The part of the piece below the value keeps
+its number, and the other part gets the next one."""
+
+
+class StoredSet(_Record):
+    """The states x + Σ ε·column, for x in a box and each ε in [−1, 1], at a state of the monitor.
+
+    The columns are the parameters', and then the ranged inputs' from the latest step back. A
+    parameter's ε is its place in its range. Each float is that binary64 number, exactly.
+    """
+
+    state: Index
+    low: list[float]
+    high: list[float]
+    columns: list[list[float]] = []
+    splits: list[Split] = []
+
+
+class Part(_Record):
+    """Every run from some starts, or from a set, lies in a set within about `depth` steps."""
+
+    depth: Annotated[int, msgspec.Meta(ge=0, le=2**12)]
+    sets: list[StoredSet]
+
+
+class AffineSets(OnProgram, tag="affine sets"):
+    layout: Layout
+    parts: list[Part]
+    splits: list[Split] = []
+    """Of the box of starts, over the variables and then the parameters. Each piece has a part."""
+
+
+class ImpulseResponse(OnProgram, tag="impulse response"):
+    layout: Layout
+    steps: Annotated[int, msgspec.Meta(ge=1, le=2**25)]
 
 
 class Antichains(OnForms, tag="antichains"):
@@ -150,7 +209,18 @@ class SafeCells(OnRegister, tag="safe cells"):
     """Between two registers that move in step."""
 
 
-Evidence = Witness | Direct | Boxes | Antichains | StatePairs | Argument | Cells | SafeCells
+Evidence = (
+    Witness
+    | Direct
+    | Boxes
+    | AffineSets
+    | ImpulseResponse
+    | Antichains
+    | StatePairs
+    | Argument
+    | Cells
+    | SafeCells
+)
 
 
 class Lemma(_Record):
@@ -204,5 +274,5 @@ def write_certificate(certificate: Certificate) -> bytes:
 
 def _format(evidence: Evidence) -> int:
     if not isinstance(evidence, Boxes):
-        return 1
+        return 3 if isinstance(evidence, OnProgram) else 1
     return 3 if evidence.variables is not None else 2 if evidence.invariant.holes else 1

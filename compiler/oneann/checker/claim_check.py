@@ -1,8 +1,10 @@
-"""Checks the evidence about a step program and its monitor: boxes, or a run that breaks it."""
+"""Checks evidence about a step program and its monitor: an invariant, or a run that breaks it."""
 
+from oneann.checker.affine_check import check_affine
 from oneann.checker.box_check import check_boxes
-from oneann.checker.certificate import Boxes, Witness
+from oneann.checker.certificate import AffineSets, Boxes, ImpulseResponse, OnProgram, Witness
 from oneann.checker.change_check import changed
+from oneann.checker.impulse_check import check_impulse
 from oneann.checker.replay import replay
 from oneann.checker.saved_differences import with_saved_differences
 from oneann.checker.statement import Statement
@@ -17,12 +19,21 @@ from oneann.support.requirements import InvalidProofError, require
 _STATES_A_STEP = 64
 
 
-def check_inductive(program: Program, monitor: Monitor, evidence: Boxes, budget: Budget) -> None:
-    if evidence.differences:
+def check_inductive(
+    program: Program, monitor: Monitor, evidence: OnProgram, budget: Budget
+) -> None:
+    if isinstance(evidence, Boxes) and evidence.differences:
         program, monitor = with_saved_differences(program, monitor)
     if evidence.variables is not None:
         program, monitor = changed(program, monitor, evidence.variables)
-    check_boxes(program, monitor, evidence.invariant, budget)
+    match evidence:
+        case Boxes(invariant=invariant):
+            check_boxes(program, monitor, invariant, budget)
+        case AffineSets():
+            check_affine(program, monitor, evidence, budget)
+        case _:
+            assert isinstance(evidence, ImpulseResponse)
+            check_impulse(program, monitor, evidence, budget)
 
 
 def check_break(statement: Statement, witness: Witness, budget: Budget) -> None:

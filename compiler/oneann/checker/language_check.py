@@ -123,7 +123,7 @@ class _Checker:
 
     def kept(self, statement: Statement, evidence: file.Evidence) -> None:
         question = statement.question
-        if isinstance(evidence, file.Boxes):
+        if isinstance(evidence, file.OnProgram):
             check_inductive(question.program, question.monitor, evidence, self.budget)
         elif isinstance(evidence, file.SafeCells):
             ranges = _CarriedRanges(evidence.ranges, self.budget)
@@ -157,7 +157,7 @@ class _Checker:
             case file.SafeCells(ratio=text):
                 ratio = None if text is None else number(text)
                 self.accepts_nothing(product_automaton(a, b, both_ways, ratio, limits), evidence)
-            case file.Boxes() if watched := watched_program(a, b, both_ways, limits):
+            case file.OnProgram() if watched := watched_program(a, b, both_ways, limits):
                 check_inductive(*watched, evidence, self.budget)
             case file.Antichains() if all(x.dfa or is_plainly_regular(x.language) for x in (a, b)):
                 self.included(a, b, both_ways, evidence)

@@ -1,7 +1,7 @@
 """Rechecks a certificate from nothing but itself, with no search.
 
-Boxes and runs share only the reading of the source with the verifier. Other evidence also trusts
-the lowering and the constructions on finite automata, which are loaded only for it.
+Sets of states and runs share only the reading of the source with the verifier. Other evidence also
+trusts the lowering and the constructions on finite automata, which are loaded only for it.
 """
 
 from oneann.checker import certificate as file
@@ -14,8 +14,8 @@ def recheck(certificate: file.Certificate, statement: Statement, limits: Limits)
     """Raises InvalidProofError, InputError for what is malformed, or LimitError."""
     budget = Budget(limits, "checking the certificate")
     match statement.claim, certificate.lemmas, certificate.evidence:
-        case file.SignalClaim(holds=True), [], file.Boxes() as boxes:
-            check_inductive(statement.question.program, statement.question.monitor, boxes, budget)
+        case file.SignalClaim(holds=True), [], file.OnProgram() as found:
+            check_inductive(statement.question.program, statement.question.monitor, found, budget)
         case file.SignalClaim(holds=False), [], file.Witness() as witness:
             check_break(statement, witness, budget)
         case _:

@@ -82,7 +82,8 @@ class AffineQuestion:
 
     def proof(self, evidence: Evidence) -> Finding:
         """The evidence speaks of the latest plan."""
-        return Finding(None, NEVER_REACHED, evidence, variables=self._variables)
+        layout = self._plan.layout if isinstance(self._plan, Plan) else None
+        return Finding(None, NEVER_REACHED, evidence, variables=self._variables, layout=layout)
 
     def offer(self, run: Run, method: str, budget: Budget) -> bool:
         """Whether it breaks the claim in an exact replay. If so it goes to `known`."""

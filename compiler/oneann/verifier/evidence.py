@@ -28,17 +28,17 @@ from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.claim_forms import Form
 from oneann.middle.lowering import RangeSearch, lower
-from oneann.support.errors import InputError, LimitError
+from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
 from oneann.support.strategies import Strategy, once
 from oneann.verifier.comparison import Comparison
 from oneann.verifier.findings import Conclusion, Finding, Known, Safe, conclusion
 from oneann.verifier.invariants import (
     finely_rounded,
+    on_program,
     safe_cells,
     solution_cells,
     written_automaton,
-    written_boxes,
     written_ranges,
 )
 from oneann.verifier.policy import program_strategies
@@ -94,11 +94,9 @@ class _Writer:
         self.lemmas: list[file.Lemma] = []
 
     def written(self, finding: Finding) -> file.Evidence:
-        _, _, evidence, forms, ranges, ratio, variables, lemmas = finding
+        _, _, evidence, forms, ranges, ratio, _, lemmas, _ = finding
         self._add_lemmas(lemmas)
-        if isinstance(evidence, AffineInvariant | Impulse):
-            raise InputError("a proof by affine forms has no certificate yet")
-        if evidence and not isinstance(evidence, Reached | Safe | list):
+        if evidence and not isinstance(evidence, Reached | AffineInvariant | Impulse | Safe | list):
             return self._antichains(evidence, forms)
         tables = [i for i, form in enumerate(forms) if form.dfa]
         about: dict[str, Any] = {
@@ -107,15 +105,10 @@ class _Writer:
             "ranges": written_ranges(ranges),
         }
         match evidence:
-            case Reached():
+            case Reached() | AffineInvariant() | Impulse():
                 if all(isinstance(unwrapped(f.language), System) for f in forms if f.automaton):
                     about = {"as_dfas": tables}  # a system has a program of its own
-                boxes = written_boxes(evidence)
-                new = variables and [
-                    file.NewVariable(name=name, weights=list(map(str, weights)), is_fixed=is_fixed)
-                    for name, weights, is_fixed in variables
-                ]
-                return file.Boxes(invariant=boxes, variables=new, **about)  # type: ignore[arg-type]
+                return on_program(finding, **about)
             case Safe(automaton=automaton):
                 text, cells = ratio and str(ratio), safe_cells(evidence)
                 return file.SafeCells(

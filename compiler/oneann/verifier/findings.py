@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from oneann.automata.antichains import Antichain
 from oneann.backend.analysis.regularity import Settled
-from oneann.domains.affine.invariant import AffineInvariant, Impulse
+from oneann.domains.affine.invariant import AffineInvariant, Impulse, Layout
 from oneann.domains.boxes.reaching import Reached
 from oneann.machines.claims.fewer_variables import NewVariable
 from oneann.machines.claims.question import Run
@@ -51,6 +51,8 @@ class Finding(NamedTuple):
     """Those that the evidence speaks of, if they are not the program's own."""
     lemmas: Sequence[Settled] = ()
     """The evidence for the DFAs among the forms, if a certificate was asked for."""
+    layout: Layout | None = None
+    """For evidence by affine forms."""
 
 
 @dataclass

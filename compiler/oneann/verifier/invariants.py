@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from oneann.backend.dfa.solution import Cell, Solution
+from oneann.checker import certificate as file
 from oneann.checker.certificate import NO_STATE, Invariant, Partition, WrittenPiece
+from oneann.domains.affine.invariant import AffineInvariant, Impulse, Stored
 from oneann.domains.boxes.reaching import Goal, Reached
 from oneann.domains.boxes.refining import Refinement
 from oneann.domains.boxes.watched import watched_of
@@ -26,6 +28,30 @@ from oneann.verifier.spans import BOUND_DIGITS
 _CELLS_A_REPORT = 4096
 _BOUND_SHARE = 4
 """Four times the share of the budget that `bounds` has."""
+
+
+def on_program(
+    finding: Finding, **about: Any
+) -> file.Boxes | file.AffineSets | file.ImpulseResponse:
+    """Of boxes or affine forms. `about` has the fields that say which forms it speaks of."""
+    if finding.variables is not None:
+        about["variables"] = [
+            file.NewVariable(name, list(map(str, weights)), is_fixed)
+            for name, weights, is_fixed in finding.variables
+        ]
+    if isinstance(evidence := finding.evidence, Reached):
+        return file.Boxes(invariant=written_boxes(evidence), **about)
+    assert finding.layout and isinstance(evidence, AffineInvariant | Impulse)
+    layout = file.Layout(**finding.layout._asdict())
+    if isinstance(evidence, Impulse):
+        return file.ImpulseResponse(layout=layout, steps=evidence.steps, **about)
+    parts = [file.Part(depth, list(map(_written_set, sets))) for sets, depth in evidence.parts]
+    return file.AffineSets(layout=layout, parts=parts, splits=list(evidence.splits), **about)
+
+
+def _written_set(stored: Stored) -> file.StoredSet:
+    state, low, high, columns, splits = stored
+    return file.StoredSet(state, low.tolist(), high.tolist(), columns.T.tolist(), list(splits))
 
 
 def written_boxes(reached: Reached) -> Invariant:

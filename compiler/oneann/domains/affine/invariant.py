@@ -6,6 +6,16 @@ from typing import NamedTuple
 from oneann.support.kernels import Array
 
 
+class Layout(NamedTuple):
+    """What a proof speaks of, by name: the leaves of its plan, and whether that is relaxed."""
+
+    changing: list[str]
+    parameters: list[str]
+    ranged: list[str]
+    apart: list[str]
+    relaxed: bool
+
+
 class Stored(NamedTuple):
     """The states x + columns·ε, for x in a box and ε in a cube, at one state of the monitor."""
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.domains.affine.forms import Forms, of_box
+from oneann.domains.affine.invariant import Layout
 from oneann.domains.affine.modes import Case, Pieces, Strips, pieces_of
 from oneann.machines.claims.monitor import ALWAYS, Monitor
 from oneann.machines.programs.linear import Linear
@@ -97,6 +98,17 @@ class Plan(NamedTuple):
         """Those that change, then the parameters."""
         leaves = self.pieces.leaves
         return [self.program.variables[v] for v in (*leaves.variables, *leaves.parameters)]
+
+    @property
+    def layout(self) -> Layout:
+        leaves, labels, inputs = self.pieces.leaves, self.program.labels, self.program.inputs
+        return Layout(
+            [labels[variable] for variable in leaves.variables],
+            [labels[variable] for variable in leaves.parameters],
+            [inputs[reader.input].name for reader in leaves.ranged],
+            [inputs[input_].name for input_, level in leaves.levels if not level],
+            self.pieces.is_relaxed,
+        )
 
     def name(self, variable: int) -> str:
         return self.variables[variable].name

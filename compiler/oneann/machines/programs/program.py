@@ -5,6 +5,7 @@ computed from earlier nodes, which it names by position. A bit is the number 0 o
 sum, "and" is `Least` and "or" is `Greatest`.
 """
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -143,6 +144,15 @@ class Program:
         """The node of each variable's value before the step."""
         nodes = {node.variable: i for i, node in enumerate(self.nodes) if isinstance(node, Before)}
         return [nodes[variable] for variable in range(len(self.variables))]
+
+    @property
+    def labels(self) -> list[str]:
+        """What a certificate calls the variables: the second of one name is `name#2`."""
+        seen, labels = Counter[str](), []
+        for name, _, _ in self.variables:
+            seen[name] += 1
+            labels.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
+        return labels
 
     def check_unconditional(self) -> None:
         """For whatever would ignore `faults` and `assumed`, and so give a wrong answer."""
