@@ -35,7 +35,7 @@ def check_affine(program: Program, monitor: Monitor, evidence: AffineSets, budge
             variables, parameters = np.split(start, [step.size], axis=1)
             count = parameters.shape[1]
             store = _Store(part.sets, step.size, count, budget)
-            first = Rows(boxes(*variables[..., None], count), count, np.zeros(1, np.int64))
+            first = Rows(boxes(*variables[..., None], symbols=count), count, np.zeros(1, np.int64))
             steps = 2 * part.depth + _SPARE_STEPS
             _follow(store.outside(first), steps, step, parameters, store)
             for rows in store.as_rows():
@@ -84,9 +84,10 @@ class _Store:
         numbers = self._boxes, *self._columns
         require(all(np.isfinite(x).all() for x in numbers), "a set's numbers must be finite")
         require((self._boxes[:, 0] <= self._boxes[:, 1]).all(), "a set is empty")
-        self._is_plain = ~np.array([x.any(axis=1) for x in self._columns], bool)
-        self._is_plain.shape = len(sets), size
+        is_moved = np.array([x.any(axis=1) for x in self._columns], bool)
+        self._is_plain = ~is_moved.reshape(len(sets), size)
         """By set and variable, whether no column moves it."""
+        self._is_box = np.asarray(self._is_plain.all(axis=1))
         self._low = np.where(self._is_plain, self._boxes[:, 0], -np.inf).T
         self._high = np.where(self._is_plain, self._boxes[:, 1], np.inf).T
 
@@ -99,8 +100,8 @@ class _Store:
         for named, members in alike.items():
             most = 1 + _NUMBERS_AT_ONCE // (1 + len(self._low) * (1 + named))
             for first in range(0, len(members), most):
-                sets, own = zip(*members[first : first + most], strict=True)
-                low, high = np.array(own).transpose(1, 2, 0)
+                sets, cut = zip(*members[first : first + most], strict=True)
+                low, high = np.array(cut).transpose(1, 2, 0)
                 terms = np.stack([self._columns[i] for i in sets], axis=1)
                 centre, rest = as_ball(low, high)
                 ends = np.where(self._is_plain[list(sets)].T, [low, high], np.nan)
@@ -113,7 +114,7 @@ class _Store:
         for first in range(0, len(is_out), most):
             some = rows.some(slice(first, first + most))
             row, held_by = self._candidates(some)
-            is_box = self._is_plain.all(axis=1)[held_by]
+            is_box = self._is_box[held_by]
             is_out[first + row[is_box]] = False
             for each in set(held_by[~is_box].tolist()):
                 own = row[held_by == each]
@@ -128,8 +129,8 @@ class _Store:
             at = slice(first, first + _VARIABLES_AT_ONCE)
             fits = self._low[at, held_by] <= rows.variables.low[at, row]
             fits &= rows.variables.high[at, row] <= self._high[at, held_by]
+            self._budget.spend(len(row) // _PAIRS_A_STEP)
             row, held_by = row[keep := fits.all(axis=0)], held_by[keep]
-            self._budget.spend(len(keep) // _PAIRS_A_STEP)
         return row, held_by
 
     def _fits(self, rows: Rows, which: int) -> Array:

@@ -166,7 +166,7 @@ class AffineStep:
 
     def numbers_a_row(self, symbols: int) -> int:
         """In the largest array of a step."""
-        symbols += self._inputs.shape[1] + self.size + self._errors
+        symbols += len(self._inputs[0]) + self.size + self._errors
         return (self._atoms + 32) * len(self._classes) * (symbols + 8)
 
     def after(self, rows: Rows, parameters: Array) -> Rows:

@@ -94,11 +94,11 @@ class Branches:
     def _leaves(self, layout: Layout, needed: list[int]) -> dict[int, Linear]:
         program, grain, values = self._program, grains(self._program), {}
         for atom, variable in enumerate(self.variables):
-            (_, start, after), node = program.variables[variable], program.befores[variable]
-            require(atom < self.size or after == node, "a parameter changes")
-            values[node] = value_of(atom)
+            (_, start, after), before = program.variables[variable], program.befores[variable]
+            require(atom < self.size or after == before, "a parameter changes")
+            values[before] = value_of(atom)
             self.ranges.append(start if isinstance(start, Range) else Range(start, start))
-            self.grains.append(grain[node])
+            self.grains.append(grain[before])
         readers = {i: node for i in needed if isinstance(node := program.nodes[i], Reader)}
         inputs = positions([*layout.ranged, *layout.apart], [name for name, _ in program.inputs])
         for input_ in inputs[: len(layout.ranged)]:
@@ -107,7 +107,7 @@ class Branches:
             reader = next((i for i, node in readers.items() if node.input == input_), -1)
             values[reader] = value_of(len(self.grains))
             if not isinstance(domain, Range):
-                table = node.table if isinstance(node := readers.get(reader), Lookup) else {}
+                table = own.table if isinstance(own := readers.get(reader), Lookup) else {}
                 taken = [table.get(level, ZERO) for level in range(len(domain))]
                 domain = Range(min(taken), max(taken))
             self.ranges.append(domain)

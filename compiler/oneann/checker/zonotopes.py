@@ -87,7 +87,7 @@ def as_ball(low: Array, high: Array) -> tuple[Array, Array]:
     return centre, np.maximum(centre - low, high - centre) * (1 + 2 * EPSILON)
 
 
-def boxes(low: Array, high: Array, symbols: int = 0) -> Zonotopes:
+def boxes(low: Array, high: Array, *, symbols: int = 0) -> Zonotopes:
     centre, radius = as_ball(low, high)
     return enclosed(centre, np.zeros((*low.shape, symbols)), radius, low, high)
 
