@@ -1,6 +1,7 @@
 """The place of a source in the Chomsky hierarchy."""
 
 from oneann.api.certifying import as_certified, certify, check_certificate_name
+from oneann.api.compiling import guessed
 from oneann.api.sources import Source, load
 from oneann.backend.analysis import classification
 from oneann.backend.analysis.classification import Classification
@@ -17,6 +18,6 @@ def classify(
     language = load(source)
     language = as_certified(certificate, language).over(language.alphabet)
     kept: list[Settled] | None = None if certificate is None else []
-    found = classification.classify(language, limits, kept)
+    found = classification.classify(language, limits, kept, guessed)
     certify(certificate, found, [language], limits, kept=kept)
     return found

@@ -60,13 +60,20 @@ def settled(
 def _compiled(language: Language, limits: Limits, method: str, kept: list[Settled] | None) -> Dfa:
     with time_limit(limits.timeout):
         if method == "refine":
-            dfa = minimal_dfa(language, limits, kept)
+            dfa = minimal_dfa(language, limits, kept, guess=guessed)
         else:
             from oneann.backend.dfa.closure import by_closure  # it loads automata-lib
 
             dfa = by_closure(language, limits)
     limits.check_states(len(dfa))
     return dfa
+
+
+def guessed(model: Language, limits: Limits) -> Settled:
+    """The back end's `Guess`. Most compiles need no verifier, so it is loaded only now."""
+    from oneann.verifier.guessing import by_guessing
+
+    return by_guessing(model, limits)
 
 
 def lower(source: Source, limits: Limits = DEFAULT_LIMITS) -> RegisterAutomaton:

@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from oneann.api.compiling import compile
+from oneann.api.compiling import compile, guessed
 from oneann.api.sources import Source, load
 from oneann.automata.counting import continuations, words_at
 from oneann.automata.growth import Growth, growth_rate
@@ -26,7 +26,7 @@ def count(source: Source, up_to: int, limits: Limits = DEFAULT_LIMITS) -> list[i
     """The exact number of accepted words of each length from 0 to `up_to`."""
     up_to = _whole("the length", up_to, MAX_WORD_LENGTH)
     with time_limit(limits.timeout):
-        dfa = dfa_up_to(load(source), up_to, limits)
+        dfa = dfa_up_to(load(source), up_to, limits, guessed)
         return [int(each[0]) for each in continuations(dfa, up_to, _budget(limits), kept=False)]
 
 
@@ -34,7 +34,7 @@ def words(source: Source, up_to: int, limits: Limits = DEFAULT_LIMITS) -> list[W
     """The accepted words of at most `up_to` letters: shortest first, then in alphabet order."""
     up_to = _whole("the length", up_to, MAX_WORD_LENGTH)
     with time_limit(limits.timeout):
-        dfa = dfa_up_to(load(source), up_to, limits)
+        dfa = dfa_up_to(load(source), up_to, limits, guessed)
         counts, total, letters = [], 0, 0
         for length, each in enumerate(continuations(dfa, up_to, _budget(limits), kept=True)):
             counts.append(each)
@@ -63,7 +63,7 @@ def sample(
     size = _whole("the size of a sample", size, MAX_LISTED_WORDS)
     _check_size(size, size * length, "draw fewer")
     with time_limit(limits.timeout):
-        dfa = dfa_up_to(load(source), length, limits)
+        dfa = dfa_up_to(load(source), length, limits, guessed)
         counts = list(continuations(dfa, length, _budget(limits), kept=True))
         total, random = int(counts[length][0]), Random(seed)
         ranks = [random.randrange(total) for _ in range(size if total else 0)]

@@ -177,6 +177,13 @@ class System(Language):
         return bool(accepted)
 
 
+def has_tanh(language: Language) -> bool:
+    """Whether it, or any part of it, is a model with tanh."""
+    if isinstance(language, System):
+        return language.program.has_tanh
+    return any(map(has_tanh, language.operands))
+
+
 def _texts(letter: Any) -> tuple[str, ...]:
     if isinstance(letter, str):
         return (letter,)

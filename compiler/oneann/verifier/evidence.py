@@ -144,7 +144,7 @@ class _Writer:
     def classified(self, kept: Sequence[Settled], alphabet: Alphabet) -> file.Evidence:
         """The answer is a proof, with no DFA. The certificate has the letters in this order."""
         language = self.sources[0]
-        for _, found, ranges, _ in kept:
+        for _, found, ranges, *_ in kept:
             if isinstance(found, Outcome) and not isinstance(found.found, Solution):
                 return _argument(found.automaton.over(alphabet), ranges, found.found)
         if is_regular_by_construction(unwrapped(language)):
@@ -171,7 +171,9 @@ class _Writer:
             self.lemmas.append(lemma)
 
     def _for_its_dfa(self, settled: Settled) -> file.Evidence:
-        language, found, ranges, _ = settled
+        language, found, ranges, _, proof = settled
+        if proof:
+            return self.written(proof)
         if isinstance(found, Dfa):  # the boxes that gave it are no invariant of the two together
             comparison = Comparison(language, found, True, self.limits)
             return self.written(_proof(comparison.by_its_program()))

@@ -6,7 +6,7 @@ from functools import cached_property
 from oneann.automata.evaluate import is_plainly_regular
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language, unwrapped
-from oneann.backend.analysis.regularity import Settled, minimal_dfa, register_dfa
+from oneann.backend.analysis.regularity import Guess, Settled, minimal_dfa, register_dfa
 from oneann.checker.proofs import NotRegularError
 from oneann.machines.networks.network import Network
 from oneann.machines.registers.register import RegisterAutomaton
@@ -75,7 +75,7 @@ class Side:
             with suppress(LimitError):
                 self.automaton = lower_with(self.language, limits, self.ranges)
 
-    def compile(self, limits: Limits) -> None:
+    def compile(self, limits: Limits, guess: Guess | None = None) -> None:
         if self.dfa or self._has_no_dfa or limits in self._compiled_with:
             return
         self._compiled_with.add(limits)
@@ -85,7 +85,7 @@ class Side:
                 lowered = self.automaton, self.ranges
                 self.dfa = register_dfa(self.language, *lowered, limits, self.kept)
             else:
-                self.dfa = minimal_dfa(self.language, limits, self.kept)
+                self.dfa = minimal_dfa(self.language, limits, self.kept, guess=guess)
         except NotRegularError:
             self._has_no_dfa = True
         except LimitError as error:

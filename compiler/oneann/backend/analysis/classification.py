@@ -12,7 +12,7 @@ from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.backend.analysis.conditions import conditions
 from oneann.backend.analysis.finiteness_search import by_its_numbers, by_transience
-from oneann.backend.analysis.regularity import RegularError, Settled, minimal_dfa
+from oneann.backend.analysis.regularity import Guess, RegularError, Settled, minimal_dfa
 from oneann.backend.analysis.solving import QUICK, Outcome
 from oneann.checker.finiteness import RegularityProof
 from oneann.checker.proofs import CutProof, NotRegularError, Proof
@@ -75,7 +75,10 @@ class Classification(Displayable):
 
 
 def classify(
-    language: Language, limits: Limits, kept: list[Settled] | None = None
+    language: Language,
+    limits: Limits,
+    kept: list[Settled] | None = None,
+    guess: Guess | None = None,
 ) -> Classification:
     """At a limit, the time limit too, the answer is as much as has been proved by then.
 
@@ -84,7 +87,7 @@ def classify(
     found = None
     try:
         with time_limit(limits.timeout):
-            found, effort = _regular(language, limits, kept)
+            found, effort = _regular(language, limits, kept, guess)
             if found.states is None:
                 dfa = minimal_dfa(language, limits.within(effort), kept)
                 reason = f"{found.reason} Its minimal DFA has {counted(len(dfa), 'state')}."
@@ -102,14 +105,14 @@ def classify(
 
 
 def _regular(
-    language: Language, limits: Limits, kept: list[Settled] | None
+    language: Language, limits: Limits, kept: list[Settled] | None, guess: Guess | None
 ) -> tuple[Classification, Limits]:
     """Why it is regular, and the effort that a count of its states is worth. Raises otherwise."""
     core = unwrapped(language)
     if reason := _regular_by_theorem(core, limits):
         return Classification(True, True, True, reason), QUICK
     try:
-        dfa = minimal_dfa(language, limits, kept, _without_a_dfa)
+        dfa = minimal_dfa(language, limits, kept, _without_a_dfa, guess)
     except RegularError as proved:
         return Classification(True, True, True, proved.proof.reason), _FOR_A_COUNT
     reason = f"A DFA was found, with {counted(len(dfa), 'state')} when minimal"

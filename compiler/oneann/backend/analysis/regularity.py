@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from oneann.automata.evaluate import evaluate, is_plainly_regular
 from oneann.automata.languages.dfa import Dfa
@@ -12,13 +12,17 @@ from oneann.backend.analysis.solving import Outcome, outcome, refute
 from oneann.backend.dfa.solution import Solution
 from oneann.checker.finiteness import RegularityProof
 from oneann.checker.proofs import NotRegularError, Proof
+from oneann.machines.programs.shapes import is_like_a_trained_network
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.lowering import RangeSearch, lower, why_not_lowered
 from oneann.middle.network_lowering import is_1ann
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
-from oneann.support.strategies import Strategy
+from oneann.support.strategies import Strategy, afresh, first_answer, once
+
+_FIRST_BOXES = 30_000
+"""Steps for a first try at a model's boxes: enough for most that they settle."""
 
 Also = Callable[[RegisterAutomaton], Strategy[Outcome]]
 
@@ -33,6 +37,13 @@ class Settled(NamedTuple):
     """What its lowering rests on."""
     is_reversed: bool = False
     """Whether the outcome speaks of the reversal."""
+    proof: Any = None
+    """For a DFA that was guessed, the verifier's finding that it is right."""
+
+
+Guess = Callable[[Language, Limits], Settled]
+"""It finds the DFA of a model by proving guesses, or raises LimitError. That takes the verifier,
+which comes after the back end, so the caller supplies it."""
 
 
 class RegularError(Exception):
@@ -43,7 +54,11 @@ class RegularError(Exception):
 
 
 def minimal_dfa(
-    language: Language, limits: Limits, kept: list[Settled] | None = None, also: Also | None = None
+    language: Language,
+    limits: Limits,
+    kept: list[Settled] | None = None,
+    also: Also | None = None,
+    guess: Guess | None = None,
 ) -> Dfa:
     """Raises NotRegularError with a proof, or LimitError.
 
@@ -52,14 +67,14 @@ def minimal_dfa(
     """
     if is_plainly_regular(language):
         return evaluate(language, limits)
-    if dfa := _as_a_whole(language, limits, kept, also):
+    if dfa := _as_a_whole(language, limits, kept, guess, also):
         return dfa
     if backwards := _reversal(language, limits, ranges := RangeSearch()):
         found = outcome(backwards, limits, keep_sides=kept is not None)
         if isinstance(found.found, Proof):
             found = found._replace(found=replace(found.found, of_reversal=True))
         return evaluate(_dfa_of(found, language, ranges, kept, is_reversed=True).reverse(), limits)
-    return evaluate(language, limits, partial(_solve_part, language, limits, kept))
+    return evaluate(language, limits, partial(_solve_part, language, limits, kept, guess))
 
 
 def register_dfa(
@@ -102,9 +117,13 @@ def _dfa_of(
 
 
 def _as_a_whole(
-    language: Language, limits: Limits, kept: list[Settled] | None, also: Also | None = None
+    language: Language,
+    limits: Limits,
+    kept: list[Settled] | None,
+    guess: Guess | None,
+    also: Also | None = None,
 ) -> Dfa | None:
-    """From one register, or from the boxes of a model. None for an expression that has neither."""
+    """From one register, or from a model's step. None for an expression that has neither."""
     core, ranges, obstacles = unwrapped(language), RangeSearch(), []
     try:
         automaton = lower(language, limits, ranges)
@@ -117,17 +136,38 @@ def _as_a_whole(
             return register_dfa(language, automaton, ranges, limits, kept, also)
     if not isinstance(core, System):
         return None
-    from oneann.domains.boxes.determinizing import dfa_by_boxes  # one register needs no boxes
-
     try:
-        dfa = dfa_by_boxes(core.program, core.alphabet, limits).over(language.alphabet)
+        ways = _model_strategies(language, core, limits, guess)
+        settled = first_answer(ways, limits, "the search for a DFA")
     except LimitError as error:
         both = limits.in_the_way([*obstacles, error])
-        why = "" if obstacles else f"{why_not_lowered(core, limits)}, so it takes boxes, and "
+        is_plain = obstacles or is_like_a_trained_network(core.program)
+        why = "" if is_plain else f"{why_not_lowered(core, limits)}, so it takes boxes, and "
         raise LimitError(f"no DFA was found: {why}{both.cause}", both.limits) from None
     if kept is not None:
-        kept.append(Settled(language, dfa, ranges))
-    return dfa
+        kept.append(settled)
+    assert isinstance(settled.outcome, Dfa)
+    return settled.outcome
+
+
+def _model_strategies(
+    language: Language, model: System, limits: Limits, guess: Guess | None
+) -> Iterator[Strategy[Settled]]:
+    """Boxes settle ties and give large DFAs. Guesses take many variables, and sets that touch."""
+
+    def by_boxes(some: Limits) -> Settled:
+        from oneann.domains.boxes.determinizing import dfa_by_boxes  # one register needs no boxes
+
+        dfa = dfa_by_boxes(model.program, model.alphabet, some)
+        return Settled(language, dfa.over(language.alphabet), RangeSearch())
+
+    is_trained = is_like_a_trained_network(model.program)
+    if guess and is_trained:
+        yield Strategy("guessing", once(partial(guess, language, limits)))
+    if not model.program.has_tanh:
+        yield Strategy("subsets of boxes", afresh(by_boxes, 1), wait=_FIRST_BOXES)
+    if guess and not is_trained:  # a proof's strategies together take some four times its steps
+        yield Strategy("guessing", afresh(partial(guess, language), 1 / 4), 1 / 4, 2 * _FIRST_BOXES)
 
 
 def _has_a_model(language: Language) -> bool:
@@ -144,13 +184,13 @@ def _reversal(language: Language, limits: Limits, ranges: RangeSearch) -> Regist
 
 
 def _solve_part(
-    whole: Language, limits: Limits, kept: list[Settled] | None, part: Language
+    whole: Language, limits: Limits, kept: list[Settled] | None, guess: Guess | None, part: Language
 ) -> Dfa | None:
     """A part that is not regular proves nothing about the whole."""
     if part is unwrapped(whole):
         return None
     try:
-        return _as_a_whole(part, limits, kept)
+        return _as_a_whole(part, limits, kept, guess)
     except NotRegularError:
         raise LimitError(
             "no DFA was found: the expression has no form with one register (its parts "

@@ -15,10 +15,11 @@ import numpy as np
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.automata.reachable import trimmed
-from oneann.backend.analysis.regularity import minimal_dfa
+from oneann.backend.analysis.regularity import Guess, minimal_dfa
 from oneann.checker.proofs import NotRegularError
 from oneann.machines.registers.pieces import piece_at
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.machines.system import has_tanh
 from oneann.middle.lowering import lower
 from oneann.numbers.intervals import AT, UNIT, Cut, Interval
 from oneann.numbers.real import ZERO, Real
@@ -35,15 +36,17 @@ _STEPS_A_MOVE = 4
 """A move is exact arithmetic and a search among the known runs."""
 
 
-def dfa_up_to(language: Language, longest: int, limits: Limits) -> Dfa:
+def dfa_up_to(language: Language, longest: int, limits: Limits, guess: Guess | None = None) -> Dfa:
     """Numbered breadth-first. Raises LimitError."""
     if isinstance(given := unwrapped(language), Dfa):
         return trimmed(given.over(language.alphabet))
+    if has_tanh(language):  # its runs have no exact states to merge
+        return minimal_dfa(language, limits, guess=guess)
     may_be_regular = True
     for some in dict.fromkeys([*map(limits.within, _FIRST_TURNS), limits]):
         try:
             if may_be_regular:
-                return minimal_dfa(language, some)
+                return minimal_dfa(language, some, guess=guess)
         except NotRegularError:
             may_be_regular = False
         except (LimitError, InputError):  # what cannot be compiled can still be run
