@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from oneann.machines.programs.discreteness import denominators
 from oneann.machines.programs.execution import needed_nodes, only_for
+from oneann.machines.programs.operations.nonlinear import Tanh
 from oneann.machines.programs.operations.piecewise import Choice, Greatest, Least, Test
 from oneann.machines.programs.program import Before, Program, Range, Ranges
 from oneann.numbers.real import rational
@@ -70,7 +71,10 @@ def _nodes_that_matter(program: Program) -> list[int]:
     for each in program.inputs:
         if isinstance(each.domain, Range):
             raise NotLowerableError(f"the input {quoted(each.name)} is real, so it has no letters")
-    return needed_nodes(program, [program.output])
+    nodes = needed_nodes(program, [program.output])
+    if program.has_tanh and any(isinstance(program.nodes[i], Tanh) for i in nodes):
+        raise NotLowerableError("it has tanh or sigmoid")
+    return nodes
 
 
 class _Flow(NamedTuple):

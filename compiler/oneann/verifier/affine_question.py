@@ -20,6 +20,7 @@ from oneann.machines.claims.fewer_variables import (
 )
 from oneann.machines.claims.monitor import ALWAYS
 from oneann.machines.claims.question import Question, Run
+from oneann.machines.programs.shapes import is_like_a_trained_network
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget, Limits
@@ -52,8 +53,8 @@ class AffineQuestion:
         return self._plan
 
     def _planned(self, budget: Budget) -> Plan:
-        is_smooth = self.original.program.has_tanh  # a trained network needs every variable
-        linear = None if is_smooth else self._linearised(budget)
+        is_trained = is_like_a_trained_network(self.original.program)  # it needs every variable
+        linear = None if is_trained else self._linearised(budget)
         if changed := linear and with_fewer_variables(linear, budget):
             self._change(changed)
         program, monitor, _ = self.reduced or self.original

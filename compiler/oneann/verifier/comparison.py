@@ -14,23 +14,31 @@ from typing import Literal
 from oneann.automata.inclusion import compare_regular
 from oneann.automata.languages.language import Language, common_alphabet
 from oneann.machines.claims.question import Question, Run
+from oneann.machines.programs.shapes import is_like_a_trained_network
+from oneann.machines.system import has_tanh
 from oneann.middle.claim_forms import Form, differing, product_automaton, watched_program
 from oneann.middle.pairing import likely_ratios
 from oneann.numbers.real import Real
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 from oneann.support.strategies import Strategy, once
+from oneann.verifier.affine_question import AffineQuestion
 from oneann.verifier.breadth_first import by_words
 from oneann.verifier.emptiness import first_accepted
 from oneann.verifier.findings import ACTIVITY, Conclusion, Finding, Known, conclusion
+from oneann.verifier.guessing import by_guessing
 from oneann.verifier.policy import program_strategies
 from oneann.verifier.sides import Side
+from oneann.verifier.single_precision import in_float32
 from oneann.verifier.verdict import Verdict
 
 _QUICK = Limits(max_states=20_000, max_control_states=2_000, max_steps=10_000)
 """A first try of some tens of milliseconds."""
 _SMALL_TABLE = 1000
 """A product with a DFA of so many moves is as quick to build."""
+_BEFORE_GUESSING = 30_000
+"""Steps in which cells find most witnesses. Two networks side by side are much harder to prove
+than each against its DFA."""
 _COARSE, _FINE = 16, 512
 """The cells of [0,1] with which a first and a last pull-back bound the reachable values."""
 
@@ -63,6 +71,7 @@ def compare(
         agree_up_to=None if is_final else known.cleared,
         shortest=is_final,
         alphabet=alphabet,
+        float32=comparison.affine and in_float32(comparison.affine, finding.run, limits),
     )
 
 
@@ -82,6 +91,7 @@ class Comparison:
         self.differ = differing(both_ways)
         self._watched: tuple[Form, ...] = ()
         """The forms of the sides that make up the step program, if there is one."""
+        self.affine: AffineQuestion | None = None
         self._last_replay: tuple[Run, tuple[bool, bool]] | None = None
 
     def answers(self, run: Run) -> tuple[bool, bool]:
@@ -106,7 +116,14 @@ class Comparison:
         yield Strategy("registers", once(partial(self.by_small_registers, quick)), wait=soon)
         yield Strategy("tables", once(partial(self.by_sure_tables, limits)), wait=soon)
         if question := question or self.question():
-            yield from program_strategies(question, self.known)
+            self.affine = AffineQuestion(question, self.known)
+            yield from program_strategies(question, self.known, self.affine)
+        if has_tanh(self.a.language) or has_tanh(self.b.language):
+            # It has no register, and its runs have no exact states to list.
+            if not (question and self._is_against_a_dfa):
+                guessing = once(partial(self.by_compiling, limits))
+                yield Strategy("compiling", guessing, wait=_BEFORE_GUESSING)
+            return
         late, exact = limits.max_steps, replace(limits, max_steps=1 + limits.max_steps // 4)
         yield Strategy("compiling", once(partial(self.by_compiling, quick)), wait=late)
         yield Strategy("registers", once(partial(self.by_registers, quick, _COARSE)), wait=late)
@@ -145,6 +162,11 @@ class Comparison:
         return None
 
     @property
+    def _is_against_a_dfa(self) -> bool:
+        """Whether the right guess at a model's DFA would only ask this question again."""
+        return self.both_ways and bool(self._watched) and any(f.dfa for f in self._watched)
+
+    @property
     def is_refuted(self) -> bool:
         """Boxes have given a witness, and to shorten it is not worth a long exact search."""
         return bool(self.known.best and self._watched)
@@ -176,7 +198,7 @@ class Comparison:
 
     def by_compiling(self, limits: Limits) -> Finding | None:
         for side in () if self.is_refuted else self.sides:
-            side.compile(limits)
+            side.compile(limits, None if self._is_against_a_dfa else by_guessing)
         return self.by_tables()
 
     def by_small_registers(self, limits: Limits) -> Finding | None:
@@ -206,7 +228,9 @@ class Comparison:
                         return self.about((a, b), found._replace(ratio=ratio))
         return None
 
-    def by_words(self, limits: Limits) -> Finding:
+    def by_words(self, limits: Limits) -> Finding | None:
+        if self.is_refuted and self.affine and is_like_a_trained_network(self.affine.original.program):
+            return None
         a, b = self.a.form, self.b.form
         budget = Budget(limits, ACTIVITY)
         return self.about((a, b), by_words(a.acceptor, b.acceptor, self.differ, budget, self.known))

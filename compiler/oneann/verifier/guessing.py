@@ -29,7 +29,6 @@ def by_guessing(model: Language, limits: Limits) -> Settled:
     observations = Observations(program, model.alphabet, budget)
     dfa = minimize(observations.guess())
     while True:
-        limits.check_states(len(dfa))
         guess = f"a guess of {counted(len(dfa), 'state')}"
         question = Question(*against_dfa(program, dfa, ne), partial(_differ, model, dfa))
         try:

@@ -4,7 +4,8 @@ A share is a part of the work, and a wait is in steps of a strategy whose share 
 benchmarks/strategies.py shows what each row earns.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from oneann.machines.claims.question import Question, Run
@@ -12,10 +13,11 @@ from oneann.machines.programs.alphabets import every_letter
 from oneann.machines.programs.execution import needed_nodes
 from oneann.machines.programs.operations.piecewise import Sum
 from oneann.machines.programs.program import Leaf
+from oneann.machines.programs.shapes import is_like_a_trained_network
 from oneann.middle.claim_forms import lowered_question
 from oneann.middle.lowering import RangeSearch
 from oneann.support.limits import Budget, Limits
-from oneann.support.strategies import Strategy, afresh, first_answer
+from oneann.support.strategies import Strategy, Turns, afresh, first_answer
 from oneann.verifier.affine_question import AffineQuestion
 from oneann.verifier.box_search import BoxSearch
 from oneann.verifier.cell_search import by_cells
@@ -29,16 +31,28 @@ RESOLUTION = 64
 """Cells of the grid that prunes a pull-back. It affects only the speed."""
 _READY_FOR_FORMS = 1000
 """Getting ready takes about a millisecond, in which boxes settle most claims."""
+_AFTER_CELLS = 100_000
+"""Cells and landing settle most trained networks before this."""
+_AFTER_A_WITNESS = 20_000
+_FEW_WORDS = 1024
+"""Words times units, for affine forms to clear in some milliseconds."""
+_BOXED_UNITS = 16
+"""Boxes find the shortest witness for networks of up to about so many clipped units."""
 _LAST = 1 << 21
 """A wait that outlasts every other strategy at the default limits."""
 
 
-def program_strategies(question: Question, known: Known) -> Iterator[Strategy[Finding]]:
+def program_strategies(
+    question: Question, known: Known, affine: AffineQuestion | None = None
+) -> Iterator[Strategy[Finding]]:
     """Each yields a proof or a shortest counterexample, and tells `known` of anything less."""
     # A comparison's monitor also reads the letters, which only boxes and affine forms follow.
-    is_claim, affine = not question.has_alphabet, AffineQuestion(question, known)
+    is_claim, affine = not question.has_alphabet, affine or AffineQuestion(question, known)
+    if not is_claim and is_like_a_trained_network(question.program):
+        yield from _network_strategies(affine)
+        return
     is_smooth = question.program.has_tanh
-    wait = 0 if is_smooth else _READY_FOR_FORMS
+    wait = 0 if is_like_a_trained_network(question.program) else _READY_FOR_FORMS
     if is_claim:
         early = 0 if _is_a_filter(question) else wait
         yield Strategy("impulse response", partial(by_impulse_response, affine), wait=early)
@@ -50,6 +64,43 @@ def program_strategies(question: Question, known: Known) -> Iterator[Strategy[Fi
     if is_claim:
         yield Strategy("pulling back", afresh(partial(_pulled, question, known), 1 / 16), wait=4000)
         yield Strategy("short words", partial(by_short_words, question, known), 1 / 16, _LAST)
+
+
+def _network_strategies(affine: AffineQuestion) -> Iterator[Strategy[Finding]]:
+    """For the language of a trained network. To show that a witness is a shortest costs far more
+    than to find it, and so is tried only where it is likely to work."""
+    question, known = affine.original, affine.known
+    letters, units = len(question.monitor.letter_classes), len(question.program.variables)
+
+    def for_forms() -> int:
+        words = letters ** min(known.best_length - 1, 64)
+        return _AFTER_A_WITNESS * (words * units <= _FEW_WORDS)
+
+    yield Strategy("cells", partial(by_cells, affine), 1 / 2)
+    cover = Strategy("cover", partial(by_cover, affine), 1 / 16, _AFTER_CELLS)
+    yield _with_grace(cover, known, for_forms)
+    is_small = units <= _BOXED_UNITS
+    for each in [] if question.program.has_tanh else box_strategies(question, known):
+        late = replace(each, wait=each.wait + (_READY_FOR_FORMS if is_small else _AFTER_CELLS))
+        yield _with_grace(late, known, lambda: _AFTER_A_WITNESS * is_small)
+
+
+def _with_grace(
+    strategy: Strategy[Finding], known: Known, grace: Callable[[], int]
+) -> Strategy[Finding]:
+    """Once there is a witness, it has only so many more steps."""
+
+    def search(turns: Turns) -> Iterator[Finding | None]:
+        running = strategy.search(turns)
+        while not known.best or grace():
+            if known.best:
+                turns.steps = min(turns.steps, turns.spent + grace())
+            try:
+                yield next(running)
+            except StopIteration:
+                return
+
+    return replace(strategy, search=search)
 
 
 def box_strategies(question: Question, known: Known) -> list[Strategy[Finding]]:

@@ -15,6 +15,10 @@ from oneann.verifier.scope import Scope
 
 _COMPARISONS = {"equiv": "A and B are equivalent", "subset": "A is a subset of B"}
 _OUTCOMES = {True: "holds", False: "fails", None: "undecided"}
+_IN_FLOAT32 = {
+    "differs": ", which in float32 is none",
+    "overflows": ", on which float32 overflows",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,6 +43,8 @@ class Verdict(Displayable):
     name: str | None = field(default=None, kw_only=True)
     """What its author called the claim."""
     scope: Scope = field(default=Scope(), kw_only=True)
+    float32: Literal["agrees", "differs", "overflows"] | None = field(default=None, kw_only=True)
+    """For a witness about a trained network, whether it is one in float32 arithmetic too."""
     find_unchanging: Callable[[], Mapping[str, bool]] = field(
         default=dict, compare=False, kw_only=True
     )
@@ -102,6 +108,7 @@ class Verdict(Displayable):
         if not self.shortest:
             size += f"; a shortest has over {self.agree_up_to:,}"
         counterexample = f"this {'shortest ' * bool(self.shortest)}counterexample ({size})"
+        counterexample += _IN_FLOAT32.get(self.float32 or "", "")
         if self.accepted_by:
             accepts, rejects = ("A", "B") if self.accepted_by == "a" else ("B", "A")
             failure = f"{accepts} accepts and {rejects} rejects {counterexample}"
@@ -121,6 +128,7 @@ class Verdict(Displayable):
             "holds": self.holds,
             "witness": None if self.witness is None else list(self.witness),
             "shortest": self.shortest,
+            **({} if self.float32 is None else {"float32": self.float32}),
             **({"accepted_by": self.accepted_by} if self.claim in _COMPARISONS else own),
             "agree_up_to": self.agree_up_to,
             "reason": self.reason,

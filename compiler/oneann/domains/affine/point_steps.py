@@ -25,15 +25,15 @@ class Moved(NamedTuple):
 
 def values(plan: Plan, points: Array, inputs: Array, budget: Budget) -> tuple[Array, Array]:
     """The results of a step, and whether each condition holds, by row. `inputs` has the ranged
-    inputs, then the levels."""
+    inputs, then the levels. The arithmetic has the precision of the points."""
     count, given = points.shape[1], 1 + len(points) + len(inputs)
     calls = 3 + len(plan.layers) + len(plan.results)
     budget.spend(_STEPS_A_CALL * calls + count * (plan.atoms + 8 * calls) // _NUMBERS_A_STEP)
-    atoms = np.empty((plan.atoms, count))
+    atoms = np.empty((plan.atoms, count), points.dtype)
     atoms[0], atoms[1 : 1 + len(points)], atoms[1 + len(points) : given] = 1, points, inputs
 
     def value(matrix: Matrix) -> Array:
-        return matrix.weights @ atoms[matrix.atoms]
+        return matrix.weights.astype(atoms.dtype, copy=False) @ atoms.take(matrix.atoms, 0)
 
     for curve, operands, own, _ in plan.layers:
         x = value(operands[0])
@@ -41,7 +41,7 @@ def values(plan: Plan, points: Array, inputs: Array, budget: Budget) -> tuple[Ar
     directions = value(plan.directions)
     if len(plan.results) == 1:
         return value(plan.results[0]), _holding(plan, 0, directions)
-    results = np.empty((len(plan.results[0].weights), count))
+    results = np.empty((len(plan.results[0].weights), count), points.dtype)
     holds = np.empty((len(plan.holding[0]), count), np.bool_)
     modes = _excess(directions, plan.modes).argmin(axis=0)
     for mode in np.flatnonzero(np.bincount(modes)).tolist():
