@@ -71,7 +71,7 @@ def compare(
         agree_up_to=None if is_final else known.cleared,
         shortest=is_final,
         alphabet=alphabet,
-        float32=comparison.affine and in_float32(comparison.affine, finding.run, limits),
+        float32=in_float32(comparison.affine, finding.run, limits) if comparison.affine else None,
     )
 
 
@@ -229,7 +229,11 @@ class Comparison:
         return None
 
     def by_words(self, limits: Limits) -> Finding | None:
-        if self.is_refuted and self.affine and is_like_a_trained_network(self.affine.original.program):
+        if (
+            self.is_refuted
+            and self.affine
+            and is_like_a_trained_network(self.affine.original.program)
+        ):
             return None
         a, b = self.a.form, self.b.form
         budget = Budget(limits, ACTIVITY)

@@ -37,6 +37,7 @@ def by_guessing(model: Language, limits: Limits) -> Settled:
             cause = f"{guess} was neither proved nor refuted, for {error.cause}"
             raise LimitError(cause, error.limits) from None
         if finding.run is None:
+            assert dfa.is_accepting(dfa.start) == program.accepts_empty, "no step judges that word"
             return Settled(model, dfa, RangeSearch(), proof=finding)
         try:
             budget.spend(spent)

@@ -25,15 +25,19 @@ from oneann.verifier.cover_search import by_cover
 from oneann.verifier.emptiness import first_accepted
 from oneann.verifier.findings import ACTIVITY, Finding, Known
 from oneann.verifier.impulse_search import by_impulse_response
+from oneann.verifier.landing_search import by_landing
 from oneann.verifier.short_words import by_short_words
 
 RESOLUTION = 64
 """Cells of the grid that prunes a pull-back. It affects only the speed."""
 _READY_FOR_FORMS = 1000
 """Getting ready takes about a millisecond, in which boxes settle most claims."""
+_BEFORE_LANDING = 6000
+"""Cells have by then refuted half of the trained networks that are wrong."""
 _AFTER_CELLS = 100_000
 """Cells and landing settle most trained networks before this."""
 _AFTER_A_WITNESS = 20_000
+"""Steps, in which boxes show the shortest witness of 12 letters for 16 units."""
 _FEW_WORDS = 1024
 """Words times units, for affine forms to clear in some milliseconds."""
 _BOXED_UNITS = 16
@@ -48,16 +52,19 @@ def program_strategies(
     """Each yields a proof or a shortest counterexample, and tells `known` of anything less."""
     # A comparison's monitor also reads the letters, which only boxes and affine forms follow.
     is_claim, affine = not question.has_alphabet, affine or AffineQuestion(question, known)
-    if not is_claim and is_like_a_trained_network(question.program):
+    is_trained = is_like_a_trained_network(question.program)
+    if is_trained and not is_claim:
         yield from _network_strategies(affine)
         return
     is_smooth = question.program.has_tanh
-    wait = 0 if is_like_a_trained_network(question.program) else _READY_FOR_FORMS
+    wait = 0 if is_trained else _READY_FOR_FORMS
     if is_claim:
         early = 0 if _is_a_filter(question) else wait
         yield Strategy("impulse response", partial(by_impulse_response, affine), wait=early)
     yield Strategy("cells", partial(by_cells, affine), 1 / 2, wait)
     yield Strategy("cover", partial(by_cover, affine), 1 / 16 if is_smooth else 1, wait)
+    if is_trained:
+        yield Strategy("landing", partial(by_landing, affine), wait=_BEFORE_LANDING)
     if not is_smooth:
         yield from box_strategies(question, known)
     yield Strategy("boxes in fewer variables", afresh(partial(_reduced, affine), 1 / 2), wait=8000)
@@ -74,14 +81,15 @@ def _network_strategies(affine: AffineQuestion) -> Iterator[Strategy[Finding]]:
 
     def for_forms() -> int:
         words = letters ** min(known.best_length - 1, 64)
-        return _AFTER_A_WITNESS * (words * units <= _FEW_WORDS)
+        return _AFTER_A_WITNESS if words * units <= _FEW_WORDS else 0
 
     yield Strategy("cells", partial(by_cells, affine), 1 / 2)
+    yield Strategy("landing", partial(by_landing, affine), wait=_BEFORE_LANDING)
     cover = Strategy("cover", partial(by_cover, affine), 1 / 16, _AFTER_CELLS)
     yield _with_grace(cover, known, for_forms)
     is_small = units <= _BOXED_UNITS
     for each in [] if question.program.has_tanh else box_strategies(question, known):
-        late = replace(each, wait=each.wait + (_READY_FOR_FORMS if is_small else _AFTER_CELLS))
+        late = replace(each, wait=each.wait + (_BEFORE_LANDING if is_small else _AFTER_CELLS))
         yield _with_grace(late, known, lambda: _AFTER_A_WITNESS * is_small)
 
 

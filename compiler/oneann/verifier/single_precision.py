@@ -30,8 +30,10 @@ def in_float32(asked: AffineQuestion, run: Run, limits: Limits) -> InFloat32 | N
     budget = Budget(limits.unhurried, "the run in float32")
     try:
         plan = asked.plan(limits)
+        if asked.reduced:  # other variables would round otherwise
+            plan = plan_of(program, monitor, budget)
         with np.errstate(all="ignore"):
-            return _judged(plan_of(program, monitor, budget) if asked.reduced else plan, run, budget)
+            return _judged(plan, run, budget)
     except LimitError:
         return None
 
@@ -44,7 +46,7 @@ def _judged(plan: Plan, run: Run, budget: Budget) -> InFloat32:
     for letter in set(run.letters):
         levels = [letter[x] == level for x, level in leaves.levels]
         ranged = [approximation(reader.at(letter)) for reader in leaves.ranged]
-        inputs[letter] = np.array(ranged)[:, None], (plan.letters.T == levels).all(axis=1).argmax()
+        inputs[letter] = np.array(ranged)[:, None], plan.letters.T.tolist().index(levels)
     for letter in run.letters:
         (values, column), rows = inputs[letter], np.zeros(len(states), np.int64)
         after = moved(plan, point[:, rows], states, values[:, rows], rows + column, budget)

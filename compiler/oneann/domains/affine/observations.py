@@ -39,6 +39,7 @@ class Observations:
     def __init__(self, program: Program, alphabet: Alphabet, budget: Budget) -> None:
         self._plan = accepting_plan(program, alphabet, budget)
         self._samples, self._alphabet, self._budget = samples_of(self._plan, 1), alphabet, budget
+        self._accepts_empty = program.accepts_empty
         size = max(2, len(alphabet))
         longest = max(takewhile(lambda n: size**n <= _FIRST_SUFFIXES, count()))
         every = np.indices([len(alphabet)] * max(1, longest))
@@ -48,7 +49,7 @@ class Observations:
     def guess(self) -> Dfa:
         """Breadth first, with the first point that behaves in each way. Raises LimitError."""
         letters = np.arange(len(self._alphabet))
-        points, accepted = self._samples.starts, np.array([self._plan.program.accepts_empty])
+        points, accepted = self._samples.starts, np.array([self._accepts_empty])
         states: dict[bytes, int] = {}
         targets, is_final, firsts = [], [], []
         while len(accepted):

@@ -33,7 +33,8 @@ def values(plan: Plan, points: Array, inputs: Array, budget: Budget) -> tuple[Ar
     atoms[0], atoms[1 : 1 + len(points)], atoms[1 + len(points) : given] = 1, points, inputs
 
     def value(matrix: Matrix) -> Array:
-        return matrix.weights.astype(atoms.dtype, copy=False) @ atoms.take(matrix.atoms, 0)
+        weights: Array = matrix.weights.astype(atoms.dtype, copy=False)
+        return weights.dot(atoms.take(matrix.atoms, 0))  # type: ignore[no-any-return]
 
     for curve, operands, own, _ in plan.layers:
         x = value(operands[0])
