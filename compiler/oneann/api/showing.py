@@ -14,6 +14,7 @@ from oneann.backend.analysis.conditions import Conditions
 from oneann.frontend.files import format_of
 from oneann.frontend.storage import PathLike
 from oneann.machines.networks.network import Network
+from oneann.machines.programs.alphabets import over_alphabet
 from oneann.machines.system import System
 from oneann.middle.expansions.expansions import Expansions
 from oneann.render.graphs import graph_picture
@@ -21,13 +22,14 @@ from oneann.render.latex import explanation_latex
 from oneann.render.maps import map_picture
 from oneann.render.picture import PICTURE_FORMATS, Picture
 from oneann.render.runs import Thresholds, run_picture
+from oneann.render.scatter import scatter_picture
 from oneann.render.state_plot import intervals_picture
 from oneann.support.errors import InputError, located, unknown
-from oneann.support.limits import DEFAULT_LIMITS, MAX_DRAWN_LETTERS, Limits
+from oneann.support.limits import DEFAULT_LIMITS, MAX_DRAWN_LETTERS, Budget, Limits
 from oneann.support.progress import time_limit
 from oneann.sweeps.results import Sweep
 
-View = Literal["network", "dfa", "intervals"]
+View = Literal["network", "dfa", "intervals", "states"]
 VIEWS: tuple[View, ...] = get_args(View)
 
 
@@ -95,9 +97,19 @@ def _picture(source: Source, view: View | None, limits: Limits) -> Picture:
         found = state_regions(language, limits)
         limits.check_states(len(found.dfa))
         return intervals_picture(*found, load_system(language).program.constants)
+    if view == "states":
+        return _states(load_system(language), limits)
     if view == "network" or (view is None and isinstance(unwrapped(language), Network)):
         return graph_picture(load_network(language))
     return graph_picture(language if isinstance(language, Dfa) else compile(language, limits))
+
+
+def _states(system: System, limits: Limits) -> Picture:
+    from oneann.domains.affine.observations import reached_points  # other pictures need no verifier
+
+    dfa = compile(system, limits)
+    program = over_alphabet(system.program, dfa.alphabet)
+    return scatter_picture(dfa, *reached_points(program, dfa, Budget(limits, "the picture")))
 
 
 def _run(system: System, word: WordLike, columns: Iterable[str] | None) -> Picture:

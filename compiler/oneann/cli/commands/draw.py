@@ -34,7 +34,7 @@ from oneann.support.limits import Limits
 @with_reading
 @with_limits
 def draw(source: str, output: str, reading: Reading, limits: Limits, **choices: Any) -> Result:
-    """Draw a network, a DFA, the intervals of its states, or a run.
+    """Draw a network, a DFA, the values behind its states, or a run.
 
     \b
     Example:
