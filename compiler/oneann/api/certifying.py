@@ -4,9 +4,7 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
-
-from frozendict import frozendict
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language
@@ -26,10 +24,22 @@ from oneann.support.limits import Limits
 from oneann.support.progress import time_limit
 
 if TYPE_CHECKING:
+    from oneann.api.certificate_files import Claimed
     from oneann.backend.analysis.regularity import Settled
     from oneann.frontend.claim_text import Claim
 
 FORMATS = ("json", "smt2", "tex")
+
+
+class Stated(NamedTuple):
+    """What a certificate says of a claim about signals, beside its verdict."""
+
+    claim: "Claim | None"
+    """None for the bounds."""
+    constants: Mapping[str, Real | Range]
+    """Those that only claims use."""
+    assume: Sequence[str]
+    covers_the_start: bool
 
 
 class CertificateError(OneannError):
@@ -44,11 +54,15 @@ class CertificateError(OneannError):
         return str(self.args[0])
 
 
-def check_certificate_name(path: PathLike | None) -> None:
+def check_certificate_name(path: PathLike | None, claims: int = 1) -> None:
     """Before the work starts."""
     if path is not None:
         with located(str(path)):
-            format_of(path, FORMATS)
+            if format_of(path, FORMATS) != "json" and claims > 1:
+                raise InputError(
+                    f"this format holds one claim, and there are {claims:,}: ask for .json, or "
+                    "verify each by itself"
+                )
 
 
 def as_certified(path: PathLike | None, language: Language) -> Language:
@@ -75,23 +89,23 @@ def certify(
     answer: Any,
     sources: Sequence[Language],
     limits: Limits,
-    claim: "Claim | None" = None,
-    constants: Mapping[str, Real | Range] = frozendict(),
+    stated: Sequence[Stated] = (),
     kept: "Sequence[Settled] | None" = None,
 ) -> None:
-    """An undecided answer writes nothing. `constants` are those that only the claim uses.
+    """An undecided answer writes nothing. `stated` has an entry for each claim about signals.
 
     A verdict holds its own evidence, and `kept` is that of `compile` or `classify`.
     """
     if path is None:
         return
-    from oneann.api.certificate_files import certificate_bytes, claimed
+    from oneann.api.certificate_files import certificate_bytes
+    from oneann.checker.bundles import bundled
 
     try:
         with time_limit(limits.timeout):
-            if found := claimed(answer, sources, claim, constants):
-                data = certificate_bytes(found, kept or (), format_of(path, FORMATS), limits)
-                write_bytes(path, data)
+            format_, claims = format_of(path, FORMATS), _claimed(answer, sources, stated)
+            if parts := [certificate_bytes(each, kept or (), format_, limits) for each in claims]:
+                write_bytes(path, bundled(parts) if len(parts) > 1 else parts[0])
             else:
                 warn_of_an_old_one(path)
     except (InputError, LimitError) as error:
@@ -100,3 +114,23 @@ def certify(
         raise CertificateError(
             f"{printable(str(path))} was not written: {cause}", answer
         ) from error
+
+
+def _claimed(answer: Any, sources: Sequence[Language], stated: Sequence[Stated]) -> "list[Claimed]":
+    """Of several claims it has those that are settled, unless all together are undecided."""
+    from msgspec.structs import replace
+
+    from oneann.api.certificate_files import claimed
+    from oneann.verifier.verdict import Verdicts
+
+    if not stated:
+        return list(filter(None, [claimed(answer, sources, None, {})]))
+    if isinstance(answer, Verdicts) and answer.holds is None:
+        return []
+    found = []
+    answers = answer.claims if isinstance(answer, Verdicts) else [answer]
+    for each, (claim, constants, assume, start) in zip(answers, stated, strict=True):
+        if own := claimed(each, sources, claim, constants):
+            start = start and not (own.witness and own.witness.word)
+            found.append(own._replace(claim=replace(own.claim, assume=list(assume), start=start)))
+    return found

@@ -47,23 +47,32 @@ class Checked(Displayable):
 def check(path: PathLike, limits: Limits = DEFAULT_LIMITS) -> Checked:
     """Recheck a `.json` certificate. Raises InputError if it is malformed, or LimitError."""
     # `import oneann` loads this module, and most programs check nothing.
-    from oneann.checker.certificate import Classified, MinimalDfa, Witness, read_certificate
-    from oneann.checker.recheck import recheck
-    from oneann.checker.statement import Statement
+    from oneann.checker.bundles import unbundled
 
     with located(str(path)), time_limit(limits.timeout):
         if advice := _ELSEWHERE.get(Path(path).suffix.lower()):
             raise InputError(f"only a .json certificate can be checked here: {advice}")
-        with without_collecting():
-            certificate = read_certificate(read_bytes(path))
-        statement = Statement(certificate.claim, certificate.sources, limits)
-        evidence = certificate.evidence
-        claim = statement.in_words(evidence if isinstance(evidence, Witness) else None)
-        try:
-            recheck(certificate, statement, limits)
-        except InvalidProofError as failure:
-            return Checked(False, claim, str(failure))
-    said = certificate.claim
+        found = [_checked(part, limits) for part in unbundled(read_bytes(path))]
+    if invalid := [each for each in found if not each.valid]:
+        return invalid[0]
+    claim = ";\nand ".join(each.claim for each in found)
+    return Checked(True, claim, holds=all(each.holds for each in found))
+
+
+def _checked(data: bytes, limits: Limits) -> Checked:
+    from oneann.checker.certificate import Classified, MinimalDfa, Witness, read_certificate
+    from oneann.checker.recheck import recheck
+    from oneann.checker.statement import Statement
+
+    with without_collecting():
+        certificate = read_certificate(data)
+    statement = Statement(certificate.claim, certificate.sources, limits, certificate.format < 3)
+    evidence, said = certificate.evidence, certificate.claim
+    claim = statement.in_words(evidence if isinstance(evidence, Witness) else None)
+    try:
+        recheck(certificate, statement, limits)
+    except InvalidProofError as failure:
+        return Checked(False, claim, str(failure))
     if isinstance(said, Classified):
         return Checked(True, claim, holds=said.verdict == "regular")
     return Checked(True, claim, holds=isinstance(said, MinimalDfa) or said.holds)

@@ -24,9 +24,12 @@ from oneann.api.sources import (
 )
 from oneann.api.verifying import verify_claims
 from oneann.checker.proofs import NotRegularError
+from oneann.frontend.claim_reader import assumed_names
 from oneann.frontend.claim_text import Claim
 from oneann.frontend.storage import read_bytes
-from oneann.machines.models.constants import converted, definition
+from oneann.machines.models.array_constants import Floats
+from oneann.machines.models.constants import converted
+from oneann.machines.models.model import constant_definition
 from oneann.support.errors import InputError, LimitError, counted, quoted, unknown
 from oneann.support.limits import Limits
 from oneann.sweeps.axes import Point
@@ -52,25 +55,37 @@ class SweepQuestion:
         constants: Settings,
         varied: Sequence[str],
         limits: Limits,
+        assume: Sequence[str] = (),
     ) -> None:
-        _check_arguments(command, len(sources), bool(claims))
+        _check_arguments(command, len(sources), bool(claims or assume))
         if both := [name for name in varied if name in constants]:
             raise InputError(f"{quoted(both[0])} is both set and varied")
-        self._command, self._reading, self._claims = command, reading, claims
-        self._constants = converted("constants", constants, definition)
+        self._command, self._reading, self._assume = command, reading, assume
+        self._constants = converted("constants", constants, constant_definition)
         self._varied, self._limits = varied, limits
         # A pattern stays text, because it takes its alphabet from the other source.
         self._sources: list[Source] = [
             x if is_pattern(x) else template(x, **reading) for x in sources
         ]
+        if command == "verify" and not claims:
+            claims = [] if is_pattern(self._sources[0]) else self._sources[0].claims
+            if not claims:
+                raise InputError(
+                    "a sweep of verify needs a claim: give --never or --always, or put [claims] "
+                    "in the model"
+                )
+        self.claims = claims
         check_used(
             {**self._constants, **dict.fromkeys(varied, "0")},
             [source for source in self._sources if not is_pattern(source)],
-            {name for claim in claims for name in claim.names},
+            assumed_names(assume).union(*(claim.names for claim in claims)),
         )
 
-    def fingerprint(self) -> str:
-        """It covers all that could change an answer. Limits can only leave one open."""
+    def fingerprint(self, covers_the_start: bool = True) -> str:
+        """It covers all that could change an answer. Limits can only leave one open.
+
+        Up to 0.3.0, `always` did not cover the start, which makes it another question.
+        """
         digest = sha256()
         for source in self._sources:
             if is_pattern(source):
@@ -83,10 +98,13 @@ class SweepQuestion:
         # Saved checksums rest on this form: under each option null, one text, or a list of them.
         texts: dict[str, Any] = {}
         for option in "never", "always":
-            own = [claim.text for claim in self._claims if claim.option == option]
+            own = [claim.text for claim in self.claims if claim.option == option]
             texts[option] = own[0] if len(own) == 1 else own or None
+        texts |= {"start": True} if covers_the_start and texts["always"] else {}
+        texts |= {"assume": self._assume} if self._assume else {}
         settings = self._reading, texts, self._constants
-        digest.update(json.dumps([self._command, self._varied, settings], sort_keys=True).encode())
+        asked = [self._command, self._varied, settings]
+        digest.update(json.dumps(asked, sort_keys=True, default=Floats.written).encode())
         return digest.hexdigest()
 
     def __call__(self, point: Point) -> Answer:
@@ -115,7 +133,8 @@ class SweepQuestion:
                 return Answer("not regular", error.reason)
         if self._command == "verify":
             verdict = cast(
-                Verdict | Verdicts, verify_claims(first, self._claims, limits, constants)
+                Verdict | Verdicts,
+                verify_claims(first, self.claims, limits, constants, None, self._assume),
             )
         else:
             a, b = load_pair(first, self._sources[1], constants=constants, **self._reading)
@@ -133,7 +152,5 @@ def _check_arguments(command: Command, sources: int, has_claim: bool) -> None:
         raise unknown("command", command, COMMANDS)
     if sources != (wanted := 2 if command in ("equiv", "subset") else 1):
         raise InputError(f"{command} takes {counted(wanted, 'source')}, not {sources}")
-    if command == "verify" and not has_claim:
-        raise InputError("a sweep of verify needs a claim: give --never or --always")
     if command != "verify" and has_claim:
-        raise InputError("only verify takes a claim")
+        raise InputError("only verify takes a claim or an assumption")

@@ -10,12 +10,14 @@ from oneann.automata.languages.language import Language, common_alphabet, unwrap
 from oneann.automata.languages.letters import Alphabet, WordLike, make_alphabet
 from oneann.automata.languages.representation import Representation
 from oneann.frontend.automata_lib import from_automata, is_from_automata_lib
+from oneann.frontend.claim_text import Claim, named_claims
+from oneann.frontend.documents import typed
 from oneann.frontend.files import parse, read_file, serialise, without_collecting, write_file
 from oneann.frontend.kinds import Draft
 from oneann.frontend.patterns import parse_pattern
 from oneann.frontend.storage import PathLike
 from oneann.machines.models.constants import converted, names_in
-from oneann.machines.models.model import Model, constant_definition
+from oneann.machines.models.model import Model, claim_definition, constant_definition
 from oneann.machines.models.model_program import names_read
 from oneann.machines.networks.network import Network
 from oneann.machines.system import System
@@ -43,6 +45,17 @@ class Template:
         """The names of its constants."""
         with self._located():
             return self.content.constants if isinstance(self.content, Draft | Model) else ()
+
+    @property
+    def claims(self) -> list[Claim]:
+        """Those in a model's own table."""
+        content = self.content
+        table = content.claims if isinstance(content, Model) else {}
+        with self._located():
+            if isinstance(content, Draft):
+                with located("claims"):
+                    table = typed(content.document.get("claims", {}), dict[str, Any])
+            return named_claims(converted("claims", table, claim_definition))
 
     def uses(self, names: Iterable[str]) -> set[str]:
         """Those that it defines as constants, or reads without defining them."""
@@ -148,8 +161,7 @@ def load(
     `constants` overrides those of a file or a model, as in `{"leak": "0.9"}`.
     """
     read = template(source, alphabet, textbook=textbook, morphism=morphism)
-    check_used(constants or {}, [read])
-    return read.make(constants)
+    return _made(read, constants)
 
 
 def load_pair(
@@ -207,7 +219,14 @@ def load_analog_network(source: Source) -> Network:
 def loads(text: str, format: str = "toml", *, constants: Settings | None = None) -> Language:
     """The language in the text of a `toml`, `json`, `jff` or `dot` file."""
     read = Template(parse(text.encode(errors="surrogatepass"), format.lower()))
-    check_used(constants or {}, [read])
+    return _made(read, constants)
+
+
+def _made(read: Template, constants: Settings | None) -> Language:
+    """A model keeps its claims, so a constant that only they read may be set."""
+    if constants:
+        claimed = {name for claim in read.claims for name in claim.names}
+        check_used(constants, [read], claimed.intersection(read.defined))
     return read.make(constants)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from oneann.api.questions import Command, SweepQuestion
 from oneann.api.sources import Source
+from oneann.api.verifying import Assumptions, read_assumptions
 from oneann.automata.languages.letters import WordLike, make_alphabet
 from oneann.frontend.claim_text import ClaimTexts, read_claims
 from oneann.frontend.storage import PathLike
@@ -34,6 +35,7 @@ def sweep(
     vary: Mapping[str, Values],
     never: ClaimTexts = None,
     always: ClaimTexts = None,
+    assume: Assumptions = None,
     constants: Mapping[str, Any] | None = None,
     limits: Limits = DEFAULT_LIMITS,
     tolerance: NumberLike | None = None,
@@ -48,7 +50,8 @@ def sweep(
 
     The limits are for each point. A `tolerance` bisects the boundaries of a sweep over one
     constant. Rows go to `csv` as they come, and those that it already has are not asked again.
-    With several claims, a point has the verdict of them all together.
+    With several claims, a point has the verdict of them all together. With none, `verify` takes
+    the model's own.
     """
     with located("vary"):
         axes = read_axes(vary)
@@ -61,14 +64,25 @@ def sweep(
     reading = {"alphabet": letters, "textbook": textbook, "morphism": morphism}
     claims = read_claims(never, always)
     question = SweepQuestion(
-        command, sources, reading, claims, constants or {}, tuple(axes), limits
+        command,
+        sources,
+        reading,
+        claims,
+        constants or {},
+        tuple(axes),
+        limits,
+        read_assumptions(assume),
     )
     journal = None
     if csv is not None:
         spelt_limits = " ".join(f"{name}={value:.15g}" for name, value in asdict(limits).items())
-        journal = Journal(csv, tuple(axes), question.fingerprint(), spelt_limits)
+        journal = Journal(
+            csv, tuple(axes), question.fingerprint(), spelt_limits, question.fingerprint(False)
+        )
     with pool(executor, jobs) as workers:
-        asked = 2 * max(len(claims), 1)  # a point may be asked twice, and each claim has the time
+        asked = 2 * max(
+            len(question.claims), 1
+        )  # a point may be asked twice, and each claim has the time
         seconds = min(asked * timeout + _GRACE_SECONDS, _LONGEST_WAIT)
         return Survey(question, seconds, workers, journal).sweep(axes, width)
 

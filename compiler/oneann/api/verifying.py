@@ -1,19 +1,23 @@
 """Claims about the signals of a model or a network."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from time import monotonic
-from typing import Any, overload
+from typing import Literal, TypeAlias, overload
 
-from oneann.api.certifying import certify, check_certificate_name
+from oneann.api.certifying import Stated, certify, check_certificate_name
 from oneann.api.sources import Settings, Source, Template, check_used, template
 from oneann.automata.languages.language import unwrapped
+from oneann.automata.languages.letters import show_word
+from oneann.frontend.claim_reader import ClaimReader, Terms, assumed_names, starts_of, unclaimed
 from oneann.frontend.claim_text import Claim, ClaimTexts, read_claims
 from oneann.frontend.storage import PathLike
-from oneann.machines.claims.monitor import BROKEN
 from oneann.machines.claims.question import Question
+from oneann.machines.models.array_constants import plain_number
 from oneann.machines.models.constants import converted, definition, resolve
+from oneann.machines.models.model import Model
 from oneann.machines.programs.program import Program, Range
 from oneann.machines.system import System
 from oneann.numbers.real import Real
@@ -21,14 +25,19 @@ from oneann.support.errors import InputError, LimitError, quoted
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 from oneann.support.progress import time_limit
 from oneann.verifier.bounds import bounds
-from oneann.verifier.scope import Scope, scope_of
-from oneann.verifier.signal_claims import settle
+from oneann.verifier.scope import scope_of
+from oneann.verifier.signal_claims import (
+    ending_at_a_fault,
+    left_of,
+    settle,
+    settle_from_the_start,
+    settle_one_step,
+)
 from oneann.verifier.spans import Bounds
 from oneann.verifier.vacuity import vacuity_search
 from oneann.verifier.verdict import Verdict, Verdicts
 
-_MOMENT = 0.001
-"""Seconds: what is left of a time limit that has run out, for a limit must be positive."""
+Assumptions: TypeAlias = str | Iterable[str] | None
 
 
 @overload
@@ -37,6 +46,7 @@ def verify(
     limits: Limits = ...,
     *,
     never: str,
+    assume: Assumptions = ...,
     constants: Settings | None = ...,
     certificate: PathLike | None = ...,
 ) -> Verdict: ...
@@ -46,6 +56,7 @@ def verify(
     limits: Limits = ...,
     *,
     always: str,
+    assume: Assumptions = ...,
     constants: Settings | None = ...,
     certificate: PathLike | None = ...,
 ) -> Verdict: ...
@@ -54,6 +65,8 @@ def verify(
     source: Source,
     limits: Limits = ...,
     *,
+    bounds: Literal[True],
+    assume: Assumptions = ...,
     constants: Settings | None = ...,
     certificate: PathLike | None = ...,
 ) -> Bounds: ...
@@ -64,6 +77,8 @@ def verify(
     *,
     never: ClaimTexts = ...,
     always: ClaimTexts = ...,
+    bounds: bool = ...,
+    assume: Assumptions = ...,
     constants: Settings | None = ...,
     certificate: PathLike | None = ...,
 ) -> Verdict | Verdicts | Bounds: ...
@@ -73,22 +88,36 @@ def verify(
     *,
     never: ClaimTexts = None,
     always: ClaimTexts = None,
+    bounds: bool = False,
+    assume: Assumptions = None,
     constants: Settings | None = None,
     certificate: PathLike | None = None,
 ) -> Verdict | Verdicts | Bounds:
     """Prove a claim about every run, or give a run that breaks it.
 
     `never` is a pattern of conditions, and `always` is one condition. Either may be a list, or a
-    dict by name. One text gives a `Verdict`, and anything more `Verdicts`. With neither, it bounds
-    each signal. `constants` overrides the source's, and may add some that only claims use.
+    dict by name. One text gives a `Verdict`, and anything more `Verdicts`. With neither, it checks
+    a model's own claims. If there are none, or with `bounds`, it bounds each signal. Only the runs
+    count that meet `assume` at every step. `constants` overrides the source's, and may add some
+    that only claims use.
     """
     claims = read_claims(never, always)
     given = [texts for texts in (never, always) if texts is not None]
     if given and not claims:
         raise InputError("the list of claims is empty")
-    found = verify_claims(source, claims, limits, constants or {}, certificate)
+    found = verify_claims(
+        source, claims, limits, constants or {}, certificate, read_assumptions(assume), bounds
+    )
     is_one_text = len(given) == 1 and isinstance(given[0], str)
     return Verdicts((found,)) if isinstance(found, Verdict) and not is_one_text else found
+
+
+def read_assumptions(assume: Assumptions) -> tuple[str, ...]:
+    if assume is None:
+        return ()
+    return (
+        tuple(assume) if isinstance(assume, Iterable) and not isinstance(assume, str) else (assume,)
+    )
 
 
 def verify_claims(
@@ -97,49 +126,117 @@ def verify_claims(
     limits: Limits,
     given: Settings,
     certificate: PathLike | None = None,
+    assume: Sequence[str] = (),
+    wants_bounds: bool = False,
 ) -> Verdict | Verdicts | Bounds:
-    """The bounds if there is no claim, and a `Verdict` if there is one. Each has all the limits."""
+    """With no claim it takes the model's own, and without those gives the bounds. One claim gives a
+    `Verdict`. Each has all the limits, and the time of reading the source counts against each."""
     check_certificate_name(certificate)
-    if certificate is not None and len(claims) > 1:
-        raise InputError(
-            f"a certificate holds one claim, and there are {len(claims):,}: verify each by itself"
-        )
-    read = template(source)
-    check_used(given, [read], {name for claim in claims for name in claim.names} if given else ())
+    if claims and wants_bounds:
+        raise InputError("the bounds take the place of claims: ask for one or the other")
+    started, names = monotonic(), assumed_names(assume)
     try:
         with time_limit(limits.timeout):
-            system = unwrapped(read.make(given))
+            read = template(source)
+            claims = claims or ([] if wants_bounds else read.claims)
+            check_used(given, [read], names.union(*(claim.names for claim in claims if given)))
+            runs = _Runs(read, given, assume, limits)
     except LimitError as error:
         if not claims:
             raise
-        undecided = tuple(Verdict(str(x), None, str(error), name=x.name) for x in claims)
-        return Verdicts(undecided) if len(claims) > 1 else undecided[0]
-    if not isinstance(system, System):
-        raise InputError(
-            f"{read.path or system.description}: verify needs a model or a network, which has "
-            "signals. For a claim about a language, use subset"
-        )
-    program = system.program
-    if not claims and getattr(system, "claims", None):
-        raise InputError("the model's [claims] are not checked yet: give --always or --never")
+        return _together([Verdict(str(x), None, str(error), name=x.name) for x in claims])
+    left = left_of(limits, started)
     if not claims:
-        with time_limit(limits.timeout):
-            found = bounds(program, limits)
-        certify(certificate, found, [system], limits)
+        with time_limit(left.timeout):
+            found = runs.bounds(left)
+        certify(certificate, found, [runs.system], limits, [runs.stated(None)])
         return found
-    added = _added_constants(read, program, given)
-    scope = scope_of(program, given, added)
-
-    def ask(claim: Claim) -> Question:
-        return claim.question(program, added, limits)
-
+    check_certificate_name(certificate, len(claims))
     # A slip in the last claim is reported before the search for the first.
-    searches = [_prepared(claim, ask, scope, limits) for claim in claims]
-    if len(claims) > 1:
-        return Verdicts(tuple(search() for search in searches))
-    verdict = searches[0]()
-    certify(certificate, verdict, [system], limits, claims[0], added)
-    return verdict
+    searches = [runs.prepared(claim, left) for claim in claims]
+    answer = _together([search() for search in searches])
+    if certificate is not None:
+        certify(certificate, answer, [runs.system], limits, list(map(runs.stated, claims)))
+    return answer
+
+
+def _together(verdicts: Sequence[Verdict]) -> Verdict | Verdicts:
+    return Verdicts(tuple(verdicts)) if len(verdicts) > 1 else verdicts[0]
+
+
+class _Runs:
+    """Those of a source that meet the assumptions. There is at least one of one step."""
+
+    def __init__(
+        self, read: Template, given: Settings, assume: Sequence[str], limits: Limits
+    ) -> None:
+        if not isinstance(system := unwrapped(read.make(given)), System):
+            raise InputError(
+                f"{read.path or system.description}: verify needs a model or a network, which has "
+                "signals. For a claim about a language, use subset"
+            )
+        self.system, self._program, self._limits = system, system.program, limits
+        self._added = _added_constants(read, self._program, given)
+        self._terms = Terms(assume, starts_of(system))
+        own = [system.assume] if isinstance(system, Model) and system.assume is not None else []
+        self._scope = scope_of(self._program, given, self._added, [*own, *assume])
+        if self._scope.assume:
+            first = ClaimReader(self._program, self._added, self._terms).first_step_question()
+            if first and settle_one_step("no first step counts", first, limits).holds:
+                assumed = " and ".join(map(quoted, self._scope.assume))
+                raise InputError(f"assume: no first step meets {assumed}, so no run would count")
+
+    def bounds(self, limits: Limits) -> Bounds:
+        program = self._program
+        if self._terms.assume:
+            raise InputError("the bounds cannot heed an assumption: give a claim")
+        if program.faults:
+            question = unclaimed(program, self._added, self._terms.assume)
+            safe = ending_at_a_fault(settle("no run is in error", question, limits), program)
+            if not safe.holds:
+                if not safe.witness:
+                    raise LimitError(f"{program.faults[0].error} is not ruled out: {safe.reason}")
+                word = show_word(safe.witness, safe.alphabet)
+                raise InputError(f"{safe.fault}, at the end of the word {word}")
+        return bounds(replace(program, faults=()) if program.faults else program, limits)
+
+    def stated(self, claim: Claim | None) -> Stated:
+        start = bool(claim and claim.covers_the_start(self._program, self._added, self._terms))
+        return Stated(claim, self._added, self._terms.assume, start)
+
+    def _ask(self, claim: Claim) -> Question:
+        return claim.question(self._program, self._added, self._limits, self._terms)
+
+    def prepared(self, claim: Claim, limits: Limits) -> Callable[[], Verdict]:
+        """Builds the claim's question now, and gives the search. The time limit is for the two."""
+        started = monotonic()
+        try:
+            with time_limit(limits.timeout):
+                question = self._ask(claim)
+                start = claim.start_question(self._program, self._added, self._terms)
+        except LimitError as error:
+            return partial(self._labelled, claim, Verdict(str(claim), None, str(error)))
+        left = left_of(limits, started)
+
+        def search() -> Verdict:
+            started = monotonic()
+            if start:
+                verdict = settle_from_the_start(str(claim), question, start, left)
+            else:
+                verdict = settle(str(claim), question, left)
+            if verdict.holds:
+                unchanging = vacuity_search(claim, self._ask, left_of(left, started))
+                verdict = replace(verdict, find_unchanging=unchanging)
+            return self._labelled(claim, ending_at_a_fault(verdict, self._program))
+
+        return search
+
+    def _labelled(self, claim: Claim, verdict: Verdict) -> Verdict:
+        """Its advice names the time limit that the user set, and not what was left of it."""
+        reason = verdict.reason
+        if timeout := self._limits.timeout:
+            reason = re.sub(r"\(now \S+ seconds\)", f"(now {timeout:g} seconds)", reason)
+        return replace(verdict, reason=reason, name=claim.name, scope=self._scope)
 
 
 def _added_constants(
@@ -151,46 +248,7 @@ def _added_constants(
         raise InputError(f"{quoted(min(clash))} is a signal, and only a constant can be set")
     if not own:
         return {}
-    fixed, ranges, _ = resolve(converted("constants", {**program.constants, **own}, definition))
+    numbers = {**program.constants, **{name: plain_number(x) for name, x in own.items()}}
+    fixed, ranges, _ = resolve(converted("constants", numbers, definition))
     values: dict[str, Real | Range] = {**fixed, **ranges}
     return {name: x for name, x in values.items() if name not in program.constants}
-
-
-def _prepared(
-    claim: Claim, ask: Callable[[Claim], Question], scope: Scope, limits: Limits
-) -> Callable[[], Verdict]:
-    """Builds the claim's question now, and gives the search. The time limit is for the two."""
-    started = monotonic()
-    try:
-        with time_limit(limits.timeout):
-            question = ask(claim)
-    except LimitError as error:
-        return partial(Verdict, str(claim), None, str(error), name=claim.name, scope=scope)
-    if claim.option == "never" and BROKEN not in question.monitor.targets:
-        with claim.located():
-            raise InputError(
-                f"{quoted(claim.text)} matches no stretch of one step or more, so it would hold "
-                "of any source. To say that a is never true, write [a]"
-            )
-    left = _after(limits, started)
-
-    def search() -> Verdict:
-        started = monotonic()
-        verdict = settle(str(claim), question, left)
-        found: dict[str, Any] = {"name": claim.name, "scope": scope}
-        if verdict.holds:
-            found["find_unchanging"] = vacuity_search(claim, ask, _after(left, started))
-        elif limits.timeout:  # the advice names the limit that the user set
-            found["reason"] = verdict.reason.replace(
-                f"(now {left.timeout:g} seconds)", f"(now {limits.timeout:g} seconds)"
-            )
-        return replace(verdict, **found)
-
-    return search
-
-
-def _after(limits: Limits, started: float) -> Limits:
-    """With the time that is left."""
-    if limits.timeout is None:
-        return limits
-    return replace(limits, timeout=max(limits.timeout - (monotonic() - started), _MOMENT))

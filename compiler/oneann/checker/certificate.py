@@ -48,6 +48,10 @@ class SignalClaim(_Tagged, tag="verify"):
     always: str | None = None
     constants: dict[str, str | tuple[str, str]] = {}
     """Those that only the claim uses: a number, or the ends of a range."""
+    assume: list[str] = []
+    """Conditions that every step of a run meets, beside a model's own."""
+    start: bool = False
+    """Whether `always` speaks of the start too. A refutation has it if the start breaks it."""
 
 
 class Witness(_Tagged, tag="witness"):
@@ -269,7 +273,10 @@ def read_certificate(data: bytes) -> Certificate:
 
 def write_certificate(certificate: Certificate) -> bytes:
     evidence = [certificate.evidence, *(lemma.evidence for lemma in certificate.lemmas)]
-    return write_json(msgspec.structs.asdict(certificate) | {"format": max(map(_format, evidence))})
+    claim = certificate.claim
+    least = 3 if isinstance(claim, SignalClaim) and (claim.assume or claim.start) else 1
+    version = max(least, *map(_format, evidence))
+    return write_json(msgspec.structs.asdict(certificate) | {"format": version})
 
 
 def _format(evidence: Evidence) -> int:

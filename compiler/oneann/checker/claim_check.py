@@ -10,6 +10,7 @@ from oneann.checker.saved_differences import with_saved_differences
 from oneann.checker.statement import Statement
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
 from oneann.machines.claims.question import Run
+from oneann.machines.programs.alphabets import first_letter
 from oneann.machines.programs.program import Program, Range
 from oneann.numbers.syntax import number
 from oneann.support.errors import located
@@ -49,6 +50,9 @@ def check_break(statement: Statement, witness: Witness, budget: Budget) -> None:
 def witness_run(statement: Statement, witness: Witness) -> Run:
     with located("witness"):
         constants = {name: number(value) for name, value in witness.constants.items()}
+        if statement.is_broken_at_start:
+            require(not witness.word, "the witness of a broken start is the empty word")
+            return Run([first_letter(statement.system.program)], constants)
         return Run(statement.system.letters(witness.word), constants)
 
 

@@ -1,5 +1,6 @@
 """What a certificate claims, as values and in words. None of it is free text."""
 
+from contextlib import suppress
 from functools import cached_property
 
 from oneann.automata.languages.dfa import Dfa
@@ -13,13 +14,15 @@ from oneann.checker.certificate import (
     Witness,
 )
 from oneann.checker.written_sources import read_source
+from oneann.frontend.claim_reader import Given, Terms, assumed_names, starts_of
 from oneann.frontend.claim_text import Claim
 from oneann.frontend.documents import Document
-from oneann.machines.claims.question import Question
+from oneann.machines.claims.monitor import no_claim
+from oneann.machines.claims.question import Question, replayed
 from oneann.machines.models.constants import parse_constant
+from oneann.machines.models.model import Model
 from oneann.machines.programs.program import Range
 from oneann.machines.system import System
-from oneann.numbers.real import Real
 from oneann.support.errors import InputError, counted, located, printable, quoted
 from oneann.support.limits import Limits
 
@@ -29,7 +32,11 @@ AnyClaim = MinimalDfa | Classified | Equivalence | Inclusion | SignalClaim
 class Statement:
     """A claim with its sources, read. Raises InputError if they do not fit each other."""
 
-    def __init__(self, claim: AnyClaim, documents: list[Document], limits: Limits) -> None:
+    def __init__(
+        self, claim: AnyClaim, documents: list[Document], limits: Limits, lenient: bool = False
+    ) -> None:
+        """`lenient` passes over the slips that formats 1 and 2 allowed in a claim."""
+        self._lenient = lenient
         self.claim, self.documents, self._limits = claim, documents, limits
         count = 1 if isinstance(claim, Classified | SignalClaim) else 2
         if len(documents) != count:
@@ -58,18 +65,45 @@ class Statement:
 
     @cached_property
     def question(self) -> Question:
-        """Of a claim about signals."""
+        """Of a claim about signals. If the start is said to break it, any one letter shows that."""
         assert isinstance(self.claim, SignalClaim)
-        program = self.system.program
-        given: dict[str, Real | Range] = {}
+        program, claim = self.system.program, Claim(self.claim.never, self.claim.always)
+        starts = starts_of(self.system) if self.claim.start else None
+        terms = Terms(self.claim.assume, starts, self._lenient)
         with located("claim"):
-            for name, value in self.claim.constants.items():
-                if name in program.signals or name in program.constants:
-                    raise InputError(f"the source has the name {quoted(name)} already")
-                ends = value if isinstance(value, str) else {"from": value[0], "to": value[1]}
-                given[name] = parse_constant(ends)
-            claim = Claim(self.claim.never, self.claim.always)
-            return claim.question(program, given, self._limits, lenient=True)
+            assumed_names(terms.assume)
+            if self.claim.start and not claim.covers_the_start(program, self._given, terms):
+                raise InputError("start: it needs an always that reads only state and constants")
+            if not self.is_broken_at_start:
+                return claim.question(program, self._given, self._limits, terms)
+            kept = replayed(program, no_claim())
+            return claim.start_question(program, self._given, terms) or kept
+
+    @property
+    def is_broken_at_start(self) -> bool:
+        return isinstance(self.claim, SignalClaim) and self.claim.start and not self.claim.holds
+
+    @cached_property
+    def _given(self) -> Given:
+        assert isinstance(self.claim, SignalClaim)
+        program, given = self.system.program, {}
+        for name, value in self.claim.constants.items():
+            if name in program.signals or name in program.constants:
+                raise InputError(f"the source has the name {quoted(name)} already")
+            ends = value if isinstance(value, str) else {"from": value[0], "to": value[1]}
+            given[name] = parse_constant(ends)
+        return given
+
+    def _times(self, claim: SignalClaim) -> str:
+        """Today's `always` would cover the start, so a proof that does not must say so."""
+        if claim.start:
+            return " at the start" if not claim.holds else ""
+        terms = Terms(starts=starts_of(self.system), lenient=True)
+        with suppress(InputError):  # at the start it may have no value
+            said = Claim(claim.never, claim.always)
+            if not (claim.holds and said.start_question(self.system.program, self._given, terms)):
+                return ""
+        return " after each step (the start is not covered)"
 
     def in_words(self, witness: Witness | None = None) -> str:
         names = [_named(*each) for each in zip(self.sources, self.documents, strict=True)]
@@ -83,10 +117,16 @@ class Statement:
                 values = [f"{n} = {x}" for n, x in claim.constants.items() if isinstance(x, str)]
                 values += [f"{name} from {low} to {high}" for name, (low, high), _ in ranged]  # type: ignore[misc]
                 given = f", with {' and '.join(values)}," * bool(values)
-                runs = f"every run of {names[0]}{given} keeps"
+                own = self.system.assume if isinstance(self.system, Model) else None
+                assumed = [" ".join(x.split()) for x in filter(None, [own, *claim.assume])]
+                given += f" that meets {' and '.join(f'({x})' for x in assumed)}" * bool(assumed)
+                runs = f"every run of {names[0]}{given} keeps the claim"
                 if not claim.holds:
-                    runs = f"a run of {names[0]}{given} breaks"
-                text = f"{runs} the claim: {Claim(claim.never, claim.always)}"
+                    runs = f"a run of {names[0]}{given} breaks the claim"
+                    runs += ", or is in error" * bool(
+                        self.system.program.faults and not claim.start
+                    )
+                text = f"{runs}{self._times(claim)}: {Claim(claim.never, claim.always)}"
             case Equivalence(holds=holds):
                 text = f"A and B are {'not ' * (not holds)}equivalent"
             case Inclusion(holds=holds):

@@ -151,7 +151,7 @@ def with_constants(command: Callable[..., Result]) -> Callable[..., Result]:
         "settings",
         metavar="NAME=VALUE",
         multiple=True,
-        help="Override a constant; 0.9+-0.001 is a range. May be repeated.",
+        help="Give a constant, start or input a value; 0.9+-0.001 is a range. May be repeated.",
     )
     @wraps(command)
     def wrapper(settings: tuple[str, ...], **options: Any) -> Result:
@@ -166,6 +166,14 @@ def with_constants(command: Callable[..., Result]) -> Callable[..., Result]:
         return command(constants=constants, **options)
 
     return wrapper
+
+
+assume_option = click.option(
+    "--assume",
+    metavar="CONDITION",
+    multiple=True,
+    help="Count only the runs that meet it at every step. May be repeated.",
+)
 
 
 def with_reading(command: Callable[..., Result]) -> Callable[..., Result]:

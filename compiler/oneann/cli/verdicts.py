@@ -7,6 +7,7 @@ from oneann.cli.options import Result
 from oneann.machines.networks.trace import Trace
 from oneann.machines.programs.signals import Signals
 from oneann.render.tables import signals_json, signals_table, trace_json, trace_table
+from oneann.support.errors import printable
 from oneann.verifier.verdict import Verdict, Verdicts
 
 _CODES = {True: DONE, False: PROVEN_NO, None: UNDECIDED}
@@ -20,7 +21,11 @@ def verdict_result(verdict: Verdict, traces: Mapping[str, Trace | Signals] | Non
         parts = [str(verdict)]
         for name, run in (traces or {}).items():
             table = trace_table(run) if isinstance(run, Trace) else signals_table(run)
-            parts.append(f"\n{_TITLES[name]}\n{table}")
+            if isinstance(run, Signals) and name == "run" and not run.word:
+                starts = ", ".join(f"{key} = {x:.6g}" for key, x in run.start.items())
+                parts.append(f"\nThe state at the start: {printable(starts)}")
+            else:
+                parts.append(f"\n{_TITLES[name]}\n{table}")
         return "\n".join(parts)
 
     def data() -> dict[str, object]:

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial, reduce
+from functools import reduce
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -12,19 +12,16 @@ from oneann.automata.evaluate import evaluate
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language
 from oneann.automata.thompson import thompson
+from oneann.frontend.claim_reader import ClaimReader, Given, Terms, read_at
 from oneann.frontend.condition_patterns import ConditionPattern, parse_condition_pattern
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor, monitor
-from oneann.machines.claims.question import Question, any_of, replayed, stretch_monitor
-from oneann.machines.models.signal_conditions import condition
-from oneann.machines.models.step_syntax import TextError, parsed
-from oneann.machines.models.values import Value, fixed
-from oneann.machines.programs.bits import bit_signals
-from oneann.machines.programs.linear import Linear, negation
-from oneann.machines.programs.program import Program, Range
+from oneann.machines.claims.question import Question, any_of, stretch_monitor
+from oneann.machines.models.step_syntax import parsed
+from oneann.machines.programs.linear import TRUE, Linear, negation
+from oneann.machines.programs.program import Program
 from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError, LimitError, located, quoted, too_large, unknown
-from oneann.support.grammar import at_column
 from oneann.support.limits import MAX_COMBINED_CONDITIONS, MAX_MONITOR_EDGES, Limits
 from oneann.support.progress import report
 
@@ -32,6 +29,7 @@ ClaimTexts: TypeAlias = str | Iterable[str] | Mapping[str, str] | None
 """One claim, several, or several by name."""
 
 _Read = TypeVar("_Read")
+_OF_STEPS = Terms(lenient=True)
 _ACTIVITY = "building the claim's automaton"
 _PART_LIMITS = Limits(max_states=MAX_MONITOR_EDGES // 2)
 """For the DFA of a part under `&` or `~`. With two moves a state, no larger one fits a monitor."""
@@ -76,40 +74,49 @@ class Claim:
         return f"{self.option} {' '.join(str(self.text).split())}"
 
     def question(
-        self,
-        program: Program,
-        given: Mapping[str, Real | Range],
-        limits: Limits,
-        lenient: bool = False,
+        self, program: Program, given: Given, limits: Limits, terms: Terms = _OF_STEPS
     ) -> Question:
-        """`given` has the constants that only the claim uses. `lenient` passes over slips."""
-        builder = ProgramBuilder.extending(program)
-        numbers = {**program.constants, **{n: v for n, v in given.items() if isinstance(v, Real)}}
-        ranged = {n: builder.variable(n, v) for n, v in given.items() if isinstance(v, Range)}
-
-        def look_up(name: str) -> Value:
-            if name in program.signals:
-                value, is_bit = builder.read(program.signals[name]), name in bit_signals(program)
-                return fixed(value.constant) if value.is_constant else Value(value, is_bit)
-            if name not in ranged and name not in numbers:
-                raise unknown("name", name, [*numbers, *ranged, *program.signals])
-            return Value(ranged[name]) if name in ranged else fixed(numbers[name])
-
+        """A start that plainly keeps the claim adds nothing to it."""
+        reader, first = ClaimReader(program, given, terms), TRUE
+        builder = reader.builder
         with self.located():
-            read = partial(condition, builder, look_up=look_up, lenient=lenient)
-            conditions = [self._at(*each, read) for each in self.conditions]
+            conditions = [self._at(*each, reader.after_a_step) for each in self.conditions]
             if self._pattern:
-                watching = _monitor(self._pattern, conditions, numbers, builder, limits)
+                watching = _monitor(self._pattern, conditions, reader.numbers, builder, limits)
+                if BROKEN not in watching.targets and not terms.lenient:
+                    raise InputError(
+                        f"{quoted(self.text)} matches no stretch of one step or more, so it would "
+                        "hold of any source. To say that a is never true, write [a]"
+                    )
             else:
                 broken = builder.node(negation(conditions[0]))
                 watching = monitor(1, [(0, ALWAYS, 0), (0, broken, BROKEN)])
-        return replayed(builder.finish(), watching)
+        if self.start_question(program, given, terms):
+            first = self._at_the_start(reader) or TRUE
+        return reader.question(watching, first)
+
+    def start_question(self, program: Program, given: Given, terms: Terms) -> Question | None:
+        """One letter breaks it just if the start breaks the claim. None if it plainly does not."""
+        if self._pattern or terms.starts is None:
+            return None
+        bit = self._at_the_start(reader := ClaimReader(program, given, terms))
+        return None if not bit or reader.plainly_starts_with(bit) else reader.start_question(bit)
+
+    def covers_the_start(self, program: Program, given: Given, terms: Terms) -> bool:
+        """Whether it is an `always` that speaks only of state and constants."""
+        return not self._pattern and bool(self._at_the_start(ClaimReader(program, given, terms)))
+
+    def _at_the_start(self, reader: ClaimReader) -> Linear | None:
+        with self.located():
+            return self._at(*self.conditions[0], reader.at_the_start)
 
     def _at(self, text: str, position: int, read: Callable[[str], _Read]) -> _Read:
-        try:
-            return read(text)
-        except TextError as error:
-            raise at_column(str(self.text), position + error.offset, error.cause) from None
+        return read_at(str(self.text), text, position, read)
+
+
+def named_claims(table: Mapping[str, Mapping[str, str]]) -> list[Claim]:
+    """From a model's `claims`."""
+    return [Claim(own.get("never"), own.get("always"), name) for name, own in table.items()]
 
 
 def read_claims(never: ClaimTexts, always: ClaimTexts) -> list[Claim]:

@@ -2,6 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from math import prod
 from typing import Any
@@ -27,6 +29,8 @@ from oneann.numbers.syntax import number
 from oneann.support.errors import InputError, counted, listed, quoted, too_large
 from oneann.support.limits import MAX_LETTERS
 
+_TRUTHS = {"false": "0", "true": "1"}
+
 
 class System(Language):
     """It stands for a language if it has an output, few enough letters, and no range."""
@@ -39,7 +43,11 @@ class System(Language):
     def alphabet(self) -> Alphabet:  # type: ignore[override]
         """The product of the inputs' levels, the last varying fastest."""
         self._check_deterministic()
-        self.program.check_unconditional()
+        if faults := self.program.faults:
+            raise InputError(
+                f"{faults[0].error} is not ruled out, so the model has no language: test the "
+                'value first, with "if", or use run or verify'
+            )
         for each in self.program.inputs:
             if isinstance(each.domain, Range):
                 raise InputError(
@@ -136,6 +144,23 @@ class System(Language):
             )
         return value
 
+    def logged(self, position: int, text: str) -> str:
+        """One input's part of a letter, from a log's text. There `1.0` or `TRUE` is the level 1."""
+        input_, levels = self.program.inputs[position], self._levels[position]
+        if levels and text not in levels and (value := self._number(text)) is not None:
+            text = self._levels_by_value[position].get(value, text)
+        choice = self._choice(input_, levels, text)
+        return str(choice if isinstance(choice, Real) else input_.domain[choice])
+
+    @cached_property
+    def _levels_by_value(self) -> list[dict[Real | None, str]]:
+        return [{self._number(level): level for level in levels} for levels in self._levels]
+
+    def _number(self, text: str) -> Real | None:
+        with suppress(InputError):
+            return number(_TRUTHS.get(text.lower(), text), self.program.constants)
+        return None
+
     def accepts(self, word: WordLike) -> bool:
         """Exact membership. A word is `"0110"`, `"1:0,0:1"`, `"0.5{40}"` or a list of letters."""
         return self._execution.accepts(self.letters(word))
@@ -148,6 +173,16 @@ class System(Language):
         self._check_deterministic()
         self._check_output()
         return Execution(only_for(self.program, ()))
+
+    def assumption_broken_at(self, word: WordLike) -> int | None:
+        """The first letter, counted from 1, that does not meet a model's `assume`."""
+        if self.program.assumed is None:
+            return None
+        self._check_deterministic()
+        part = only_for(replace(self.program, output=None), ())
+        assert part.assumed is not None
+        steps = Execution(part).run(self.letters(word), [part.assumed])
+        return next((time for time, (is_met,) in enumerate(steps, 1) if not is_met), None)
 
     def signals(self, word: WordLike, names: Iterable[str] | None = None) -> Signals:
         """The values after each letter: of these names, or by default of all that can change."""

@@ -7,6 +7,7 @@ from itertools import islice
 from math import prod
 from typing import TypeAlias
 
+from oneann.frontend.nir_step import RESETS
 from oneann.numbers.lookalikes import check_one_number, check_whole_ends
 from oneann.numbers.real import Real
 from oneann.numbers.syntax import NumberLike, number, split_numbers
@@ -29,9 +30,14 @@ def read_axes(vary: Mapping[str, Values]) -> dict[str, list[Real]]:
         raise InputError("a sweep needs a constant to vary")
     axes: dict[str, list[Real]] = {}
     for name, values in vary.items():
-        if not isinstance(name, str) or not name.isidentifier():
+        if not isinstance(name, str) or not re.sub(r"\[[0-9]+\]$", "", name).isidentifier():
             raise InputError(f"{quoted(name)} cannot name a constant")
         with located(name):
+            words = values.split(",") if isinstance(values, str) else ()
+            if name == "reset" and any(word.strip().lower() in RESETS for word in words):
+                raise InputError(
+                    "a sweep varies numbers: run one for each reset, with --set reset=…"
+                )
             axes[name] = sorted(set(_read_values(values, prod(map(len, axes.values())))))
     return axes
 

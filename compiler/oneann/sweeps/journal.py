@@ -32,10 +32,16 @@ class _Entry(NamedTuple):
     answer: Answer
     limits: str
     """Those that left it unknown. Empty if it is settled, or is worth asking again anyhow."""
+    question: str
 
 
 class Journal:
-    def __init__(self, path: PathLike, names: Sequence[str], question: str, limits: str) -> None:
+    def __init__(
+        self, path: PathLike, names: Sequence[str], question: str, limits: str, earlier: str
+    ) -> None:
+        """`earlier` is the fingerprint that the same command had when it meant less. Rows with that
+        one are kept until their points have been asked again."""
+        self._earlier = earlier
         self._path, self._question, self._limits = path, question, limits
         self._header = [*names, *COLUMNS]
         self._entries = self._read()
@@ -44,12 +50,15 @@ class Journal:
     def answer(self, point: Point) -> Answer | None:
         """What an earlier sweep found, unless asking again might give more."""
         entry = self._entries.get(point)
-        stands = entry and (entry.answer.verdict in TRUTH or entry.limits == self._limits)
-        return entry.answer if entry and stands else None
+        if entry is None or entry.question != self._question:
+            return None
+        return (
+            entry.answer if entry.answer.verdict in TRUTH or entry.limits == self._limits else None
+        )
 
     def add(self, answers: Mapping[Point, Answer]) -> None:
         entries = {
-            point: _Entry(answer, self._limits * (answer.verdict == "unknown"))
+            point: _Entry(answer, self._limits * (answer.verdict == "unknown"), self._question)
             for point, answer in answers.items()
         }
         self._entries |= entries
@@ -74,13 +83,7 @@ class Journal:
         truth = {True: "true", False: "false", None: ""}[TRUTH.get(verdict)]
         facts = [*point, truth, *("" if n is None else str(n) for n in (states, length)), verdict]
         cells = ("'" + fact if _COMPUTED.match(fact) else fact for fact in facts)
-        return [*cells, csv_text(reason), entry.limits, self._checksum(facts)]
-
-    def _checksum(self, facts: Sequence[str]) -> str:
-        # Spreadsheets write the answer as TRUE or FALSE.
-        spelling = (cell.lower() if cell in ("TRUE", "FALSE") else cell for cell in facts)
-        text = "\n".join([self._question, *spelling])
-        return "c" + sha256(text.encode()).hexdigest()[:12]  # with a letter, it is no number
+        return [*cells, csv_text(reason), entry.limits, _checksum(entry.question, facts)]
 
     def _read(self) -> dict[Point, _Entry]:
         if not os.path.exists(self._path):
@@ -113,7 +116,7 @@ class Journal:
 
     def _is_cut_short(self, cells: list[str]) -> bool:
         """Whether it is the beginning of a row, and not a whole one or a note that a user typed."""
-        whole = len(cells) >= len(self._header) and len(cells[-1]) >= len(self._checksum(()))
+        whole = len(cells) >= len(self._header) and len(cells[-1]) >= len(_checksum("", ()))
         return not whole and bool(_VALUE_START.match(cells[0]))
 
     def _entry(self, cells: list[str]) -> dict[Point, _Entry]:
@@ -122,12 +125,23 @@ class Journal:
             return {}
         *facts, reason, limits, checksum = cells
         facts = [fact.removeprefix("'") for fact in facts]
-        if checksum != self._checksum(facts):
+        is_current = checksum == _checksum(self._question, facts)
+        if not is_current and checksum != _checksum(self._earlier, facts):
             return {}
+        question = self._question if is_current else self._earlier
         verdict: Any
         *point, _, states, length, verdict = facts
         sizes = (int(text) if text else None for text in (states, length))
-        return {tuple(point): _Entry(Answer(verdict, from_csv_text(reason), *sizes), limits)}
+        return {
+            tuple(point): _Entry(Answer(verdict, from_csv_text(reason), *sizes), limits, question)
+        }
+
+
+def _checksum(question: str, facts: Sequence[str]) -> str:
+    # Spreadsheets write the answer as TRUE or FALSE.
+    spelling = (cell.lower() if cell in ("TRUE", "FALSE") else cell for cell in facts)
+    text = "\n".join([question, *spelling])
+    return "c" + sha256(text.encode()).hexdigest()[:12]  # with a letter, it is no number
 
 
 def _split(line: str) -> list[str]:

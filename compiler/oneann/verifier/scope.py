@@ -1,6 +1,6 @@
-"""What a verdict covers: the values that were set, and the domains of the inputs."""
+"""What a verdict covers: the values that were set, the inputs' domains and the assumptions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from frozendict import frozendict
@@ -20,31 +20,38 @@ _LISTED = 6
 class Scope(NamedTuple):
     inputs: Mapping[str, tuple[str, ...] | Range] = frozendict()
     settings: Mapping[str, Real | Range | str] = frozendict()
+    assume: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         inputs = [f"{name} {_in_words(x)}" for name, x in list(self.inputs.items())[:_LISTED]]
         if len(self.inputs) > _LISTED:
             inputs.append(f"{len(self.inputs) - _LISTED:,} more inputs")
-        parts = [*inputs, *(f"{name} {_in_words(x)}" for name, x in self.settings.items())]
+        settings = (f"{n} {_in_words(x)}" for n, x in self.settings.items() if n not in self.inputs)
+        parts = [*inputs, *settings, *(f"assuming {text}" for text in self.assume)]
         return printable(f"for {', '.join(parts)}") if parts else ""
 
     def as_json(self) -> dict[str, Any]:
-        return {
+        tables: dict[str, Any] = {
             key: {name: _as_json(values) for name, values in table.items()}
             for key, table in (("set", self.settings), ("inputs", self.inputs))
         }
+        return tables | ({"assume": list(self.assume)} if self.assume else {})
 
 
 def scope_of(
-    program: Program, given: Mapping[str, Any], added: Mapping[str, Real | Range]
+    program: Program,
+    given: Mapping[str, Any],
+    added: Mapping[str, Real | Range],
+    assume: Iterable[str],
 ) -> Scope:
     """`given` is what was set, as it was typed. `added` has the values that only claims use."""
     inputs = frozendict({each.name: each.domain for each in program.inputs})
+    conditions = tuple(" ".join(text.split()) for text in assume)
     if not given:
-        return Scope(inputs)
+        return Scope(inputs, assume=conditions)
     starts = {each.name: each.start for each in program.variables}
     values = {**starts, **program.constants, **added}
-    return Scope(inputs, frozendict({n: values.get(n, str(given[n])) for n in given}))
+    return Scope(inputs, frozendict({n: values.get(n, str(given[n])) for n in given}), conditions)
 
 
 def _in_words(values: _Values) -> str:

@@ -35,13 +35,15 @@ class Verdict(Displayable):
     shortest: bool | None = None
     """Whether the witness is proved to be a shortest one."""
     constants: Mapping[str, Real] = frozendict()
-    """The witness's value of each constant that has a range."""
+    """The witness's value of each constant and each start that has a range."""
     alphabet: Alphabet | None = field(default=None, repr=False)
     """It says how to print the witness."""
     evidence: Any = field(default=None, repr=False, compare=False)
     """What the strategy that settled it found, in its own form. A certificate is made from it."""
     name: str | None = field(default=None, kw_only=True)
     """What its author called the claim."""
+    fault: str | None = field(default=None, kw_only=True)
+    """The error, such as a division by 0, in which the witness ends. That breaks any claim."""
     scope: Scope = field(default=Scope(), kw_only=True)
     float32: Literal["agrees", "differs", "overflows"] | None = field(default=None, kw_only=True)
     """For a witness about a trained network, whether it is one in float32 arithmetic too."""
@@ -105,13 +107,17 @@ class Verdict(Displayable):
 
     def _failure(self, witness: Word) -> str:
         size = counted(len(witness), "letter")
-        if not self.shortest:
+        if not self.shortest and self.agree_up_to is not None:
             size += f"; a shortest has over {self.agree_up_to:,}"
         counterexample = f"this {'shortest ' * bool(self.shortest)}counterexample ({size})"
         counterexample += _IN_FLOAT32.get(self.float32 or "", "")
         if self.accepted_by:
             accepts, rejects = ("A", "B") if self.accepted_by == "a" else ("B", "A")
             failure = f"{accepts} accepts and {rejects} rejects {counterexample}"
+        elif self.fault:
+            failure = f"{self.fault}, at the end of {counterexample}"
+        elif not witness:
+            failure = "the claim is broken at the start, so the counterexample is the empty word"
         else:
             failure = f"the claim is broken at the end of {counterexample}"
         values = " and ".join(f"{name} = {value}" for name, value in self.constants.items())
@@ -121,6 +127,7 @@ class Verdict(Displayable):
     def as_json(self) -> dict[str, Any]:
         own: dict[str, Any] = {"constants": {n: str(value) for n, value in self.constants.items()}}
         own |= {"vacuous": list(self.vacuous)} if self.holds else {}
+        own |= {"fault": self.fault} if self.fault else {}
         return {
             "claim": self.claim,
             **({} if self.name is None else {"name": self.name}),

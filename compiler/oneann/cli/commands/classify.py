@@ -14,6 +14,7 @@ from oneann.cli.options import (
     with_reading,
 )
 from oneann.support.limits import Limits
+from oneann.support.progress import time_limit
 
 
 @click.command(cls=Command)
@@ -29,7 +30,8 @@ def classify(source: str, certificate: str | None, reading: Reading, limits: Lim
       oneann classify fixtures/figure5.toml
     """
     check_certificate(certificate, source)
-    language = load(source, **reading)
+    with time_limit(limits.timeout):
+        language = load(source, **reading)
     found, report = answered(
         lambda: classifying.classify(language, limits, certificate=certificate)
     )

@@ -19,6 +19,7 @@ from oneann.cli.verdicts import verdict_result
 from oneann.machines.models.model import Model
 from oneann.machines.networks.network import Network
 from oneann.support.limits import Limits
+from oneann.support.progress import time_limit
 from oneann.verifier.scope import Scope
 
 
@@ -36,7 +37,8 @@ def _comparison(name: str, help_: str) -> click.Command:
         a: str, b: str, trace: bool, certificate: str | None, reading: Reading, limits: Limits
     ) -> Result:
         check_certificate(certificate, a, b)
-        sides = load_pair(a, b, **reading)
+        with time_limit(limits.timeout):
+            sides = load_pair(a, b, **reading)
         settle = comparing.equivalent if name == "equiv" else comparing.subset
         verdict, report = answered(lambda: settle(*sides, limits, certificate=certificate))
         verdict = replace(verdict, scope=Scope(settings=reading["constants"]))

@@ -10,6 +10,7 @@ from oneann.api.sources import load
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.automata.languages.letters import Alphabet, Word, show_word
 from oneann.cli.options import Command, Reading, Result, check_output, output_option, with_reading
+from oneann.frontend.input_log import is_log, read_log
 from oneann.frontend.storage import write_bytes
 from oneann.frontend.word_list import read_lines
 from oneann.machines.models.model import Model
@@ -23,7 +24,10 @@ from oneann.support.errors import InputError, located, quoted
 @click.argument("source")
 @click.argument("typed", metavar="[WORD]...", nargs=-1)
 @click.option(
-    "--words", metavar="FILE", multiple=True, help="Also read words from a file, one a line."
+    "--words",
+    metavar="FILE",
+    multiple=True,
+    help="Also read words from a file, one a line. A .csv log is one word.",
 )
 @click.option("--trace", is_flag=True, help="Show every value at every step.")
 @click.option(
@@ -45,13 +49,16 @@ def run(
     """Say which words are accepted.
 
     A word is 0110, or has commas between its letters; 1{46}0 repeats a letter. The empty word is
-    "" or ε. A model's letter is its inputs' values, joined by ":".
+    "" or ε. A model's letter is its inputs' values, joined by ":". A .csv log, as a
+    word or after --words, has a column for each input and a row for each step.
 
     \b
     Examples:
       oneann run fixtures/figure1.toml 1100 --trace
       oneann run fixtures/models/lif.toml '(1:0){5}' --columns v,spike
     """
+    words += tuple(filter(is_log, typed))
+    typed = tuple(word for word in typed if not is_log(word))
     for kept in source, *words:
         check_output(output, ["csv"], kept)
     language = load(source, **reading)
@@ -61,13 +68,17 @@ def run(
     has_no_output = isinstance(system, Model) and system.output is None
     in_rows = decimals or columns is not None or output is not None or has_no_output
     if not (trace or in_rows):
-        answers = _answers(language, typed, words)
-        return Result(answers.text, lambda: {"accepted": answers.accepted})
+        if isinstance(system, Model) and system.assume is not None:
+            read = _read(language, typed, words)
+            return _with_breaks(_answers(language, read, ()), system, read)
+        logs = [path for path in words if is_log(path)]
+        return _answers(language, _read(language, typed, logs), [x for x in words if x not in logs])
     if not isinstance(system, System):
         raise InputError(f"{source}: a trace needs a network or a model; build one first")
     if isinstance(system, Network) and not in_rows:
         return _as_table_1(system, _read(system, typed, words))
-    return _as_rows(system, _read(system, typed, words), columns, output)
+    read = _read(system, typed, words)
+    return _with_breaks(_as_rows(system, read, columns, output), system, read)
 
 
 def _alphabet(language: Language) -> Alphabet | None:
@@ -85,17 +96,34 @@ def _read(language: Language, typed: Sequence[str], paths: Sequence[str]) -> lis
     for text in typed:
         with located(f"the word {quoted(text.strip())}"):
             words.append(read(text))
-    return words + [word for path in paths for word in read_lines(path, read)]
+    for path in paths:
+        words += [read_log(path, language)] if is_log(path) else read_lines(path, read)
+    return words
 
 
-def _answers(language: Language, typed: Sequence[str], paths: Sequence[str]) -> Answers:
+def _answers(language: Language, words: list[Word], paths: Sequence[str]) -> Result:
     alphabet = _alphabet(language)
-    words = _read(language, typed, paths if alphabet is None else ())
+    words = words + _read(language, (), paths if alphabet is None else ())
     answers = Answers([show_word(word, alphabet) for word in words], running.run(language, words))
     for path in () if alphabet is None else paths:
         listed = running.run_word_list(language, path)
         answers = Answers(answers.words + listed.words, answers.accepted + listed.accepted)
-    return answers
+    return Result(answers.text, lambda: {"accepted": answers.accepted})
+
+
+def _with_breaks(result: Result, system: System, words: list[Word]) -> Result:
+    """It also says which words break the model's assumption."""
+    if system.program.assumed is None:
+        return result
+    breaks = list(map(system.assumption_broken_at, words))
+    lines = (
+        f'word {number:,} breaks "assume" at letter {letter:,}, so no claim covers it'
+        for number, letter in enumerate(breaks, 1)
+        if letter
+    )
+    return result._replace(
+        data=lambda: result.data() | {"assumption_broken_at": breaks}, message="\n".join(lines)
+    )
 
 
 def _verdict(system: System, word: Word, accepted: bool | None) -> str:

@@ -12,6 +12,7 @@ from oneann.cli.options import (
     Command,
     Reading,
     Result,
+    assume_option,
     check_output,
     output_option,
     with_limits,
@@ -39,8 +40,9 @@ from oneann.sweeps.pools import dask_cluster
     "--never", metavar="PATTERN", multiple=True, help="For verify: no stretch of a run matches."
 )
 @click.option(
-    "--always", metavar="CONDITION", multiple=True, help="For verify: it holds after every step."
+    "--always", metavar="CONDITION", multiple=True, help="For verify: it holds at all times."
 )
+@assume_option
 @click.option("--tolerance", metavar="T", help="Bisect each boundary until it is this narrow.")
 @output_option("the rows as .csv, and go on from those that it has")
 @click.option("--picture", metavar="FILE", help="Write the map as .svg, .png or .pdf.")

@@ -35,6 +35,8 @@ class Risk(NamedTuple):
     reached: int
     conditions: tuple[Linear, ...]
     """The bits whose conjunction is `reached`."""
+    spoilt: list[int]
+    """The nodes of the result, which means nothing in that case."""
 
 
 class Arithmetic:
@@ -63,15 +65,18 @@ class Arithmetic:
             what = "the number of operations on elements, with ten weights of a matrix as one,"
             raise too_large(what, MAX_ELEMENT_OPERATIONS)
 
-    def require(self, place: ast.expr, value: Linear, cause: str) -> None:
-        """Note that a run which gets here is in error if the value is 0."""
+    def require(self, place: ast.expr, value: Linear, cause: str) -> list[int]:
+        """Note that a run which gets here is in error if the value is 0. The caller puts the nodes
+        of its result into the list that this returns."""
+        spoilt: list[int] = []
         if FALSE not in self.conditions:
             known = self._reached
             for bit in self.conditions[len(known) :]:
                 known.append(self.builder.least(known[-1], bit) if known else bit)
             reached = self.builder.node(known[-1] if known else TRUE)
-            risk = Risk(place, cause, self.builder.node(value), reached, tuple(self.conditions))
-            self.risks.append(risk)
+            node = self.builder.node(value)
+            self.risks.append(Risk(place, cause, node, reached, tuple(self.conditions), spoilt))
+        return spoilt
 
     def truth(self, value: Value) -> Linear:
         """As in Python, any number but 0 is true."""
@@ -117,11 +122,13 @@ class Arithmetic:
     def _inverse(self, place: ast.expr, divisor: Value) -> Value:
         if FALSE in self.conditions:
             return fixed(ZERO)
-        if not divisor.linear.is_constant:
-            self.require(place, divisor.linear, "division by zero")
-        elif not divisor.linear.constant:
+        if divisor.linear == FALSE:
             raise InputError("division by zero")
-        return Value(self.builder.inverse(divisor.linear), False, divisor.degree)
+        is_safe = divisor.linear.is_constant
+        spoilt = [] if is_safe else self.require(place, divisor.linear, "division by zero")
+        inverse = self.builder.inverse(divisor.linear)
+        spoilt += inverse.weights
+        return Value(inverse, False, divisor.degree)
 
     def floor_quotient(self, place: ast.expr, dividend: Value, divisor: Value) -> Value:
         return self.floor(self.quotient(place, dividend, divisor))

@@ -9,6 +9,7 @@ from oneann.machines.models.values import (
     Term,
     Value,
     described,
+    elements,
     elementwise,
     fixed,
     scalar,
@@ -82,6 +83,12 @@ def element(arithmetic: Arithmetic, place: ast.expr, table: list[Term], index: V
         return table[0 if FALSE in arithmetic.conditions else position_in(table, index)]
     cause = f"the index is not a whole number in range for {described(table)}"
     table = list(table) if isinstance(table, Items) else table
+    spoilt: list[int] = []
+
+    def noted(result: Term) -> Term:
+        spoilt.extend(node for value in elements(result) for node in value.linear.weights)
+        return result
+
     if by_level := builder.by_level(index.linear):
         input_, indices = by_level
         arithmetic.spend(0, len(indices) * prod(shape(table[0])))
@@ -94,7 +101,8 @@ def element(arithmetic: Arithmetic, place: ast.expr, table: list[Term], index: V
             if not arithmetic.conditions:
                 wrong = next(x for level, x in enumerate(indices) if level not in positions)
                 raise InputError(f"{cause}: it can be {wrong}")
-            arithmetic.require(place, builder.lookup(input_, dict.fromkeys(positions, ONE)), cause)
+            is_valid = builder.lookup(input_, dict.fromkeys(positions, ONE))
+            spoilt = arithmetic.require(place, is_valid, cause)
 
         def chosen(*entries: Value) -> Value:
             if not all(entry.linear.is_constant for entry in entries):
@@ -103,13 +111,13 @@ def element(arithmetic: Arithmetic, place: ast.expr, table: list[Term], index: V
             linear = builder.lookup(input_, {level: x for level, x in numbers.items() if x})
             return Value(linear, all(entry.is_bit for entry in entries))
 
-        return elementwise(chosen, *table)
+        return noted(elementwise(chosen, *table))
     x = index.linear
     above = builder.at_least(x, constant(rational(-size)))
     within = builder.least(above, builder.above(constant(rational(size)), x))
     is_whole = builder.at_least(builder.floor(x), x)
-    arithmetic.require(place, builder.least(within, is_whole), cause)
-    return elementwise(lambda *entries: _by_halving(arithmetic, index, entries), *table)
+    spoilt = arithmetic.require(place, builder.least(within, is_whole), cause)
+    return noted(elementwise(lambda *entries: _by_halving(arithmetic, index, entries), *table))
 
 
 def _by_halving(arithmetic: Arithmetic, index: Value, entries: tuple[Value, ...]) -> Value:

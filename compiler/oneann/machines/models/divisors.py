@@ -11,6 +11,7 @@ from itertools import product
 
 from oneann.machines.models.arithmetic import Risk
 from oneann.machines.programs.discreteness import denominators
+from oneann.machines.programs.execution import within_a_step
 from oneann.machines.programs.linear import FALSE, negation
 from oneann.machines.programs.operations.nonlinear import Inverse, Tanh
 from oneann.machines.programs.operations.piecewise import Choice, Sum, Test
@@ -148,6 +149,18 @@ class Divisors:
             gap = row.get(node.operands[0])
             return [_NO, _YES] if gap is None else list({_as_range(node.of([x])) for x in gap})
         return [_enclosure(node, [row[operand] for operand in node.operands])]
+
+
+def enclosure_at_start(program: Program, wanted: int) -> Range:
+    """Of a node that reads no input, during the first step. Raises NoExactValueError at a tanh."""
+    found: _Values = {}
+    for i in within_a_step(program.nodes, wanted):
+        if isinstance(node := program.nodes[i], Before):
+            found[i] = _as_range(program.variables[node.variable].start)
+        else:
+            assert isinstance(node, Operation), "an input has no start"
+            found[i] = _enclosure(node, [found[operand] for operand in node.operands])
+    return found[wanted]
 
 
 def _as_range(value: Real | Range) -> Range:

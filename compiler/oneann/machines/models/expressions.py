@@ -101,7 +101,8 @@ class ExpressionReader:
             if not divisors.is_never_zero(risk.value, risk.reached):
                 self.is_new = True
                 if (bit := divisors.fault(self._builder, risk)) is not None:
-                    faults.append(Fault(bit, self._text.error(risk.place, risk.cause)))
+                    error = self._text.error(risk.place, risk.cause)
+                    faults.append(Fault(bit, error, tuple(risk.spoilt)))
         return faults
 
     def note_slip(self, node: ast.expr, cause: str | None) -> None:

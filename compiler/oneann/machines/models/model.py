@@ -69,7 +69,7 @@ class Model(ModelKeys, System):
             constants=converted("constants", constants, constant_definition),
             output=output,
             assume=assume,
-            claims=converted("claims", claims, _claim),
+            claims=converted("claims", claims, claim_definition),
             lenient=lenient,
         )
         _check_sizes(self)
@@ -211,7 +211,8 @@ def _element(value: Any) -> Any:
     return written
 
 
-def _claim(value: Any) -> Mapping[str, str]:
+def claim_definition(value: Any) -> Mapping[str, str]:
+    """An entry of `claims`, in the form that a model keeps."""
     match list(value.items()) if isinstance(value, Mapping) else None:
         case [("always" | "never" as key, str(text))] if text.strip():
             return frozendict({key: text})

@@ -227,13 +227,17 @@ def _translate(model: ModelKeys, constants: Resolved, bits: set[str]) -> Transla
         for element, value in named(name, term)
     }
     known = {**constants.fixed, **fixed_arrays, **starts}
+    after = [(x.linear, signals[each]) for name in starts for each, x in named(name, before[name])]
+    output = conditions.get("output")
+    if output and "assume" in conditions:  # its language has only the words that meet it
+        kept = builder.variable("assume so far", ONE)
+        after.append((kept, builder.least(kept, conditions["assume"])))
+        output = builder.least(output, after[-1][1])
     program = builder.finish(
-        after=[
-            (x.linear, signals[each]) for name in starts for each, x in named(name, before[name])
-        ],
+        after=after,
         signals=signals,
         constants=constants.fixed,
-        output=conditions.get("output"),
+        output=output,
         accepts_empty=_holds_at_start(model.output, known),
     )
     with _under("step"):

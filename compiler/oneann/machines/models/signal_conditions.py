@@ -21,8 +21,6 @@ def condition(
     """
     base, tree = builder.base, parsed(text)
     signals, arrays = (base.signals, base.arrays) if base else ({}, {})
-    if base:
-        base.check_unconditional()
 
     def is_known(name: str) -> bool:
         return name in signals or f"{name}[0]" in signals or f"{name}[0][0]" in signals

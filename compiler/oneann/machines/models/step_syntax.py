@@ -132,6 +132,12 @@ class Parsed:
         names = (node for node in ast.walk(self.tree) if isinstance(node, ast.Name))
         return {self.spelling(name) for name in names if isinstance(name.ctx, ast.Load)}
 
+    @property
+    def looks_back(self) -> bool:
+        """Whether it calls `prev`."""
+        called = (node.func for node in ast.walk(self.tree) if isinstance(node, ast.Call))
+        return any(isinstance(each, ast.Name) and each.id == "prev" for each in called)
+
     @cached_property
     def names(self) -> set[str]:
         """All that it reads or assigns, without those of functions."""

@@ -5,12 +5,17 @@ from dataclasses import replace
 from itertools import product
 
 from oneann.automata.languages.letters import Alphabet
-from oneann.machines.programs.program import Input, Letter, Lookup, Node, Program
+from oneann.machines.programs.program import Input, Letter, Lookup, Node, Program, Range
 
 
 def every_letter(program: Program) -> list[Letter]:
     """Of a program with no real input. The last input varies fastest."""
     return list(product(*(range(len(each.domain)) for each in program.inputs)))
+
+
+def first_letter(program: Program) -> Letter:
+    """With each input at its first level, or at the low end of its range."""
+    return tuple(domain.low if isinstance(domain, Range) else 0 for _, domain in program.inputs)
 
 
 def over_alphabet(program: Program, alphabet: Alphabet) -> Program:

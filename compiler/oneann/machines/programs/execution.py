@@ -23,9 +23,10 @@ from oneann.machines.programs.discreteness import denominators
 from oneann.machines.programs.fixed_point import fixed_point_of
 from oneann.machines.programs.operations.nonlinear import Inverse, Product
 from oneann.machines.programs.operations.rules import Ends
-from oneann.machines.programs.program import Before, Leaf, Letter, Node, Program, remembered
+from oneann.machines.programs.program import Before, Fault, Leaf, Letter, Node, Program, remembered
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError, LimitError
+from oneann.support.numbering import Numbering
 from oneann.support.progress import report
 
 _LONG_BITS = 4096
@@ -50,8 +51,17 @@ def needed_nodes(program: Program, wanted: Iterable[int]) -> list[int]:
     return sorted(needed)
 
 
+def within_a_step(nodes: Sequence[Node], wanted: int) -> list[int]:
+    """This node, and all that it is computed from in the same step, in ascending order."""
+    needed = Numbering(wanted)
+    for i in needed:
+        for operand in nodes[i].operands:
+            needed(operand)
+    return sorted(needed)
+
+
 def only_for(program: Program, names: Iterable[str]) -> Program:
-    """The part of a program that its output and these signals depend on."""
+    """The part of a program that its output and these signals depend on. It is for runs."""
     signals = {name: program.signals[name] for name in names}
     wanted = [*signals.values(), *([] if program.output is None else [program.output])]
     wanted += (fault.bit for fault in program.faults)
@@ -73,7 +83,7 @@ def only_for(program: Program, names: Iterable[str]) -> Program:
         variables=tuple(variables),
         signals={name: numbers[node] for name, node in signals.items()},
         output=None if program.output is None else numbers[program.output],
-        faults=tuple(fault._replace(bit=numbers[fault.bit]) for fault in program.faults),
+        faults=tuple(Fault(numbers[fault.bit], fault.error) for fault in program.faults),
         assumed=None if program.assumed is None else numbers[program.assumed],
     )
 

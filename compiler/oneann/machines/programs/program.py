@@ -64,6 +64,8 @@ class Fault(NamedTuple):
     bit: int
     error: Any
     """An InputError, whose message has the line and column."""
+    spoilt: tuple[int, ...] = ()
+    """The nodes of the result that the step then lacks."""
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,9 @@ class ProgramBuilder:
         builder._inputs, builder._variables = list(program.inputs), list(program.variables)
         builder._nodes = program.numbering.copy()
         builder.base = program
+        for (name, _, after), before in zip(program.variables, program.befores, strict=True):
+            if name.startswith("prev(") and name not in program.signals:
+                builder._delayed[after] = value_of(before)  # a claim shares the model's `prev`
         return builder
 
     @property
