@@ -53,10 +53,10 @@ def test_claims_by_name(cli):
         oneann.verify(ALARM, always=[])
 
 
-def test_a_certificate_is_for_one_claim(cli, tmp_path):
+def test_only_json_holds_several_claims(cli, tmp_path):
     path = tmp_path / "c.json"
-    assert cli("verify", ALARM, HOLDS, FAILS, "--certificate", path).code == 2
-    assert not path.exists()
+    assert cli("verify", ALARM, HOLDS, FAILS, "--certificate", tmp_path / "c.tex").code == 2
+    assert not list(tmp_path.iterdir())
     for claim, kind in (HOLDS, "proof"), (FAILS, "refutation"):
         cli("verify", ALARM, claim, "--certificate", path)
         checked = cli("check", path, "--json").json

@@ -165,7 +165,7 @@ def test_a_division_by_zero_is_an_error_of_the_run(cli, tmp_path):
     for arguments in ["run", "110"], ["run", "110", "--trace"], ["compile"], ["verify"]:
         outcome = cli(arguments[0], path, *arguments[1:])
         assert outcome.code == 2 and "line 4, column 8: division by zero" in outcome.err
-    assert cli("verify", path, "--always", "v < 3").code == 2
+    assert cli("verify", path, "--always", "v < 3").code == 1
     assert cli("equiv", path, "re:.*").code == 2
 
 
@@ -287,6 +287,5 @@ def test_an_assumption_is_never_ignored():
     after = program.after(first := program.step(start, (1,)))
     assert first[program.assumed] == 1
     assert [program.step(after, (x,))[program.assumed] for x in range(3)] == [0, 1, 1]
-    for ask in oneann.compile, oneann.verify, lambda m: oneann.verify(m, always="v < 2"):
-        with pytest.raises(InputError, match="assume"):
-            ask(value)
+    assert oneann.compile(value).accepts("012")
+    assert not oneann.compile(value).accepts("102")

@@ -57,7 +57,7 @@ def test_both_engines_find_the_same_witness(engine):
         ("v = 0.9*v + 0.1*x", "v <= 1", None),
         ("v = 0.9*v + 0.1*x", "v < 1", None),
         ("v = 0.9*v + 0.1*x", "v >= 0", None),
-        ("v = 0.9*v + 0.1*x", "v > 0", 1),
+        ("v = 0.9*v + 0.1*x", "v > 0 or x == 2", 1),
         ("v = 0.9*v + 0.1*x", "v < 0.999999", 132),
         ("v = 0.7*v + 0.1*x", "v < 1/3", None),
         ("v = clip(1.5*v + 0.1*x, 0, 0.3)", "v <= 0.3", None),

@@ -27,6 +27,7 @@ from oneann.verifier.findings import ACTIVITY, Finding, Known
 from oneann.verifier.impulse_search import by_impulse_response
 from oneann.verifier.landing_search import by_landing
 from oneann.verifier.short_words import by_short_words
+from oneann.verifier.state_listing import by_listing
 
 RESOLUTION = 64
 """Cells of the grid that prunes a pull-back. It affects only the speed."""
@@ -67,6 +68,7 @@ def program_strategies(
         yield Strategy("landing", partial(by_landing, affine), wait=_BEFORE_LANDING)
     if not is_smooth:
         yield from box_strategies(question, known)
+    yield Strategy("listing states", partial(by_listing, question, known), wait=4000)
     yield Strategy("boxes in fewer variables", afresh(partial(_reduced, affine), 1 / 2), wait=8000)
     if is_claim:
         yield Strategy("pulling back", afresh(partial(_pulled, question, known), 1 / 16), wait=4000)

@@ -1,6 +1,7 @@
 """The minimal DFA of any language, or the checked proof that it has none."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from oneann.backend.analysis.solving import Outcome, outcome, refute
 from oneann.backend.dfa.solution import Solution
 from oneann.checker.finiteness import RegularityProof
 from oneann.checker.proofs import NotRegularError, Proof
+from oneann.machines.programs.operations.nonlinear import Floor
 from oneann.machines.programs.shapes import is_like_a_trained_network
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
@@ -125,6 +127,10 @@ def _as_a_whole(
 ) -> Dfa | None:
     """From one register, or from a model's step. None for an expression that has neither."""
     core, ranges, obstacles = unwrapped(language), RangeSearch(), []
+    if isinstance(core, System) and _is_fixed_point(core):
+        with suppress(LimitError):
+            if listed := _by_listing(language, core, limits):
+                return _kept_dfa(listed, kept)
     try:
         automaton = lower(language, limits, ranges)
     except LimitError as error:
@@ -144,6 +150,10 @@ def _as_a_whole(
         is_plain = obstacles or is_like_a_trained_network(core.program)
         why = "" if is_plain else f"{why_not_lowered(core, limits)}, so it takes boxes, and "
         raise LimitError(f"no DFA was found: {why}{both.cause}", both.limits) from None
+    return _kept_dfa(settled, kept)
+
+
+def _kept_dfa(settled: Settled, kept: list[Settled] | None) -> Dfa:
     if kept is not None:
         kept.append(settled)
     assert isinstance(settled.outcome, Dfa)
@@ -166,8 +176,23 @@ def _model_strategies(
         yield Strategy("guessing", once(partial(guess, language, limits)))
     if not model.program.has_tanh:
         yield Strategy("subsets of boxes", afresh(by_boxes, 1), wait=_FIRST_BOXES)
+    if not _is_fixed_point(model):
+        listing = afresh(partial(_by_listing, language, model), 1)
+        yield Strategy("listing states", listing, wait=_FIRST_BOXES)
     if guess and not is_trained:  # a proof's strategies together take some four times its steps
         yield Strategy("guessing", afresh(partial(guess, language), 1 / 4), 1 / 4, 2 * _FIRST_BOXES)
+
+
+def _is_fixed_point(model: System) -> bool:
+    """Its states are then listed first, for the lowering is slow to find them one by one."""
+    return Floor in map(type, model.program.nodes)
+
+
+def _by_listing(language: Language, model: System, limits: Limits) -> Settled | None:
+    from oneann.domains.finite.state_graph import dfa_by_listing
+
+    dfa = dfa_by_listing(model.program, model.alphabet, limits)
+    return None if dfa is None else Settled(language, dfa.over(language.alphabet), RangeSearch())
 
 
 def _has_a_model(language: Language) -> bool:

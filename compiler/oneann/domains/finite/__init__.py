@@ -1,0 +1,1 @@
+"""Exact states, one by one, for programs that reach finitely many."""
