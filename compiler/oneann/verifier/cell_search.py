@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from oneann.domains.affine.cloud import clouds
+from oneann.domains.affine.cloud import clouds, network_clouds
 from oneann.domains.affine.shrinking import shrunk
+from oneann.machines.programs.shapes import is_like_a_trained_network
 from oneann.support.strategies import Turns
 from oneann.verifier.affine_question import AffineQuestion, in_floats
 from oneann.verifier.findings import Finding
@@ -15,7 +16,9 @@ _FALSE_ALARMS = 3
 @in_floats
 def by_cells(asked: AffineQuestion, turns: Turns) -> Iterator[Finding | None]:
     plan, known = asked.plan(turns.limits), asked.known
-    for cloud, words in clouds(plan, turns):
+    has_units = plan.size and not plan.pieces.leaves.ranged and not plan.pieces.leaves.parameters
+    is_network = has_units and is_like_a_trained_network(plan.program)
+    for cloud, words in (network_clouds if is_network else clouds)(plan, turns):
         alarms = 0
         for word in words:
             if known.best or alarms == _FALSE_ALARMS:

@@ -20,7 +20,7 @@ from oneann.support.limits import Budget
 _OFFSET = 0.381966
 """Of the grid, in cells. Values gather at 0 and ±1, which should not lie between two cells."""
 _LONGEST_CYCLE = 6
-_FIRST_POINTS, _FEW_VARIABLES = 256, 5
+_FIRST_POINTS, _FEW_VARIABLES, _ROUNDS_A_GRID = 256, 5, 3
 
 Word = tuple[int, list[int]]
 """A start and some samples, by position."""
@@ -42,7 +42,8 @@ class Cloud:
         """`widths` has that of a cell, for each variable and parameter."""
         self._plan, self.samples, self._widths, self._budget = plan, samples, widths, budget
         self._random = np.random.default_rng(len(samples.spelt))
-        self._mixers = self._random.random(len(widths) + 1)
+        # Whole numbers, so that the order of a hash's sum does not matter.
+        self._mixers = self._random.integers(1 << 32, size=len(widths) + 1).astype(float)
         self._cells: dict[float, int] = {}
         self._origins: list[tuple[int, Array, int]] = []
         """For each point, an earlier one, and a cycle that is repeated for so many letters."""
@@ -70,15 +71,16 @@ class Cloud:
             rows, picks = np.divmod(np.arange(len(frontier.states) * len(cycles)), len(cycles))
             yield from self._repeat(frontier.rows(rows), cycles[picks], 1)
 
-    def drift(self, count: int, length: int) -> Iterator[Word | None]:
-        """From random points, repeat random short cycles for so many letters."""
+    def drift(self, count: int, length: int, odds: Array | None = None) -> Iterator[Word | None]:
+        """From random points, with these odds or even ones, repeat random short cycles for so many
+        letters."""
         random, points = self._random, self.points
         periods = 1 + (_LONGEST_CYCLE * random.random((count, 1)) ** 2).astype(np.int64)
         letters = random.integers(len(self.samples.spelt), size=(count, _LONGEST_CYCLE))
         cycles = np.take_along_axis(letters, np.arange(60) % periods, 1)  # each period divides 60
-        yield from self._repeat(
-            points.rows(random.integers(len(points.states), size=count)), cycles, length
-        )
+        chances = None if odds is None else odds / odds.sum()
+        picked = random.choice(len(points.states), count, p=chances)
+        yield from self._repeat(points.rows(picked), cycles, length)
 
     def _repeat(self, first: Points, cycles: Array, length: int) -> Iterator[Word | None]:
         values, states, rows = first.values, first.states, np.arange(len(cycles))
@@ -87,11 +89,11 @@ class Cloud:
             after = stepped(self._plan, self.samples, values, states, word, self._budget)
             for row in rows[after.broken[:1]].tolist():
                 yield self._word((int(first.numbers[row]), cycles[row], time + 1))
-            self._note_extremes(after, first.numbers[rows], cycles[rows], time + 1)
+            if len(after.signals) and len(after.sources):
+                self._note_extremes(after, first.numbers[rows], cycles[rows], time + 1)
             yield None
-            kept = distinct(self._plan, rows[after.sources], after.states, len(rows))
-            values, states = after.points[:, kept], after.states[kept]
-            if not len(rows := rows[after.sources[kept]]):
+            values, states, rows = going_on(self._plan, after, rows)
+            if not len(rows):
                 return
             if new := self._new_cells(values, states):
                 numbers, own = len(self._origins) + np.arange(len(new)), rows[new]
@@ -105,16 +107,15 @@ class Cloud:
         return ((value, self._word(origin)) for value, origin in self._extremes.values())
 
     def _note_extremes(self, after: Moved, numbers: Array, cycles: Array, length: int) -> None:
-        if len(after.signals) and len(after.sources):
-            values = np.concatenate([after.signals, -after.signals])
-            for key, row in enumerate(after.sources[values[:, after.sources].argmax(axis=1)]):
-                if key not in self._extremes or values[key, row] > self._extremes[key][0]:
-                    self._extremes[key] = values[key, row], (int(numbers[row]), cycles[row], length)
+        values = np.concatenate([after.signals, -after.signals])
+        for key, row in enumerate(after.sources[values[:, after.sources].argmax(axis=1)]):
+            if key not in self._extremes or values[key, row] > self._extremes[key][0]:
+                self._extremes[key] = values[key, row], (int(numbers[row]), cycles[row], length)
 
     def keys(self, values: Array, states: Array) -> list[float]:
         """A hash of each point's cell and state."""
         cells = np.floor(values / self._widths[:, None] + _OFFSET)
-        return (self._mixers[1:] @ cells + self._mixers[0] * states).round(9).tolist()  # type: ignore[no-any-return]
+        return (self._mixers[1:] @ cells + self._mixers[0] * states).tolist()  # type: ignore[no-any-return]
 
     def _new_cells(self, values: Array, states: Array) -> list[int]:
         new, cells = list[int](), self._cells
@@ -154,18 +155,44 @@ def clouds(plan: Plan, budget: Budget) -> Iterator[tuple[Cloud, Iterator[Word | 
         fineness *= 2 if len(cloud.points.states) < effort else 1
 
 
+def network_clouds(plan: Plan, budget: Budget) -> Iterator[tuple[Cloud, Iterator[Word | None]]]:
+    """As `clouds`, for a trained network, whose units share one scale. It fails after several
+    drifts in a row, so a cloud is kept for some rounds, and they start mostly from late points.
+
+    On 56 wrong networks of up to 32 units, that takes two thirds of the time.
+    """
+    samples, fineness = samples_of(plan, 1), 4
+    cloud = Cloud(plan, samples, np.full(len(samples.starts), 1e-9), budget)
+    yield cloud, cloud.spread(_FIRST_POINTS // 4)
+    for rounds in count():
+        effort = _FIRST_POINTS << rounds
+        if rounds % _ROUNDS_A_GRID == 0:
+            spreads = np.ptp(cloud.points.values, axis=1)
+            widths = np.full(len(spreads), np.nan_to_num(np.median(spreads), posinf=0) or 1)
+            cloud = Cloud(plan, samples, widths / fineness, budget)
+            yield cloud, cloud.spread(effort)
+            fineness *= 2 if len(cloud.points.states) < effort else 1
+        _, states, numbers = cloud.points
+        odds = (1 + numbers) / np.bincount(states)[states]  # a dead state may have most points
+        root = int(effort**0.5)
+        yield cloud, chain(cloud.drift(4 * root, 2 * root, odds), cloud.spread(effort))
+
+
 def stepped(
     plan: Plan, samples: Samples, values: Array, states: Array, word: Array, budget: Budget
 ) -> Moved:
     """Each row by its own sample."""
-    return moved(plan, values, states, samples.ranged[:, word], samples.letters[word], budget)
+    return moved(plan, values, states, samples.ranged.take(word, 1), samples.letters[word], budget)
 
 
-def distinct(plan: Plan, runs: Array, states: Array, before: int) -> Array:
-    """The rows to keep, so that no run is in one state of the monitor twice."""
-    if len(runs) <= before:
-        return np.arange(len(runs))
-    return np.unique(runs * plan.monitor.states + states, return_index=True)[1]
+def going_on(plan: Plan, after: Moved, before: Array) -> tuple[Array, Array, Array]:
+    """The values, states and runs after a step, from each row's run before it. No run is in one
+    state of the monitor twice."""
+    runs = before[after.sources]
+    if len(runs) <= len(before):
+        return after.points, after.states, runs
+    kept = np.unique(runs * plan.monitor.states + after.states, return_index=True)[1]
+    return after.points[:, kept], after.states[kept], runs[kept]
 
 
 def _joined(batches: list[Points]) -> Points:

@@ -66,7 +66,7 @@ def _holding(plan: Plan, mode: int, directions: Array) -> Array:
     holds = np.ones((len(plan.holding[mode]), directions.shape[1]), np.bool_)
     for condition, cases in enumerate(plan.pieces.modes[mode].cases):
         nearest = at + excess[at : at + len(cases)].argmin(axis=0)
-        holds[condition], at = plan.holding[mode][condition, nearest], at + len(cases)
+        holds[condition], at = plan.holding[mode][condition][nearest], at + len(cases)
     return holds
 
 
@@ -74,11 +74,12 @@ def moved(
     plan: Plan, points: Array, states: Array, ranged: Array, letters: Array, budget: Budget
 ) -> Moved:
     """Each row has its own letter, and its own values of the ranged inputs."""
-    inputs = np.concatenate([ranged, plan.letters[:, letters]])
+    inputs = np.concatenate([ranged, plan.letters.take(letters, 1)])
     results, holds = values(plan, points, inputs, budget)
     rows, edges = plan.moves(states, letters)
     targets, is_taken = plan.monitor.targets[edges], holds[plan.monitor.conditions[edges], rows]
     goes_on = is_taken & (targets != BROKEN)
-    after, sources = np.concatenate([results[: plan.size], points[plan.size :]]), rows[goes_on]
+    size, sources = plan.size, rows[goes_on]
+    after = np.concatenate([results[:size], points[size:]]).take(sources, 1)
     broken = rows[is_taken & ~goes_on]
-    return Moved(after[:, sources], targets[goes_on], sources, broken, results[plan.size :])
+    return Moved(after, targets[goes_on], sources, broken, results[size:])

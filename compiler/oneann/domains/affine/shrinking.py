@@ -1,9 +1,9 @@
 """Shortening a word that seems to break the claim, by leaving out stretches (compare Zeller and
-Hildebrandt's delta debugging, 2002). All the ways to leave one out are run as one batch."""
+Hildebrandt's delta debugging, 2002). Many ways to do so are run as one batch."""
 
 import numpy as np
 
-from oneann.domains.affine.cloud import Word, distinct, stepped
+from oneann.domains.affine.cloud import Word, going_on, stepped
 from oneann.domains.affine.plan import Plan
 from oneann.domains.affine.samples import Samples
 from oneann.support.kernels import Array
@@ -20,14 +20,20 @@ def shrunk(plan: Plan, samples: Samples, word: Word, budget: Budget) -> Word:
         for _ in range(_MOST_ROUNDS):
             if (length := len(letters)) < 2:
                 break
-            sizes = (length ** random.random((_MOST_CUTS, 1))).astype(np.int64)
-            places = (random.random((_MOST_CUTS, 1)) * (length - sizes)).astype(np.int64)
-            positions = np.arange(length - 1)
-            words = np.array(letters).take(positions + sizes * (positions >= places), mode="clip")
+            words = np.array(letters).take(_kept_positions(length, random), mode="clip")
             if not (shorter := _first_to_break(plan, samples, start, words, share)):
                 break
             letters = shorter
     return start, letters
+
+
+def _kept_positions(length: int, random: np.random.Generator) -> Array:
+    """Each row leaves out one stretch. Past the end of the word, its last letter is repeated."""
+    sizes = (length ** random.random((_MOST_CUTS, 1))).astype(np.int64)
+    places = (random.random((_MOST_CUTS, 1)) * (length - sizes)).astype(np.int64)
+    positions = np.arange(length - 1)
+    kept: Array = positions + sizes * (positions >= places)
+    return kept
 
 
 def _first_to_break(
@@ -39,6 +45,5 @@ def _first_to_break(
         after = stepped(plan, samples, values, states, words[rows, time], budget)
         if len(after.broken):
             return list(words[rows[after.broken[0]], : time + 1].tolist())
-        kept = distinct(plan, rows[after.sources], after.states, len(rows))
-        values, states, rows = after.points[:, kept], after.states[kept], rows[after.sources[kept]]
+        values, states, rows = going_on(plan, after, rows)
     return None
