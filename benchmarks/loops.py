@@ -98,7 +98,10 @@ def tightness(random):
         found = oneann.verify(model)
         errors.append([abs(float(x["y"].high) / peak - 1) for x in (found.proved, found.reached)])
     worst = (f"{100 * max(column):.4f}%" for column in zip(*errors, strict=True))
-    yield f"Bounds on {len(errors)} fresh linear designs: worst gap, proved and reached", " and ".join(worst)
+    yield (
+        f"Bounds on {len(errors)} fresh linear designs: worst gap, proved and reached",
+        " and ".join(worst),
+    )
     linear = [(path, claim) for case, path, claim in textbook() if case["by"] == "impulse response"]
     first = median(_first_command(*row) for row in linear)
     figure, _ = command("compile", FIXTURES / "figure3.toml", runs=5)

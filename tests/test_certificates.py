@@ -51,6 +51,16 @@ NOT_CONTEXT_FREE = CutLanguage("3/2", [0, 1], below=1)
 FEW = pattern(".{0,3}", "01")
 THIRDS = Model(step="v = v/3 + 2*x/3", inputs={"x": [0, 1]}, state={"v": 0})
 FADING = Model(step="v = v/3 + x\nw = w/2 + x", inputs={"x": [0, 1]}, state={"v": "1/2", "w": 0})
+SPRING = Model(
+    step="a, b = 0.6*a - 0.7*b + 0.1*x, 0.7*a + 0.6*b",
+    inputs={"x": {"from": -1, "to": 1}},
+    state={"a": 0, "b": 0},
+)
+SERVO = Model(
+    step="i = i + (1 - y)/4\ny = y/2 + clip(i/2 + (1 - y)/4, -2, 2)/2 + x/200",
+    inputs={"x": {"from": -1, "to": 1}},
+    state={"i": 0, "y": 0},
+)
 MUTATIONS = 60
 NO_SPIKES = "[alarm and x == 0]{%d}"
 
@@ -99,6 +109,8 @@ QUESTIONS = {
     "range": asking(oneann.verify, HALVING, always="v < top", constants={"top": "1.5+-0.5"}),
     "broken range": asking(oneann.verify, HALVING, always="v < top", constants={"top": "1+-0.5"}),
     "difference": asking(oneann.verify, TWINS, always="abs(a - b) < 0.01"),
+    "response": asking(oneann.verify, SPRING, always="abs(a) < 0.85"),
+    "sets": asking(oneann.verify, SERVO, always="y <= 1.02"),
     "holes": asking(oneann.verify, FADING, never="[v <= 0] .? [w > 1]"),
     "bounds": asking(oneann.verify, COUNTER),
 }
@@ -138,6 +150,7 @@ def test_the_questions_cover_each_kind_of_evidence():
     found = [json.loads(written(name))["evidence"] for name in QUESTIONS]
     assert {each.get("proof", each)["kind"] for each in found} >= {
         *("witness", "direct", "boxes", "antichains", "state pairs", "cells", "safe cells"),
+        *("affine sets", "impulse response"),
         *("escaping jump", "separated values", "cut language", "transient values", "Pisot base"),
     }
 
@@ -337,7 +350,7 @@ def solver_says(script):
         *("dfa", "irrational dfa", "expanding dfa", "model dfa", "counter dfa", "dfa by boxes"),
         *("boxes", "tables", "identical", "witness"),
         *("never", "broken", "always", "range", "broken range", "bounds", "tie"),
-        *("in step", "difference"),
+        *("in step", "difference", "response"),
     ],
 )
 def test_z3_finds_every_query_unsat(name):
@@ -345,7 +358,7 @@ def test_z3_finds_every_query_unsat(name):
     assert solver_says(script) == ["unsat"] * script.count("(check-sat)") != []
 
 
-@pytest.mark.parametrize("name", ["dfa", "model dfa", "never", "always", "in step", "difference"])
+@pytest.mark.parametrize("name", ["dfa", "model dfa", "never", "always", "in step", "response"])
 @pytest.mark.parametrize("wrong", ["true", "false"])
 def test_z3_finds_a_wrong_invariant_sat(name, wrong):
     script, count = re.subn(

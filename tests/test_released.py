@@ -9,7 +9,7 @@ import pytest
 import oneann
 from generators import DATA, fixture
 
-FORMAT_1, FORMAT_2 = DATA / "format1", DATA / "format2"
+FORMAT_1, FORMAT_2, FORMAT_3 = (DATA / f"format{n}" for n in (1, 2, 3))
 WORDS = ["".join(word) for length in range(9) for word in product("01", repeat=length)]
 
 
@@ -94,6 +94,12 @@ def test_a_certificate(name, claim):
 @pytest.mark.parametrize("name", ["differences", "fine-holes", "real-parts", "ranges", "trained"])
 def test_boxes_of_each_kind(name):
     checked = oneann.check(FORMAT_2 / f"{name}.json")
+    assert checked.valid, checked
+
+
+@pytest.mark.parametrize("path", sorted(FORMAT_3.glob("*.json")), ids=lambda path: path.stem)
+def test_a_certificate_of_format_3(path):
+    checked = oneann.check(path)
     assert checked.valid, checked
 
 

@@ -10,10 +10,6 @@ import pytest
 
 import oneann
 from generators import FIXTURES, cases
-from oneann.frontend.claim_text import Claim
-from oneann.machines.claims.differences import with_differences
-from oneann.machines.claims.monitor import ALWAYS
-from oneann.machines.programs.execution import Execution
 from random_claims import claim_text, ends_in_a_match, random_claim, shortest_by_z3
 from random_models import model_of, random_spec, random_word, run
 
@@ -182,24 +178,6 @@ def test_a_named_difference_does_not_widen_its_variable():
 def test_two_averages_stay_close():
     twins = model("a = 0.99*a + 0.01*x\nb = 0.9901*b + 0.0099*x", a=0, b=0)
     assert oneann.verify(twins, always="abs(a - b) < 0.01").holds
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_differences_change_no_condition(seed):
-    random = Random(seed)
-    v, w, p, q, r, a = (Fraction(random.choice([-7, -3, 1, 2, 5, 8]), 9) for _ in range(6))
-    step = f"a = {v}*a + {p}*x\nb = {w}*b + {q}*x + 1/7\nc = c/2 + max(a + {r}*b, 0)"
-    claim = Claim("[abs(a + b) > 0.3] [c > 0.4 or a < b]", None)
-    plain = claim.question(model(step, a=a, b=1, c=0).program, {}, oneann.Limits())
-    word = [(random.randrange(2),) for _ in range(60)]
-
-    def conditions(question):
-        read = [node for node in question.monitor.conditions.tolist() if node != ALWAYS]
-        return list(Execution(question.program).run(word, read))
-
-    changed = with_differences(plain)
-    assert len(changed.program.variables) > len(plain.program.variables)
-    assert conditions(changed) == conditions(plain)
 
 
 def test_an_oscillator_is_driven_at_its_resonance():

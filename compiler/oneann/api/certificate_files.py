@@ -97,9 +97,9 @@ def certificate_bytes(
     if format_ == "smt2":
         try:
             queries = obligations(statement, found.witness, found.finding, limits)
+            return smt_queries(statement.in_words(found.witness), queries).encode()
         except InputError as error:
             raise InputError(f"{error}; ask for .json or .tex") from None
-        return smt_queries(statement.in_words(found.witness), queries).encode()
     with without_collecting():
         evidence = found.witness or found.finding or kept
         certificate = certificate_of(statement, evidence, found.sources, limits)

@@ -25,7 +25,16 @@ _NUMBERS_AT_ONCE = 1 << 21
 _PAIRS_AT_ONCE, _PAIRS_A_STEP, _VARIABLES_AT_ONCE = 1 << 20, 1000, 4
 
 
-def check_affine(program: Program, monitor: Monitor, evidence: AffineSets, budget: Budget) -> None:
+def check_affine(
+    program: Program,
+    monitor: Monitor,
+    evidence: AffineSets,
+    budget: Budget,
+    has_shares: bool = True,
+) -> set[int]:
+    """Returns the numbers of steps after which some run was seen to be in a set. Without shares, a
+    set's symbols must be the row's own, which a solver can be told."""
+    times = {0}
     with np.errstate(all="ignore"):
         step = AffineStep(Branches(program, monitor, evidence.layout, budget), monitor, budget)
         starts = pieces(step.start, evidence.splits, budget)
@@ -34,12 +43,13 @@ def check_affine(program: Program, monitor: Monitor, evidence: AffineSets, budge
             require(all(x.state < monitor.states for x in part.sets), "the claim has no such state")
             variables, parameters = np.split(start, [step.size], axis=1)
             count = parameters.shape[1]
-            store = _Store(part.sets, step.size, count, budget)
+            store = _Store(part.sets, step.size, count, has_shares, budget)
             first = Rows(boxes(*variables[..., None], symbols=count), count, np.zeros(1, np.int64))
             steps = 2 * part.depth + _SPARE_STEPS
-            _follow(store.outside(first), steps, step, parameters, store)
+            times.update(_follow(store.outside(first), steps, step, parameters, store))
             for rows in store.as_rows():
-                _follow(rows, steps, step, parameters, store)
+                times.update(_follow(rows, steps, step, parameters, store))
+    return times
 
 
 def pieces(box: Array, splits: Sequence[Split], budget: Budget) -> list[Array]:
@@ -56,8 +66,11 @@ def pieces(box: Array, splits: Sequence[Split], budget: Budget) -> list[Array]:
     return found
 
 
-def _follow(rows: Rows, steps: int, step: AffineStep, parameters: Array, store: "_Store") -> None:
-    """Depth first, which bounds the memory and soon meets a run that never comes back."""
+def _follow(
+    rows: Rows, steps: int, step: AffineStep, parameters: Array, store: "_Store"
+) -> Iterator[int]:
+    """Yields each time at which a run ends. It goes depth first, which bounds the memory and soon
+    meets a run that never comes back."""
     pending = [(rows, steps)]
     while pending:
         rows, left = pending.pop()
@@ -66,12 +79,19 @@ def _follow(rows: Rows, steps: int, step: AffineStep, parameters: Array, store: 
             pending += [(rows.some(slice(most, None)), left), (rows.some(slice(most)), left)]
         elif len(rows.states):
             require(left, "a run does not come back to the sets")
-            pending.append((store.outside(step.after(rows, parameters)), left - 1))
+            outside = store.outside(after := step.after(rows, parameters))
+            pending.append((outside, left - 1))
+            if outside is not after or not len(after.states):
+                yield steps - left + 1
 
 
 class _Store:
-    def __init__(self, sets: list[StoredSet], size: int, parameters: int, budget: Budget) -> None:
-        self._sets, self._parameters, self._budget = sets, parameters, budget
+    def __init__(
+        self, sets: list[StoredSet], size: int, parameters: int, has_shares: bool, budget: Budget
+    ) -> None:
+        self._sets, self._budget = sets, budget
+        self._whole = slice(parameters if has_shares else None)
+        """The symbols whose share is 1."""
         vectors = (vector for x in sets for vector in (x.low, x.high, *x.columns))
         require(all(len(each) == size for each in vectors), "a set needs a number for each name")
         self._states = np.array([x.state for x in sets], np.int64)
@@ -144,7 +164,7 @@ class _Store:
         common = slice(columns.shape[2])
         shares = (x.terms[..., common] * columns).sum(axis=0) / (columns**2).sum(axis=0)
         shares = np.nan_to_num(shares).clip(-1, 1)
-        shares[:, : self._parameters] = 1
+        shares[:, self._whole] = 1
         terms = x.terms.copy()
         terms[..., common] -= shares * columns
         rest = above(x.rest + EPSILON * (x.size + 2 * abs(columns).sum(axis=2)))

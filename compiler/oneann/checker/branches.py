@@ -70,6 +70,8 @@ class Branches:
         self.size = len(layout.changing)
         self.ranges: list[Range] = []
         """Of the variables and parameters at the start, and then of the ranged inputs."""
+        self.readers: list[int] = []
+        """The node of each ranged input."""
         self.levels: list[tuple[int, int]] = []
         """Each input that is kept apart, with each of its levels."""
         self.grains: list[int] = []
@@ -91,6 +93,17 @@ class Branches:
             for strips, values in self._followed({}, leaves, afters)
         ]
 
+    @property
+    def is_piecewise_linear(self) -> bool:
+        """Apart from any product with the level of an input."""
+        levels = set(range(len(self.ranges), len(self.grains)))
+        return all(
+            any(form.weights.keys() <= levels for form in operands)
+            if secant is None
+            else secant in (secants.of_relu, secants.of_sign_test)
+            for secant, operands in self.nonlinear
+        )
+
     def _leaves(self, layout: Layout, needed: list[int]) -> dict[int, Linear]:
         program, grain, values = self._program, grains(self._program), {}
         for atom, variable in enumerate(self.variables):
@@ -106,6 +119,7 @@ class Branches:
             # A second reader gets no value, and so is refused if it is met.
             reader = next((i for i, node in readers.items() if node.input == input_), -1)
             values[reader] = value_of(len(self.grains))
+            self.readers.append(reader)
             if not isinstance(domain, Range):
                 table = own.table if isinstance(own := readers.get(reader), Lookup) else {}
                 taken = [table.get(level, ZERO) for level in range(len(domain))]

@@ -4,7 +4,7 @@ Each new variable is a weighted sum of the old. Every sum that matters is writte
 read the old variables only through the new. So the two programs take the same steps.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from oneann.checker.certificate import NewVariable
@@ -31,8 +31,8 @@ def changed(
     """
     is_whole = all(len(each.weights) == len(program.variables) for each in variables)
     require(is_whole, "a new variable needs a weight for each of the program's")
-    rows = [{i: w for i, w in enumerate(map(number, each.weights)) if w} for each in variables]
-    starts = [_start(program, row) for row in rows]
+    rows = list(map(weights_of, variables))
+    starts = [sum_at_start(program, row) for row in rows]
     nodes: Numbering[Node] = Numbering()
     span = _Span()
     for each, row, start in zip(variables, rows, starts, strict=True):
@@ -85,7 +85,11 @@ def with_nodes(program: Program, variables: Iterable[Variable], nodes: Iterable[
     return replace(program, variables=tuple(variables), nodes=tuple(nodes), signals={}, output=None)
 
 
-def _start(program: Program, weights: dict[int, Real]) -> Range:
+def weights_of(variable: NewVariable) -> dict[int, Real]:
+    return {i: weight for i, weight in enumerate(map(number, variable.weights)) if weight}
+
+
+def sum_at_start(program: Program, weights: Mapping[int, Real]) -> Range:
     """The hull of a weighted sum of the variables at the start."""
     low = high = ZERO
     for i, weight in weights.items():

@@ -47,7 +47,7 @@ def check_impulse(
     _, classes = letters_of(step, monitor)
     is_linear = len(step.branches) == len(classes) == 1 and not step.nonlinear
     require(is_linear, "the step is not linear")
-    low, high = response_ranges(step, evidence.steps, budget)
+    low, high, _ = response_ranges(step, evidence.steps, budget)
     conditions = step.branches[0].conditions
     columns = [may_meet(low, high, list(map(in_floats, cases))) for cases in conditions.values()]
     may_hold = np.array([*columns, np.ones(evidence.steps + 1, bool)]).T
@@ -70,9 +70,9 @@ def check_impulse(
         seen |= states
 
 
-def response_ranges(step: Branches, steps: int, budget: Budget) -> tuple[Array, Array]:
+def response_ranges(step: Branches, steps: int, budget: Budget) -> tuple[Array, Array, Array]:
     """The lower and upper ends of each direction at each time. The last time, `steps`, stands for
-    all later ones too. NaN is no bound."""
+    all later ones too. NaN is no bound. Also a bound on each variable at all times."""
     size, directions = step.size, direction_forms(step)
     forms = [*map(value_of, range(size)), *directions]
     if (numbers := steps * len(forms)) > _MOST_NUMBERS:
@@ -97,7 +97,7 @@ def response_ranges(step: Branches, steps: int, budget: Budget) -> tuple[Array, 
         spread += rounding + above(drift @ so_far)[:, None]
         spread[:, -1] += above(last @ always)
         spread = above(spread + EPSILON * abs(middle))
-        return (middle - spread)[size:], (middle + spread)[size:]
+        return (middle - spread)[size:], (middle + spread)[size:], always
 
 
 def _dense(forms: list[Linear], atoms: int) -> Weights:

@@ -22,6 +22,13 @@ _WRITTEN_OUT = 16
 
 
 def with_saved_differences(program: Program, monitor: Monitor) -> tuple[Program, Monitor]:
+    return with_differences_as_sums(program, monitor)[:2]
+
+
+def with_differences_as_sums(
+    program: Program, monitor: Monitor
+) -> tuple[Program, Monitor, list[dict[int, Real]]]:
+    """Also each of its variables, as a weighted sum of the old ones."""
     needed, nodes = needed_for(program, monitor.conditions.tolist()), Numbering(*program.nodes)
     averages = _averages(program, needed)
     differences: dict[tuple[int, int, Real], int] = {}
@@ -54,7 +61,10 @@ def with_saved_differences(program: Program, monitor: Monitor) -> tuple[Program,
         form = _written_out(program, next_a) + _written_out(program, next_b).scaled(ratio)
         name, after = f"{first} - ({-ratio})*{second}", reading((a, b, ratio), form)
         variables.append(Variable(name, start_a + ratio * start_b, after))
-    return with_nodes(program, variables, nodes), monitor.renumbered(numbers)
+    position = {before: i for i, before in enumerate(program.befores)}
+    sums = [{i: ONE} for i in position.values()]
+    sums += [{position[a]: ONE, position[b]: ratio} for a, b, ratio in differences]
+    return with_nodes(program, variables, nodes), monitor.renumbered(numbers), sums
 
 
 def _averages(program: Program, needed: list[int]) -> dict[int, Variable]:

@@ -18,6 +18,7 @@ from oneann.machines.registers.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BELOW, TOP, Cut, Interval
 from oneann.numbers.real import ZERO, Real
 from oneann.numbers.syntax import number, read_interval, split_interval
+from oneann.render.affine_proofs import write_response, write_sets, write_variables
 from oneann.render.no_dfa_proofs import write_prefixes, write_refutation
 from oneann.render.number_lines import Bar, Line
 from oneann.render.proof_page import Page
@@ -140,6 +141,8 @@ def _entry(key: str, value: Any) -> Iterator[str]:
 
 
 def _evidence(page: Page, evidence: file.Evidence, alphabet: Alphabet) -> None:
+    if isinstance(evidence, file.OnProgram) and evidence.variables is not None:
+        write_variables(page, evidence.variables)
     match evidence:
         case file.Witness(word=word, constants=constants):
             given = "".join(
@@ -148,6 +151,10 @@ def _evidence(page: Page, evidence: file.Evidence, alphabet: Alphabet) -> None:
             page.add(f"An exact run with {given}this word shows it:", page.word(word))
         case file.Boxes(invariant=invariant):
             _boxes(page, invariant)
+        case file.AffineSets():
+            write_sets(page, evidence)
+        case file.ImpulseResponse():
+            write_response(page, evidence)
         case file.Cells():
             page.add(*[_EXACT_VALUES] * bool(evidence.exact_values))
             automaton = _automaton(page, evidence, alphabet, "the language")

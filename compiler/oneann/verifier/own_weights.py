@@ -1,7 +1,7 @@
 """An answer as facts about the sources' own step programs, which an SMT solver can check.
 
-Only boxes and segments speak of a source's own variables. So an invariant of a register is
-found again on a lowering that keeps every control state apart, and is mapped back to boxes.
+Only boxes, affine forms and segments speak of a source's own variables. So an invariant of a
+register is found again on a lowering that keeps every control state apart, and is mapped back.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,14 +17,23 @@ from oneann.automata.reachable import trimmed
 from oneann.backend.analysis.regularity import minimal_dfa
 from oneann.backend.analysis.solving import QUICK, own_cells
 from oneann.checker import certificate as file
+from oneann.checker.affine_obligations import affine_obligation
 from oneann.checker.box_check import check_boxes
 from oneann.checker.claim_check import witness_run
-from oneann.checker.obligations import Inductive, Obligation, Replay, breaking_steps
+from oneann.checker.obligations import (
+    Inductive,
+    Obligation,
+    Replay,
+    Restated,
+    breaking_steps,
+    restated,
+)
 from oneann.checker.proofs import NotRegularError
+from oneann.checker.saved_differences import with_differences_as_sums
 from oneann.checker.statement import Statement
+from oneann.domains.affine.invariant import AffineInvariant, Impulse
 from oneann.domains.boxes.code import encode
 from oneann.domains.boxes.reaching import Reached
-from oneann.machines.claims.differences import Differences
 from oneann.machines.claims.monitor import ALWAYS, Monitor
 from oneann.machines.claims.question import Question, Run, side_by_side
 from oneann.machines.programs.program import Program
@@ -37,14 +46,13 @@ from oneann.middle.one_slope import with_one_slope
 from oneann.middle.program_lowering import Lowered, lower_program
 from oneann.middle.variable_roles import NotLowerableError
 from oneann.numbers.intervals import Interval, point
-from oneann.numbers.real import ONE
 from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Budget, Limits
 from oneann.support.requirements import InvalidProofError
 from oneann.support.strategies import Strategy, first_answer, once
 from oneann.verifier.emptiness import first_accepted
 from oneann.verifier.findings import ACTIVITY, Finding, Known, Safe
-from oneann.verifier.invariants import finely_rounded, written_boxes
+from oneann.verifier.invariants import finely_rounded, on_program
 from oneann.verifier.policy import RESOLUTION, box_strategies
 from oneann.verifier.segments import by_segments
 
@@ -52,6 +60,9 @@ _FIRST_SHARE = 16
 """Boxes and segments get this fraction of the budget before the costlier ways are tried."""
 _CELLS_A_STATE = 16
 """This lowering is not simplified, so its cuts may never run out although the DFA is small."""
+
+_MOST_DIFFERENCES = 3
+"""Each is one more dimension of the boxes."""
 
 _Located = Iterable[tuple[int, int, Interval]]
 """A state of the monitor, a control state of a lowering, and values of its register."""
@@ -64,6 +75,9 @@ def obligations(
     """Raises InputError, with the reason, if the answer has no such form."""
     if isinstance(statement.claim, file.Classified):
         raise InputError(f'no query can state that a language is "{statement.claim.verdict}"')
+    systems = (unwrapped(each) for each in statement.sources)
+    if any(isinstance(each, System) and each.program.has_tanh for each in systems):
+        raise InputError("SMT-LIB has no tanh")
     if isinstance(statement.claim, file.SignalClaim):
         question = statement.question
         if witness:
@@ -106,7 +120,7 @@ def _compared(
 ) -> list[Obligation]:
     """Two systems run side by side, or else a DFA for one of them stands in for it."""
     title = "A and B agree" if both_ways else "B accepts all that A accepts"
-    if finding and isinstance(finding.evidence, Reached):
+    if finding and isinstance(finding.evidence, Reached | AffineInvariant | Impulse):
         a, b = finding.forms
         if not any(form.dfa and _is_system(form.language) for form in (a, b)):
             return [_watched(title, a, b, both_ways, limits, finding)]
@@ -140,7 +154,7 @@ def _with_dfa(form: Form, limits: Limits) -> Form:
 
 def _watched(
     title: str, a: Form, b: Form, both_ways: bool, limits: Limits, finding: Finding | None = None
-) -> Inductive:
+) -> Obligation:
     def is_broken_by(run: Run) -> bool:
         return differing(both_ways)(*(each.acceptor.accepts_numbers(run.word) for each in (a, b)))
 
@@ -156,28 +170,31 @@ def _watched(
 
 def _inductive(
     title: str, question: Question, exact: list[_Exact], limits: Limits, finding: Finding | None
-) -> Inductive:
-    """The finding's boxes if it has any, or else a new search. The invariant is checked exactly,
-    so that each query will be `unsat`."""
-    plain = Differences(question, [])
+) -> Obligation:
+    """The finding's evidence if a solver can follow it, or else a new search for boxes. The
+    invariant is checked first, so that each query will be `unsat`."""
+    source, budget = question[:2], Budget(limits.unhurried, ACTIVITY)
+    plain = restated(*source, None)
 
-    def checked(invariant: file.Invariant, about: Differences = plain) -> Inductive:
-        program, monitor, _ = about.question
-        passed = check_boxes(program, monitor, invariant, Budget(limits.unhurried, ACTIVITY))
-        sums = [*({i: ONE} for i in range(len(question.program.variables))), *about.sums]
-        columns = [sums[variable] for variable in _watched_variables(program, monitor)]
-        return Inductive(title, question.program, question.monitor, columns, passed)
+    def checked(invariant: file.Invariant, view: Restated = plain) -> Inductive:
+        passed = check_boxes(view.program, view.monitor, invariant, budget)
+        columns = view.columns(_watched_variables(view.program, view.monitor))
+        return Inductive(title, *source, columns, [(q, view.completed(box)) for q, box in passed])
 
-    def of_boxes(finding: Finding | None) -> Inductive | None:
-        if not (finding and isinstance(finding.evidence, Reached)):
+    def stated(finding: Finding | None, view: Restated = plain) -> Obligation | None:
+        if not (finding and isinstance(finding.evidence, Reached | AffineInvariant | Impulse)):
             return None
-        return None if finding.variables else checked(written_boxes(finding.evidence))
+        if (evidence := on_program(finding)).variables is not None:
+            view = restated(*source, evidence.variables)
+        if isinstance(evidence, file.Boxes):
+            return checked(evidence.invariant, view)
+        return affine_obligation(title, view, evidence, budget)
 
-    def on_boxes(strategy: Strategy[Finding]) -> Strategy[Inductive]:
+    def on_boxes(strategy: Strategy[Finding], view: Restated = plain) -> Strategy[Obligation]:
         name, search, share, wait = strategy.name, strategy.search, strategy.share, strategy.wait
-        return Strategy(name, lambda turns: map(of_boxes, search(turns)), share, wait)
+        return Strategy(name, lambda turns: (stated(x, view) for x in search(turns)), share, wait)
 
-    def mapped_back(search: _Exact) -> Inductive | None:
+    def mapped_back(search: _Exact) -> Obligation | None:
         with suppress(NotLowerableError, InvalidProofError):
             if found := search():
                 return checked(_as_boxes(question.program, question.monitor, *found))
@@ -185,16 +202,22 @@ def _inductive(
 
     known, later = Known(), 1 + limits.max_steps // _FIRST_SHARE
     finely = once(partial(finely_rounded, question, limits))
-    strategies = [
-        Strategy("the evidence at hand", once(partial(of_boxes, finding))),
+    if found := stated(finding):
+        return found
+    strategies: list[Strategy[Obligation]] = [
         *map(on_boxes, box_strategies(question, known)),
         *(Strategy("mapping back", once(partial(mapped_back, x)), wait=later) for x in exact),
         on_boxes(Strategy("fine rounding", finely, wait=later)),
     ]
+    # Two slow averages of one input stay close, which neither plain boxes nor a few steps show.
+    paired = Restated(source, *with_differences_as_sums(*source))
+    if 0 < len(paired.sums) - len(plain.sums) <= _MOST_DIFFERENCES:
+        same = question._replace(program=paired.program, monitor=paired.monitor)
+        strategies += [on_boxes(each, paired) for each in box_strategies(same, known)]
     try:
         return first_answer(strategies, limits, ACTIVITY)
     except LimitError:
-        raise InputError("no invariant over the sources' own variables was found") from None
+        raise InputError("no invariant was found that is small enough to state") from None
 
 
 def _watched_variables(program: Program, monitor: Monitor) -> list[int]:

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from oneann.checker.obligations import Inductive
+from oneann.checker.obligations import Column, Inductive
 from oneann.domains.boxes.ranges import variable_ranges
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
 from oneann.machines.programs.alphabets import every_letter
@@ -96,7 +96,9 @@ def by_segments(title: str, program: Program, monitor: Monitor, limits: Limits) 
         boxes.append((state, [End(end) for pair in ends for end in pair]))
     lead = variables[direction.lead]
     columns = [
-        {variable: ONE, lead: -slope} if slope and variable != lead else {variable: ONE}
+        Column({variable: ONE, lead: -slope})
+        if slope and variable != lead
+        else Column({variable: ONE}, grain[read[variable]])
         for variable, slope in zip(variables, direction.slopes, strict=True)
     ]
     return Inductive(title, program, monitor, columns, boxes)
