@@ -99,6 +99,13 @@ def test_ties_and_tiny_and_huge_weights(scale, word):
     check_run(spec, word.split(","))
 
 
+def test_an_overflow_leaves_no_row_empty():
+    """The sum of this box's ends is too large for a float, and an empty row would be dropped."""
+    x = forms.of_box(np.array([[1e308]]), np.array([[1.1e308]]))
+    small = forms.mapped(np.array([[1e-100]]), x)
+    assert small.low[0, 0] <= 1.05e208 <= small.high[0, 0]
+
+
 def random_forms(random, count, width):
     """With no symbols, only a bound on the rounding can make a result hold the exact one."""
     terms = random.normal(size=(count, 30, width)) * 10.0 ** random.integers(-3, 3, (count, 30, 1))

@@ -95,6 +95,7 @@ def mapped(weights: Array, x: Forms) -> Forms:
     rest = sizes @ (x.rest + rounding * x.size) * UP + TINY
     middle = weights @ (x.low + x.high) / 2
     spread = sizes @ ((x.high - x.low) / 2 + rounding * np.maximum(-x.low, x.high)) + TINY
+    spread += ROUNDING * abs(middle)  # an overflow then gives NaN, and not a lower end of +∞
     return bounded(terms, rest, middle - spread, middle + spread)
 
 
