@@ -96,7 +96,7 @@ def response_ranges(step: Branches, steps: int, budget: Budget) -> tuple[Array, 
         so_far = always if np.isfinite(always).all() else _invariant_bound(drift[:size], early)
         spread += rounding + above(drift @ so_far)[:, None]
         spread[:, -1] += above(last @ always)
-        spread = above(spread + EPSILON * abs(middle))
+        spread += 4 * EPSILON * (spread + abs(middle))
         return (middle - spread)[size:], (middle + spread)[size:], always
 
 
