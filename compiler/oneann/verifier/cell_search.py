@@ -30,6 +30,7 @@ def by_cells(asked: AffineQuestion, turns: Turns) -> Iterator[Finding | None]:
                         break
             elif turns.is_over:
                 yield None
-        yield None
+        if known.best or not is_network:  # a short turn would lose half of its share to landing
+            yield None
         if known.best:
             return

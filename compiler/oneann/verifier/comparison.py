@@ -120,9 +120,10 @@ class Comparison:
             yield from program_strategies(question, self.known, self.affine)
         if has_tanh(self.a.language) or has_tanh(self.b.language):
             # It has no register, and its runs have no exact states to list.
-            if not (question and self._is_against_a_dfa):
-                guessing = once(partial(self.by_compiling, limits))
-                yield Strategy("compiling", guessing, wait=_BEFORE_GUESSING)
+            if not self._is_against_a_dfa:
+                has_a_dfa = any(form.dfa for form in self._watched)
+                wait = 2 * limits.max_steps if has_a_dfa else _BEFORE_GUESSING
+                yield Strategy("compiling", once(partial(self.by_compiling, limits)), wait=wait)
             return
         late, exact = limits.max_steps, replace(limits, max_steps=1 + limits.max_steps // 4)
         yield Strategy("compiling", once(partial(self.by_compiling, quick)), wait=late)
