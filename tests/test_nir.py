@@ -234,6 +234,18 @@ def test_a_neuron_starts_at_rest(tmp_path):
     assert column(model, "0011", "v_n_0") == [-65, -65, -55, -70]
 
 
+def test_a_saved_network_has_arrays(tmp_path):
+    weights = np.float32([[0.1, 0.2], [0.3, 0.7], [0, -0.5]])
+    nodes = {"in": nir.Input(np.array([2])), "fc": nir.Linear(weights), "n": lif(2.0, 4.0)}
+    edges = [("in", "fc"), ("fc", "n"), ("n", "out")]
+    graph = nir.NIRGraph(nodes | {"out": nir.Output(np.array([3]))}, edges, type_check=False)
+    nir.write(tmp_path / "net.nir", graph, compression=None)
+    text = oneann.dumps(oneann.load(tmp_path / "net.nir", constants={"dt": 1, "reset": "value"}))
+    assert "y_fc = weight_fc @ [x_0, x_1]" in text and '"0.3 0.7"' in text
+    for claim in "v_n[2] > -1.6", "v_n_2 > -1.6", "prev(v_n_2) > -1.4":
+        assert len(oneann.verify(oneann.loads(text), always=claim).witness) == 3
+
+
 def test_dt_may_equal_tau_as_float32_has_it(tmp_path):
     nodes = {"n": lif(tau=1e-4)}
     assert column(loaded(tmp_path, nodes, "in n out", dt="1e-4"), "101") == [1, 0, 1]

@@ -102,6 +102,7 @@ class ClaimReader:
 
     def _look_up(self, name: str) -> Value:
         signals = self._program.signals
+        name = self._meant(name)
         if name in signals:
             value, is_bit = self.builder.read(signals[name]), name in bit_signals(self._program)
             return fixed(value.constant) if value.is_constant else Value(value, is_bit)
@@ -109,13 +110,17 @@ class ClaimReader:
             raise unknown("name", name, [*self.numbers, *self._ranged, *signals])
         return Value(self._ranged[name]) if name in self._ranged else fixed(self.numbers[name])
 
+    def _meant(self, name: str) -> str:
+        is_given = name in self.numbers or name in self._ranged
+        return name if is_given else self._program.signal_named(name)
+
     def at_the_start(self, text: str) -> Linear | None:
         """The bit that says so during the first step. None if the condition speaks of steps."""
         if (starts := self._terms.starts) is None or parsed(text).looks_back:
             return None
 
         def look_up(name: str) -> Value:
-            if name not in self._program.signals:
+            if (name := self._meant(name)) not in self._program.signals:
                 return self._look_up(name)
             if (start := starts.get(name)) is None:
                 raise _NoStartError
@@ -123,7 +128,7 @@ class ClaimReader:
 
         # First the names alone, so that a start which is not spoken of raises no error.
         with suppress(_NoStartError):
-            for name in parsed(text).names:
+            for name in map(self._meant, parsed(text).names):
                 for signal in self._program.signals.keys() & {name, f"{name}[0]", f"{name}[0][0]"}:
                     look_up(signal)
             try:

@@ -1,12 +1,17 @@
-"""A NIR graph as the text of a model's step, by forward Euler."""
+"""A NIR graph as a model's step on vectors, by forward Euler."""
 
 import re
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from oneann.frontend.documents import Document
 from oneann.frontend.nir_graph import NEURONS, READING, Graph, Node
 from oneann.frontend.nir_order import update_order, upstream
+from oneann.machines.models.model import MAX_MODEL_NAMES
+from oneann.numbers.real import Real
 from oneann.support.errors import InputError, quoted, too_large
 from oneann.support.limits import MAX_NESTING
 from oneann.support.progress import report
@@ -35,26 +40,26 @@ def model_document(graph: Graph, stepping: Stepping) -> Document:
 
 
 def _neuron_step(node: Node, stepping: Stepping) -> str:
-    """The step of one neuron. Other fields than v, i, z and drive are NIR's parameters."""
+    """The step of a layer. Other fields than v, i, z and drive are NIR's parameters."""
     before: list[str] = []
     after: list[str] = []
     if "tau_syn" in node.parameters:
         change = "dt/{tau_mem}*({v_leak} - {v} + {r}*{i})"
-        current = "{i} += dt/{tau_syn}*({w_in}*({drive}) - {i})"
+        current = "{i} += dt/{tau_syn}*({w_in}*{drive} - {i})"
         if stepping.current_jumps:
-            current = "{i} += {w_in}*({drive}) - dt/{tau_syn}*{i}"
+            current = "{i} += {w_in}*{drive} - dt/{tau_syn}*{i}"
         (before if stepping.new_current else after).append(current)
     elif "tau" in node.parameters:
-        change = "dt/{tau}*({v_leak} - {v} + {r}*({drive}))"
+        change = "dt/{tau}*({v_leak} - {v} + {r}*{drive})"
     else:
-        change = "dt*{r}*({drive})"
+        change = "dt*{r}*{drive}"
     if "v_threshold" in node.parameters:
         after.append("{z} = {v} > {v_threshold}")
         if stepping.reset == "late":  # the old v is above the threshold just if it spiked
-            change += " - ({v_threshold} if {v} > {v_threshold} else 0)"
+            change += " - where({v} > {v_threshold}, {v_threshold}, 0)"
         else:
             lowered = "{v_reset}" if stepping.reset == "value" else "{v} - {v_threshold}"
-            after.append("{v} = " + lowered + " if {z} else {v}")
+            after.append("{v} = where({z}, " + lowered + ", {v})")
     if node.kind == "CubaLI" and not stepping.new_current:  # on a loop, the drive may be v itself
         return "{v}, {i} = {v} + " + change + ", " + current.replace("+=", "+")
     return "\n".join([*before, "{v} += " + change, *after])
@@ -64,7 +69,7 @@ def _sum(terms: list[str]) -> str:
     if len(terms) > _TERMS_A_BRACKET:
         starts = range(0, len(terms), _TERMS_A_BRACKET)
         return _sum([f"({_sum(terms[i : i + _TERMS_A_BRACKET])})" for i in starts])
-    return " + ".join(terms).replace("+ -", "- ") or "0"
+    return " + ".join(terms)
 
 
 def _labels(graph: Graph) -> dict[str, str]:
@@ -79,47 +84,70 @@ def _labels(graph: Graph) -> dict[str, str]:
 
 
 class _Translation:
+    """A node's output is the text of a vector, which can stand as a factor."""
+
     def __init__(self, graph: Graph, stepping: Stepping) -> None:
         self._graph, self._stepping, self._labels = graph, stepping, _labels(graph)
         self._delayed = {key for key, steps in stepping.delays.items() if all(steps)}
         """The nodes whose output comes wholly from earlier steps."""
         self._lines: list[str] = []
-        self._state: dict[str, str | int | bool] = {}
-        self._inputs: dict[str, list[str]] = {}
+        self._state: dict[str, Any] = {}
+        self._constants: dict[str, Any] = {}
+        self._constant_names: dict[tuple[str, str], str] = {}
+        self._inputs: dict[str, str] = {}
         self._updated: set[str] = set()
-        self._computed: dict[str, list[str]] = {}
+        self._computed: dict[str, str] = {}
         """The outputs of the nodes that have no voltage, until a layer of neurons changes."""
+        self._voltages = {self._name("v", key) for key in graph}
 
     def document(self) -> Document:
         inputs: list[str] = []
         for key in self._of_kind("Input"):
-            self._inputs[key] = [f"x_{len(inputs) + i}" for i in range(self._graph[key].gives)]
-            inputs += self._inputs[key]
+            own = [f"x_{len(inputs) + i}" for i in range(self._graph[key].gives)]
+            self._inputs[key] = f"[{', '.join(own)}]"
+            inputs += own
         self._check_delays()
         for key in update_order(self._graph, self._delayed):
             self._update(key)
-        ends = self._of_kind("Output")
-        outputs = [value for key in ends for value in self._output(key)]
-        if not inputs or not outputs:
+        ends, count = self._of_kind("Output"), 0
+        if not inputs or not ends:
             raise InputError("the graph needs an Input node and an Output node")
-        is_one_spike = len(outputs) == 1 and self._passes_on_spikes(ends[0])
-        if is_one_spike and not outputs[0].startswith("spike_"):
-            outputs[0] += " > 0"  # a delay holds numbers
-        self._lines += (f"out_{i} = {value}" for i, value in enumerate(outputs))
+        is_single = sum(self._graph[key].gives for key in ends) == 1
+        is_one_spike = is_single and self._passes_on_spikes(ends[0])
+        for key in ends:
+            value, size = self._output(key), self._graph[key].gives
+            test = " > 0" * (is_one_spike and not value.startswith("spike_"))  # a delay has numbers
+            names = ", ".join(f"out_{count + i}" for i in range(size))
+            self._lines.append(f"{names} = {value}{'[0]' * (size == 1)}{test}")
+            count += size
         self._shift_delays()
         return {
             **({"output": "out_0"} if is_one_spike else {}),
             "step": "\n".join(self._lines) + "\n",
             "inputs": {name: [0, 1] for name in inputs},
             "state": self._state,
+            "constants": self._constants,
         }
 
     def _of_kind(self, kind: str) -> list[str]:
         return [key for key, node in self._graph.items() if node.kind == kind]
 
-    def _names(self, prefix: str, key: str, size: int | None = None) -> list[str]:
-        """One for each output of the node, unless a size is given."""
-        return [f"{prefix}_{self._labels[key]}_{i}" for i in range(size or self._graph[key].gives)]
+    def _name(self, prefix: str, key: str) -> str:
+        return f"{prefix}_{self._labels[key]}"
+
+    def _constant(self, parameter: str, key: str) -> str:
+        """The name of a node's vector or matrix. `steps` are those of a delay."""
+        if (parameter, key) not in self._constant_names:
+            name, node = self._name(parameter, key), self._graph[key]
+            while name in self._constants or name in self._voltages:
+                name += "_"
+            self._constant_names[parameter, key] = name
+            if parameter == "steps":
+                self._constants[name] = self._stepping.delays[key]
+            else:
+                width = node.takes if parameter == "weight" else -1
+                self._constants[name] = _array(node.parameters[parameter], width)
+        return self._constant_names[parameter, key]
 
     def _check_delays(self) -> None:
         """A loop with no delay takes one step, and one node cannot be on both kinds of loop."""
@@ -138,28 +166,25 @@ class _Translation:
             [key] = node.sources
         return node.kind == "Threshold" or "v_threshold" in node.parameters
 
-    def _drive(self, key: str, path: tuple[str, ...] = ()) -> list[str]:
+    def _drive(self, key: str, path: tuple[str, ...] = ()) -> str:
         """What arrives at a node: the sum over its edges."""
         node = self._graph[key]
         arriving = [self._output(source, path) for source in node.sources]
-        return [_sum([values[i] for values in arriving]) for i in range(node.takes)]
+        if len(arriving) > 1:
+            return f"({_sum(arriving)})"
+        return arriving[0] if arriving else str([0] * node.takes)
 
     def _update(self, key: str) -> None:
-        node = self._graph[key]
-        fields = {
-            name: [f"({x})" if "/" in x else x for x in map(str, values)]
-            for name, values in node.parameters.items()
-        }
-        fields |= {"drive": self._drive(key), "z": self._names("spike", key)}
-        fields |= {"v": self._names("v", key), "i": self._names("i", key)}
-        rests = node.parameters.get("v_leak", [0] * node.gives)
-        self._state |= dict(zip(fields["v"], map(str, rests), strict=True))
+        report(READING, len(self._lines))
+        node, step = self._graph[key], _neuron_step(self._graph[key], self._stepping)
+        fields = {x: self._constant(x, key) for x in node.parameters if f"{{{x}}}" in step}
+        fields |= {"drive": self._drive(key), "z": self._name("spike", key)}
+        fields |= {"v": self._name("v", key), "i": self._name("i", key)}
+        rests = node.parameters.get("v_leak")
+        self._state[fields["v"]] = _array(rests) if rests and any(rests) else [0] * node.gives
         if "tau_syn" in node.parameters:
-            self._state |= dict.fromkeys(fields["i"], 0)
-        step = _neuron_step(node, self._stepping)
-        for i in range(node.gives):
-            report(READING, len(self._lines))
-            self._lines.append(step.format(**{name: texts[i] for name, texts in fields.items()}))
+            self._state[fields["i"]] = [0] * node.gives
+        self._lines.append(step.format(**fields))
         self._updated.add(key)
         self._computed.clear()
 
@@ -168,28 +193,35 @@ class _Translation:
         arriving = {key: self._drive(key) for key in self._stepping.delays}
         shifts: list[str] = []
         for key, steps in self._stepping.delays.items():
-            for name, value, count in zip(self._names("", key), arriving[key], steps, strict=True):
-                if count:
-                    # One delay may read another, so all are read before any is shifted.
-                    self._lines.append(f"into{name} = {value}")
-                    line = [f"d{k + 1}{name}" for k in range(count)]
-                    self._state |= dict.fromkeys(line, 0)
-                    shifts += map("{} = {}".format, line, [*line[1:], f"into{name}"])
+            if not any(steps):
+                continue
+            # One delay may read another, so all are read before any is shifted.
+            self._lines.append(f"{(into := self._name('into', key))} = {arriving[key]}")
+            line = [self._name(f"d{k + 1}", key) for k in range(max(steps))]
+            if len(line) * len(steps) > MAX_MODEL_NAMES:
+                raise too_large("the number of steps in all delays", MAX_MODEL_NAMES)
+            self._state |= {name: [0] * len(steps) for name in line}
+            for count, (name, later) in enumerate(pairwise([*line, "0"]), 1):
+                if count in steps:
+                    is_uniform = len(set(steps)) == 1
+                    test = "" if is_uniform else f"{self._constant('steps', key)} == {count}"
+                    later = f"where({test}, {into}, {later})" if test else into
+                shifts.append(f"{name} = {later}")
         self._lines += shifts
 
-    def _output(self, key: str, path: tuple[str, ...] = ()) -> list[str]:
+    def _output(self, key: str, path: tuple[str, ...] = ()) -> str:
         """`path` has the nodes with no voltage that wait for this one."""
         node = self._graph[key]
         if node.kind == "Input":
             return self._inputs[key]
         if key in self._delayed:
-            return self._names("d1", key)
+            return self._name("d1", key)
         if node.kind in NEURONS:
             fires = "v_threshold" in node.parameters
-            names = self._names("spike" if fires else "v", key)
+            name = self._name("spike" if fires else "v", key)
             if fires and key not in self._updated:
-                self._state |= dict.fromkeys(names, False)
-            return names
+                self._state[name] = [False] * node.gives
+            return name
         if key in path:
             raise InputError(f"{quoted(key)} is on a loop that has no neuron, so it has no value")
         if len(path) >= MAX_NESTING:
@@ -198,33 +230,31 @@ class _Translation:
             self._computed[key] = self._applied(key, self._drive(key, (*path, key)))
         return self._computed[key]
 
-    def _applied(self, key: str, drive: list[str]) -> list[str]:
+    def _applied(self, key: str, drive: str) -> str:
         """The output of a node that has no voltage."""
-        node = self._graph[key]
-        if any(" " in value for value in drive):
-            # Named once, for a sum that is copied from node to node doubles at each fork.
-            sums, drive = drive, self._names("sum", key, node.takes)
-            self._lines += map("{} = {}".format, drive, sums)
-        if node.kind in ("Output", "Flatten"):
+        report(READING, len(self._lines))
+        kind, prefix = self._graph[key].kind, "y"
+        if kind == "Threshold":
+            prefix, value = "spike", f"{drive} > {self._constant('threshold', key)}"
+        elif kind == "Scale":
+            value = f"{self._constant('scale', key)}*{drive}"
+        elif kind in ("Linear", "Affine"):
+            value = f"{self._constant('weight', key)} @ {drive}"
+            value += f" + {self._constant('bias', key)}" if kind == "Affine" else ""
+        elif kind == "Delay" and any(self._stepping.delays[key]):
+            value = f"where({self._constant('steps', key)} > 0, {self._name('d1', key)}, {drive})"
+        elif drive.startswith("("):  # a sum that is copied from node to node doubles at each fork
+            prefix, value = "sum", drive[1:-1]
+        else:
             return drive
-        if node.kind == "Delay":
-            choices = zip(self._names("d1", key), drive, self._stepping.delays[key], strict=True)
-            return [old if steps else new for old, new, steps in choices]
-        names = self._names("spike" if node.kind == "Threshold" else "y", key)
-        for i, name in enumerate(names):
-            report(READING, len(self._lines))
-            self._lines.append(f"{name} = {_formula(node, i, drive)}")
-        return names
+        self._lines.append(f"{self._name(prefix, key)} = {value}")
+        return self._name(prefix, key)
 
 
-def _formula(node: Node, i: int, drive: list[str]) -> str:
-    """Output i of a `Threshold`, `Scale`, `Linear` or `Affine` node."""
-    parameters = node.parameters
-    if node.kind == "Threshold":
-        return f"{drive[i]} > {parameters['threshold'][i]}"
-    if node.kind == "Scale":
-        return f"{parameters['scale'][i]}*{drive[i]}"
-    row = parameters["weight"][i * node.takes : (i + 1) * node.takes]
-    terms = [f"{weight}*{value}" for weight, value in zip(row, drive, strict=True) if weight]
-    bias = parameters["bias"][i] if node.kind == "Affine" else 0
-    return _sum([*terms, str(bias)] if bias else terms)
+def _array(values: Sequence[Real], width: int = -1) -> Any:
+    """As floats, unless one would be rounded, as a long double may be. A width makes a matrix."""
+    shape = (-1, width) if width > 0 else (-1,)
+    floats = [float(value) for value in values]
+    if all(x.as_integer_ratio() == value.ratio for x, value in zip(floats, values, strict=True)):
+        return np.reshape(floats, shape)
+    return np.reshape(list(map(str, values)), shape).tolist()

@@ -29,7 +29,8 @@ from oneann.support.limits import Budget
 from oneann.support.strategies import Turns
 from oneann.verifier.findings import Finding, Known
 
-_MOVES_A_STEP = 100
+_MOVES_A_STEP = 200
+"""Measured so that 100,000 states of 256 letters fit the default limits, in about 5 seconds."""
 
 
 class _Pairs(NamedTuple):
@@ -121,10 +122,12 @@ class _Search:
         """The first move to each new pair."""
         if (more := len(self._graph.states) - len(self._seen_with)) > 0:
             self._seen_with = np.pad(self._seen_with, (0, more), constant_values=-1)
-        moves = _in_order(moves.some(self._seen_with[moves.states] != moves.watching))
+        moves = _in_order(
+            moves.some(np.flatnonzero(self._seen_with[moves.states] != moves.watching))
+        )
         codes = moves.states.astype(np.int64) * self._monitor.states + moves.watching
         firsts = np.sort(np.unique(codes, return_index=True)[1])
-        self._budget.spend(len(codes) // 16 + len(firsts) // 4)
+        self._budget.spend(len(codes) // 64 + len(firsts) // 4)
         listed = codes[firsts].tolist()
         new = moves.some(firsts[np.array([code not in self._seen for code in listed], np.bool_)])
         self._seen.update(listed)

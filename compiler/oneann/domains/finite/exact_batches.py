@@ -21,7 +21,7 @@ from oneann.support.numbering import Numbering
 
 _LARGEST = 1 << 62
 """Of an int64 here, so that the difference of two is one too."""
-_OPERATIONS_A_STEP, _LONG_OPERATIONS_A_STEP = 1500, 50
+_OPERATIONS_A_STEP, _LONG_OPERATIONS_A_STEP = 4000, 100
 """On one element of an array of int64, and of one of Python's integers."""
 
 
@@ -103,15 +103,13 @@ class WholeSteps(ExactSteps):
     def step(self, states: Array, budget: Budget) -> tuple[list[Array], list[Array]]:
         is_long = self._may_overflow(states)
         dtype = object if is_long else np.int64
-        work = sum(1 + len(node.operands) for node in self._nodes.values())
-        cells = len(states) * len(self.letters)
-        budget.spend(
-            work + work * cells // (_LONG_OPERATIONS_A_STEP if is_long else _OPERATIONS_A_STEP)
-        )
         values = {i: x[:, None].astype(dtype) for i, x in zip(self._befores, states.T, strict=True)}
         for i in self._nodes:
             if i not in values:
                 values[i] = self._of(i, values, dtype)
+        work = sum(values[i].size * (1 + len(node.operands)) for i, node in self._nodes.items())
+        rate = _LONG_OPERATIONS_A_STEP if is_long else _OPERATIONS_A_STEP
+        budget.spend(len(values) + work // rate)
         after = [
             _short(values[each.after] * grain // self._units[each.after])
             for each, grain in zip(self.variables, self._grains, strict=True)

@@ -17,7 +17,7 @@ CELLS_AT_ONCE = 1 << 17
 """States times letters: the arrays of one batch stay in the cache."""
 STEPS_A_BATCH = 20
 """The Python around its arrays."""
-_CELLS_A_STEP = 100
+_CELLS_A_STEP = 200
 _SLOW_SHARE = 16
 """Values that are no multiples of one fraction seldom repeat, so get this part of the budget."""
 
@@ -65,7 +65,7 @@ class StateGraph:
         rows = np.array([column[some] for column in columns], np.int64).reshape(-1, len(some)).T
         known, numbers = len(self), self._numbers
         found = np.array([numbers.setdefault(x, len(numbers)) for x in map(tuple, rows.tolist())])
-        self._budget.spend((len(self) - known) // 2)
+        self._budget.spend((len(self) - known) // 4)
         if len(self) > len(self.states):
             self._make_room()
         self.states[found] = rows

@@ -49,6 +49,7 @@ _RADICALS = {"sqrt": rational(1, 2), "cbrt": rational(1, 3)}
 _ARGUMENTS = {
     **dict.fromkeys(["min", "max"], "a, b, …"),
     "clip": "x, low, high",
+    "where": "condition, a, b",
     **dict.fromkeys(_OF_ONE, "x"),
     **dict.fromkeys(["sum", "all", "any"], "vector"),
     "prev": "name",
@@ -332,6 +333,10 @@ class ExpressionReader:
                 return summed(*values) if name == "sum" else extreme(*values)
             case "clip", [_, _, _]:
                 return self.each(arithmetic.clipped, *arguments)
+            case "where", [_, _, _]:
+                return self.each(
+                    lambda bit, a, b: arithmetic.choice(self._truth(node, bit), a, b), *arguments
+                )
             case "sqrt" | "cbrt", [x]:
                 return self.each(partial(arithmetic.power, node), x, _RADICALS[name])
             case _, [x] if name in _OF_ONE:

@@ -32,9 +32,8 @@ def condition(
             return look_up(name)
         return [*map(gathered, takewhile(is_known, (f"{name}[{i}]" for i in count())))]
 
-    reader = ExpressionReader(
-        builder, tree, gathered, looking_back(builder, gathered), is_claim=True
-    )
+    back = looking_back(builder, gathered, base.signal_named if base else str)
+    reader = ExpressionReader(builder, tree, gathered, back, is_claim=True)
     bit = reader.condition(reader.root)
     if base and (name := tree.spelling(reader.root)) in base.constants:
         reader.note_slip(reader.root, f"{quoted(name)} is a constant, and not a condition")
@@ -45,7 +44,9 @@ def condition(
     return bit
 
 
-def looking_back(builder: ProgramBuilder, look_up: LookUp) -> LookUp:
+def looking_back(
+    builder: ProgramBuilder, look_up: LookUp, meant: Callable[[str], str] = str
+) -> LookUp:
     """For `prev`. What is not state has no value before the first step, and takes that step's."""
 
     def previous(name: str, now: Term) -> Term:
@@ -58,4 +59,4 @@ def looking_back(builder: ProgramBuilder, look_up: LookUp) -> LookUp:
     def is_bit(name: str) -> bool:
         return builder.start_of(name) in (None, 0, 1)
 
-    return lambda name: previous(name, look_up(name))
+    return lambda name: previous(meant(name), look_up(name))

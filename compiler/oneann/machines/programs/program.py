@@ -156,6 +156,17 @@ class Program:
             labels.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
         return labels
 
+    def signal_named(self, name: str) -> str:
+        """`v_2` stands for `v[2]`, unless it is a name itself. So a layer's neurons can be spelt as
+        the inputs and outputs of a NIR graph are."""
+        vector, _, position = name.rpartition("_")
+        is_own = name in self.signals or name in self.constants
+        return (
+            f"{vector}[{position}]"
+            if not is_own and f"{vector}[{position}]" in self.signals
+            else name
+        )
+
     def check_unconditional(self) -> None:
         """For whatever would ignore `faults` and `assumed`, and so give a wrong answer."""
         if self.faults:

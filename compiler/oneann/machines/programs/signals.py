@@ -1,7 +1,7 @@
 """A run as a table with one row a letter, in decimals."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 
 from frozendict import frozendict
@@ -54,14 +54,15 @@ def record(
         elements.setdefault(name.partition("[")[0], []).append(name)
     chosen = ([name] if name in program.signals else elements.get(name, [name]) for name in names)
     names = list(dict.fromkeys(name for each in chosen for name in each))
+    meant = {name: program.signal_named(name) for name in names}
     for name in names:
-        if name not in program.signals:
+        if meant[name] not in program.signals:
             error = unknown("column", name, program.signals)
             raise InputError(f"{error}: the columns are {listed(program.signals)}")
     if len(letters) * (len(names) + 1) > MAX_TRACE_VALUES:
         error = too_large("the number of values in the trace", MAX_TRACE_VALUES)
         raise InputError(f"{error}: ask for fewer columns, or trace a shorter word")
-    part = only_for(program, names)
+    part = only_for(replace(program, signals={x: program.signals[meant[x]] for x in names}), names)
     wanted = [*part.signals.values(), *([] if part.output is None else [part.output])]
     columns: list[list[Decimal]] = [[] for _ in wanted]
     for row in Execution(part).run(letters, wanted):
@@ -72,7 +73,7 @@ def record(
         word=word,
         accepted=None if part.output is None else tuple(map(bool, columns.pop())),
         columns=frozendict(zip(names, map(tuple, columns), strict=True)),
-        start=frozendict({name: to_decimal(starts[name]) for name in names if name in starts}),
+        start=frozendict({x: to_decimal(starts[meant[x]]) for x in names if meant[x] in starts}),
         bits=bit_signals(part),
         inputs=frozenset(inputs).intersection(names),
     )
