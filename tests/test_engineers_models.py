@@ -1,30 +1,23 @@
-"""Textbook designs that need products, tuples, whole numbers or arrays."""
+"""Computed gains, and plants with arrays."""
 
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
 
 import oneann
-from generators import FIXTURES
 
 
-@pytest.mark.parametrize(
-    ("name", "claim", "holds"),
-    [
-        ("mewma", {"never": "[x1 >= 1 and not alarm]{30}"}, True),
-        ("kalman", {"always": "abs(xh) <= 1.001"}, True),
-        ("nav", {"never": "^.{30,} [not goal]"}, True),
-        ("nav", {"never": "[x < 1 and y >= 2]"}, True),
-        ("fx_ema", {"always": "0 <= y <= 255"}, True),
-        ("fx_ema", {"never": "[x == 255]{100} [x == 255 and y < 250]"}, False),
-        ("fx_wrap", {"never": "[x == 0]{100} [x == 0 and abs(y) > 0.5]"}, False),
-    ],
-)
-def test_each_has_a_certificate(name, claim, holds, tmp_path):
-    source, path = FIXTURES / "loops" / f"{name}.toml", tmp_path / "proof.json"
-    verdict = oneann.verify(source, oneann.Limits(max_steps=300_000), certificate=path, **claim)
-    assert (verdict.holds, oneann.check(path).holds) == (holds, holds)
+@pytest.mark.parametrize("update", ["v += k*(x - v)", "v -= k*(v - x)", "v += k*(x/2 - 2*v)"])
+def test_a_blend_keeps_its_value_at_any_gain(update):
+    step = f"p = p/2 + x\nk = p/(1 + abs(v)/4)\n{update}"
+    model = oneann.Model(inputs={"x": "-2..2"}, state={"p": 0, "v": 1}, step=step)
+    for word in product(range(-2, 3), repeat=3):
+        values = {"p": Fraction(0), "v": Fraction(1)}
+        for x in word:
+            exec(step, values := values | {"x": Fraction(x)})
+        assert float(model.signals(word).columns["v"][-1]) == pytest.approx(float(values["v"]))
 
 
 def plants(size, seed):

@@ -30,7 +30,7 @@ from oneann.support.strategies import Turns
 from oneann.verifier.findings import Finding, Known
 
 _MOVES_A_STEP = 200
-"""Measured so that 100,000 states of 256 letters fit the default limits, in about 5 seconds."""
+"""100,000 states of 256 letters then take half the default budget, and 1.5 seconds."""
 
 
 class _Pairs(NamedTuple):

@@ -1,7 +1,5 @@
 """The reachable states of a step program, as a table that is filled on demand, and its DFA."""
 
-from math import prod
-
 import numpy as np
 
 from oneann.automata.languages.dfa import Dfa
@@ -17,7 +15,10 @@ CELLS_AT_ONCE = 1 << 17
 """States times letters: the arrays of one batch stay in the cache."""
 STEPS_A_BATCH = 20
 """The Python around its arrays."""
-_CELLS_A_STEP = 200
+_CELLS_A_STEP, _LOOK_UPS_A_STEP = 200, 8
+_SLOTS_A_STATE = 16
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+"""2^64 over the golden ratio, which spreads neighbouring numbers evenly."""
 _SLOW_SHARE = 16
 """Values that are no multiples of one fraction seldom repeat, so get this part of the budget."""
 
@@ -35,8 +36,11 @@ class StateGraph:
         self.steps, self._budget, letters = steps, budget, len(steps.letters)
         starts = [x.start for x in steps.variables if isinstance(x.start, Real)]
         start = tuple(steps.number(i, value) for i, value in enumerate(starts))
-        self._numbers = {start: 0}
-        self.states = np.array([start], np.int64)
+        self.states = np.array([(*start, 0)], np.int64)
+        """With a last column of 0, so that a program with no variable has a row too."""
+        self._numbers = {self.states.tobytes(): 0}
+        self._guesses = np.zeros(_SLOTS_A_STATE, np.int32)
+        """By hash, the last state that had it. It spares nearly every look-up in `_numbers`."""
         self.targets = np.full((1, letters), -1, np.int32)
         """By state and letter. It is −1 until the state has been stepped."""
         self.bits = np.zeros((1, letters, len(steps.bits)), np.bool_)
@@ -52,7 +56,7 @@ class StateGraph:
         if not len(wanted):
             return
         self._budget.spend(STEPS_A_BATCH + len(wanted) * letters // _CELLS_A_STEP)
-        after, bits = self.steps.step(self.states[wanted], self._budget)
+        after, bits = self.steps.step(self.states[wanted, :-1], self._budget)
         targets = self._numbered(after, len(wanted) * letters)
         self.targets[wanted] = targets.reshape(-1, letters)
         for i, values in enumerate(bits):
@@ -61,16 +65,24 @@ class StateGraph:
 
     def _numbered(self, columns: list[Array], count: int) -> Array:
         columns = [column.ravel() for column in columns]
-        some, inverse = _distinct(columns, count)
-        rows = np.array([column[some] for column in columns], np.int64).reshape(-1, len(some)).T
-        known, numbers = len(self), self._numbers
-        found = np.array([numbers.setdefault(x, len(numbers)) for x in map(tuple, rows.tolist())])
-        self._budget.spend((len(self) - known) // 4)
+        hashes = np.zeros(count, np.uint64)
+        for column in columns:
+            hashes = (hashes + column.astype(np.uint64)) * _GOLDEN
+        slots = (hashes >> np.uint64(32)).astype(np.int64) % len(self._guesses)
+        found: Array = self._guesses[slots]
+        is_wrong = np.zeros(count, np.bool_)
+        for i, column in enumerate(columns):
+            is_wrong |= self.states[found, i] != column
+        wrong = np.flatnonzero(is_wrong)
+        self._budget.spend(len(wrong) // _LOOK_UPS_A_STEP)
+        rows = np.column_stack([*(column[wrong] for column in columns), 0 * wrong])
+        keys, numbers = rows.view(f"V{self.states[0].nbytes}").ravel().tolist(), self._numbers
+        found[wrong] = [numbers.setdefault(key, len(numbers)) for key in keys]
+        self._guesses[slots[wrong]] = found[wrong]
         if len(self) > len(self.states):
             self._make_room()
-        self.states[found] = rows
-        numbered: Array = found[inverse]
-        return numbered
+        self.states[found[wrong]] = rows
+        return found
 
     def _make_room(self) -> None:
         limits = self._budget.limits
@@ -80,27 +92,7 @@ class StateGraph:
         self.states = np.pad(self.states, [more, (0, 0)])
         self.targets = np.pad(self.targets, [more, (0, 0)], constant_values=-1)
         self.bits = np.pad(self.bits, [more, (0, 0), (0, 0)])
-
-
-def _distinct(columns: list[Array], count: int) -> tuple[Array, Array]:
-    """The position of one of each distinct row, and for each row, which of those it equals."""
-    lows = [int(column.min()) for column in columns]
-    spans = [int(column.max()) - low + 1 for column, low in zip(columns, lows, strict=True)]
-    if prod(spans) > 8 * count:
-        order = np.lexsort(columns)
-        is_first = np.ones(count, np.bool_)
-        is_first[1:] = np.any([np.diff(column[order]) for column in columns], axis=0)
-        inverse = np.empty(count, np.int64)
-        inverse[order] = is_first.cumsum() - 1
-        return order[is_first], inverse
-    codes = np.zeros(count, np.int64)  # a filter's states fill a small box, which needs no sorting
-    for column, low, span in zip(columns, lows, spans, strict=True):
-        codes = codes * span + (column - low)
-    slots = np.full(prod(spans), -1)
-    slots[codes] = np.arange(count)
-    some = slots[taken := np.flatnonzero(slots >= 0)]
-    slots[taken] = np.arange(len(taken))
-    return some, slots[codes]
+        self._guesses = np.zeros(_SLOTS_A_STATE * len(self.states), np.int32)
 
 
 def dfa_by_listing(program: Program, alphabet: Alphabet, limits: Limits) -> Dfa | None:

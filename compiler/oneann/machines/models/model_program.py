@@ -180,7 +180,9 @@ def translated(model: ModelKeys) -> Translation:
     return _translate(model, resolve(single), bits)
 
 
-def _translate(model: ModelKeys, constants: Resolved, bits: set[str]) -> Translation:
+def _translate(
+    model: ModelKeys, constants: Resolved, bits: set[str], clips_blends: bool = False
+) -> Translation:
     """`bits` are the variables that are taken to stay 0 or 1. If one does not, none is taken to.
 
     Saved certificates name nodes by position, so the order in which they are made must stay.
@@ -206,7 +208,7 @@ def _translate(model: ModelKeys, constants: Resolved, bits: set[str]) -> Transla
         model.constants, "a constant"
     )
     with _under("step"):
-        step = StepReader(builder, parsed(model.step, True), before, read_only)
+        step = StepReader(builder, parsed(model.step, True), before, read_only, clips_blends)
         step.read()
         step.note_lost_assignments()
     if not all(value.is_bit for name in bits for value in elements(step.values[name])):
@@ -266,6 +268,9 @@ def _translate(model: ModelKeys, constants: Resolved, bits: set[str]) -> Transla
         model.lenient and result.format < 3
     ):
         raise slip
+    # Certificates of format 2 name the nodes as they are, and affine forms follow a gate's blend.
+    if step.has_blend and not clips_blends and result.format > 2 and not program.has_tanh:
+        return _translate(model, constants, bits, clips_blends=True)
     return result
 
 

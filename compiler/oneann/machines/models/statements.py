@@ -9,6 +9,7 @@ from collections import ChainMap
 from collections.abc import Mapping, Sequence
 
 from oneann.machines.models.array_operations import position_in
+from oneann.machines.models.blends import gain_and_target, kept_between
 from oneann.machines.models.expressions import TRUTH_VALUES, ExpressionReader
 from oneann.machines.models.signal_conditions import looking_back
 from oneann.machines.models.step_syntax import Parsed
@@ -30,13 +31,16 @@ class StepReader:
         text: Parsed,
         before: Mapping[str, Term],
         read_only: Mapping[str, str],
+        clips_blends: bool = False,
     ) -> None:
         """`read_only` says what each name is that may not be assigned, such as "an input"."""
         self._builder, self._text, self._read_only = builder, text, read_only
         self._before = before
         look_back = looking_back(builder, self._lasting)
         self.expressions = ExpressionReader(builder, text, self.look_up, look_back)
-        self._choices = 0
+        self._choices, self._clips_blends = 0, clips_blends
+        self.has_blend = False
+        """Whether a variable moves towards a target by a computed gain."""
         self.values = ChainMap(dict(before))
         """Of the names that have one on every path."""
 
@@ -114,7 +118,16 @@ class StepReader:
             raise InputError(f"{quoted(name)} is {self._read_only[name]}, and cannot be assigned")
         if name in self._before:
             value = self._shaped_like(self._before[name], value, quoted(name))
+            value = self.expressions.each(self._blended, self.values[name], value)
         self.values[name] = self.expressions.each(self._with_node, value)
+
+    def _blended(self, old: Value, new: Value) -> Value:
+        if found := gain_and_target(self._builder, old.linear, new.linear):
+            self.has_blend = True
+            if self._clips_blends:
+                linear = kept_between(self._builder, old.linear, new.linear, *found)
+                return new._replace(linear=linear)
+        return new
 
     def _with_node(self, value: Value) -> Value:
         return value._replace(linear=self._builder.assigned(value.linear))

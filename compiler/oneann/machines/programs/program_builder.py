@@ -57,6 +57,9 @@ class ProgramBuilder:
     def nodes(self) -> tuple[Node, ...]:
         return tuple(self._nodes)
 
+    def at(self, position: int) -> Node:
+        return self._nodes.keys[position]
+
     def levels(self, name: str, levels: Iterable[str]) -> int:
         """Add an input with finitely many levels. `lookup` takes the number that this returns."""
         self._inputs.append(Input(name, tuple(levels)))
