@@ -266,6 +266,7 @@ def test_run_replays_a_log(text, cli, tmp_path):
     ("text", "message"),
     [
         ("time,y\n0,1\n", 'no column for "x"'),
+        ("x\n(1)\n", "write a plain number"),
         ("x,x\n0,1\n", "more than one column"),
         ("t,x\n0,1\n1,\n", "line 3: x has no value"),
         ("t,x\n0,2\n", 'line 2: "2" is not a level of x'),

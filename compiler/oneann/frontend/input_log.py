@@ -10,12 +10,13 @@ from pathlib import Path
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.automata.languages.letters import Word
 from oneann.frontend.storage import PathLike, decoded, read_bytes
-from oneann.machines.programs.program import Input
+from oneann.machines.programs.program import Input, Range
 from oneann.machines.system import System
 from oneann.support.errors import InputError, listed, located, quoted
 from oneann.support.spreadsheets import from_csv_text
 
 _DELIMITERS = ",;\t|"
+_PLAIN = re.compile(r"(?i)true|false|[-−+]?[0-9]*[.,]?[0-9]*(e[-+]?[0-9]+|/[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"[-−+]?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-−+]?[1-9][0-9]{0,2},[0-9]{3}")
 
@@ -86,6 +87,10 @@ def _column(header: list[str], name: str) -> int:
 def _value(system: System, position: int, input_: Input, cell: str) -> str:
     if not cell:
         raise InputError(f"{input_.name} has no value")
+    if not isinstance(input_.domain, Range) and cell in input_.domain:
+        return cell
+    if not _PLAIN.fullmatch(cell):  # as a formula, `(0.25)` or `2027-01-04` would be misread
+        raise InputError(f"{input_.name} is {quoted(cell)}: write a plain number, such as -1250.75")
     if _MAYBE_THOUSANDS.fullmatch(cell):
         raise InputError(f"{quoted(cell)} may be a decimal or thousands: write it with no comma")
     return system.logged(
