@@ -101,7 +101,7 @@ def certificate_bytes(
         except InputError as error:
             raise InputError(f"{error}; ask for .json or .tex") from None
     with without_collecting():
-        evidence = found.witness or found.finding or kept
+        evidence = found.witness or found.finding or list(kept)
         certificate = certificate_of(statement, evidence, found.sources, limits)
     recheck(certificate, statement, limits.unhurried)
     if format_ == "json":

@@ -46,26 +46,23 @@ from oneann.verifier.policy import program_strategies
 
 def certificate_of(
     statement: Statement,
-    found: file.Witness | Finding | Sequence[Settled] | None,
+    found: file.Witness | Finding | list[Settled] | None,
     sources: Sequence[Language],
     limits: Limits,
 ) -> file.Certificate:
     """`sources` are those that the search ran on. An answer that came with no evidence, as a
     theorem's or the paper's construction's does, has it searched for now. Raises LimitError."""
     writer = _Writer(sources, limits)
-    match statement.claim:
-        case _ if isinstance(found, file.Witness):
-            evidence: file.Evidence = found
-        case _ if isinstance(found, Finding):
-            evidence = writer.written(found)
-        case file.SignalClaim():
-            evidence = writer.written(_of_bounds(statement.question, limits))
-        case file.MinimalDfa():
-            assert not isinstance(found, Finding | file.Witness)
-            evidence = writer.has_dfa(found or ())
-        case _:
-            assert not isinstance(found, Finding | file.Witness)
-            evidence = writer.classified(found or (), statement.sources[0].alphabet)
+    if isinstance(found, file.Witness):
+        evidence: file.Evidence = found
+    elif isinstance(found, Finding):
+        evidence = writer.written(found)
+    elif isinstance(statement.claim, file.SignalClaim):
+        evidence = writer.written(_of_bounds(statement.question, limits))
+    elif isinstance(statement.claim, file.MinimalDfa):
+        evidence = writer.has_dfa(found or ())
+    else:
+        evidence = writer.classified(found or (), statement.sources[0].alphabet)
     return file.Certificate(
         claim=statement.claim, sources=statement.documents, lemmas=writer.lemmas, evidence=evidence
     )
