@@ -37,7 +37,7 @@ class _Entry(NamedTuple):
 
 class Journal:
     def __init__(
-        self, path: PathLike, names: Sequence[str], question: str, limits: str, earlier: str
+        self, path: PathLike, names: Sequence[str], question: str, limits: str, earlier: str = ""
     ) -> None:
         """`earlier` is the fingerprint that the same command had when it meant less. Rows with that
         one are kept until their points have been asked again."""
