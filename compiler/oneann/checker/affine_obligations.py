@@ -18,6 +18,8 @@ from oneann.support.requirements import InvalidProofError
 
 _MOST_TERMS = 1 << 15
 """In all the tests for membership."""
+_MOST_UNROLLED = 256
+"""Steps times variables squared. On loops Z3 takes 5 s for this, and over 12 s for 512."""
 
 
 def affine_obligation(
@@ -34,7 +36,9 @@ def affine_obligation(
     with suppress(InvalidProofError):
         times = check_affine(view.program, view.monitor, evidence, budget, has_shares=False)
     numbers = step.size * sum(2 + len(each.columns) for each in part.sets)
-    if times is None or numbers * len(times) * (1 + len(part.sets)) > _MOST_TERMS:
+    if times is None or max(times) * step.size**2 > _MOST_UNROLLED:
+        return None
+    if numbers * len(times) * (1 + len(part.sets)) > _MOST_TERMS:
         return None
     with np.errstate(all="ignore"):
         balls = np.array(as_ball(*range_ends(step.ranges[step.size :]))).T.tolist()

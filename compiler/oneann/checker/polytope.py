@@ -23,7 +23,7 @@ from oneann.support.limits import Budget
 from oneann.support.numbering import Numbering
 
 _MOST_WEIGHTS = 1 << 15
-"""In all layers. Z3 then takes some seconds."""
+"""In all layers. Z3 takes up to 9 s for a third as many."""
 _ROOM = 1 + 2.0**-20
 """For the rounding of the layers."""
 
