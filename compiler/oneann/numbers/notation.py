@@ -12,7 +12,7 @@ from oneann.numbers.field import PREDEFINED, Field, Root, coordinates
 
 Monomial = tuple[tuple[str | Root, int], ...]
 """Names of constants, or roots that have none, with their exponents."""
-Terms = list[tuple[fmpq, Monomial]]
+Summands = list[tuple[fmpq, Monomial]]
 
 _FEWEST_DIGITS = 5
 """Of the decimal in `root(…, 1.3247)`. It gets more if another root is close."""
@@ -43,7 +43,7 @@ def element_text(element: fmpq_poly, field: Field, names: Names = NO_NAMES) -> s
     return text
 
 
-def element_terms(element: fmpq_poly, field: Field, names: Names = NO_NAMES) -> Terms:
+def element_terms(element: fmpq_poly, field: Field, names: Names = NO_NAMES) -> Summands:
     """The highest monomial comes first."""
     basis = _basis(field, names)
     row = fmpq_mat([coordinates(element, field.modulus)]) * basis.change
@@ -83,7 +83,7 @@ def _tower(field: Field, named: tuple[tuple[str, tuple[fmpq, ...]], ...]) -> _Ba
     return _Basis(basis, matrix(element for _, element in basis).inv())
 
 
-def _sum_text(summands: Terms, names: Names) -> str:
+def _sum_text(summands: Summands, names: Names) -> str:
     text = ""
     for coefficient, monomial in summands:
         factors = [
@@ -98,8 +98,10 @@ def _sum_text(summands: Terms, names: Names) -> str:
     return text[3:] if text.startswith(" +") else "-" + text[3:]
 
 
-def _polynomial_text(coefficients: Sequence[int]) -> str:
-    summands: Terms = [(fmpq(c), (("x", i),) if i else ()) for i, c in enumerate(coefficients) if c]
+def polynomial_text(coefficients: Sequence[int]) -> str:
+    summands: Summands = [
+        (fmpq(c), (("x", i),) if i else ()) for i, c in enumerate(coefficients) if c
+    ]
     return _sum_text(summands[::-1], NO_NAMES)
 
 
@@ -115,7 +117,7 @@ def _spelt_out(root: Root) -> str:
     constant, *middle, leading = root.coefficients
     if not any(middle) and len(middle) <= 2 and root.enclosure(FIRST_BITS) > 0:
         return f"{'sqrt' if len(middle) == 1 else 'cbrt'}({fmpq(-constant, leading)})"
-    return f"root({_polynomial_text(root.coefficients)}, {_nearby_decimal(root)})"
+    return f"root({polynomial_text(root.coefficients)}, {_nearby_decimal(root)})"
 
 
 def _nearby_decimal(root: Root) -> str:
@@ -141,7 +143,7 @@ def decimal_text(numerator: int, denominator: int, digits: int) -> str:
     return f"{rounded:f}" if abs(rounded.adjusted()) < max(digits, 10) else f"{rounded:e}"
 
 
-def as_sympy(summands: Terms) -> Any:
+def as_sympy(summands: Summands) -> Any:
     """Named constants become symbols. No text goes to sympy's parser, which runs code."""
     import sympy
 

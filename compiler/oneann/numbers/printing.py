@@ -1,12 +1,13 @@
 """Numbers as text that reads back exactly, in terms of named constants where there are some."""
 
 from collections.abc import Iterable, Mapping
+from itertools import count
 from types import MappingProxyType
 
 from oneann.numbers.field import Field, Root
 from oneann.numbers.notation import (
     Names,
-    Terms,
+    Summands,
     decimal_text,
     element_terms,
     element_text,
@@ -40,19 +41,21 @@ def show_with_decimal(number: Real, constants: Constants = NO_CONSTANTS) -> str:
     return text if plain else f"{text} ≈ {decimal(number)}"
 
 
-def with_named_roots(numbers: Iterable[Real], constants: Constants) -> dict[str, Real]:
+def with_named_roots(
+    numbers: Iterable[Real], constants: Constants, stem: str = "r"
+) -> dict[str, Real]:
     """The constants, and a new one for each `root(…)` that the numbers would otherwise repeat."""
     named = dict(constants)
     for number in dict.fromkeys(n for n in numbers if not n.is_rational):
         factors = {factor for _, monomial in terms(number, named) for factor, _ in monomial}
         for root in sorted(factor for factor in factors if isinstance(factor, Root)):
             if root_text(root, named).startswith("root"):
-                name = next(f"r{i}" for i in range(1, len(named) + 2) if f"r{i}" not in named)
-                named[name] = root_value(root)
+                names = (f"{stem}{i}" for i in count(1))
+                named[next(name for name in names if name not in named)] = root_value(root)
     return named
 
 
-def terms(number: Real, constants: Constants) -> Terms:
+def terms(number: Real, constants: Constants) -> Summands:
     """The number as a rational combination of monomials."""
     field = number.field
     return element_terms(number.element(field), field, _names(field, constants))

@@ -1,73 +1,18 @@
 """Theorem 4's representation as a LaTeX fragment. It needs only amsmath."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from textwrap import wrap
+from collections.abc import Iterator, Sequence
 
 from oneann.automata.languages.representation import Representation
 from oneann.backend.analysis.conditions import Conditions
 from oneann.frontend.representation_file import written_regular
-from oneann.numbers.intervals import Interval
-from oneann.numbers.printing import Constants, show, with_named_roots
-from oneann.numbers.real import Real
-from oneann.render.explanation import ANSWERS, bounds, regular_rows
-from oneann.render.tex import formula, symbol, text
+from oneann.render.explanation import ANSWERS, regular_rows
+from oneann.render.tex import text
+from oneann.render.tex_numbers import Numbers
 
-_LONGEST_INLINE = 60
-"""Characters of a number within a formula. A line holds about as many, and TeX cannot break one."""
 _DIGITS_A_LINE = 8
 """TeX cannot break a displayed set, and this many fractions fit a line."""
-_PRODUCT = r"(?:[\w^*]|\([^()]*\))+"
-
-
-class Numbers:
-    """Typesets numbers. One too long for a formula gets a name, and is spelt out at the end."""
-
-    def __init__(self, numbers: Iterable[Real], constants: Constants) -> None:
-        self.constants = with_named_roots(numbers, constants)
-        self.long: dict[str, str] = {}
-
-    def __call__(self, number: Real, constants: Constants | None = None) -> str:
-        exact = show(number, self.constants if constants is None else constants)
-        exact = re.sub(r"(?<![\w.])([0-9]*[1-9])(0{10,})(?![\w.])", _times_power_of_ten, exact)
-        if len(exact) > _LONGEST_INLINE:
-            return self.long.setdefault(exact, rf"\mathcal{{N}}_{{{len(self.long) + 1}}}")
-        # The fractions are found first, and the pieces between them come out at every third place.
-        parts = re.split(f"({_PRODUCT})/({_PRODUCT})", exact)
-        if any(part.count("(") != part.count(")") for part in parts):  # one is under a root
-            return formula(exact)
-        forms = "{}", r"\frac{{{}}}", "{{{}}}"
-        return "".join(
-            forms[i % 3].format(formula(re.sub(r"^\((.*)\)$", r"\1", part)))
-            for i, part in enumerate(parts)
-        )
-
-    def spelt_out(self) -> Iterator[str]:
-        for exact, name in self.long.items():
-            yield f"\n${name}$ ="
-            pieces = wrap(exact, 10, drop_whitespace=False)  # a line may break after each
-            yield from (text(piece) + r"\hfil\allowbreak\hfilneg%" for piece in pieces)
-            yield ""
-
-    def interval(self, interval: Interval) -> str:
-        left, right = interval.brackets
-        return (
-            rf"\left{left}{self(interval.lower.point)}, {self(interval.upper.point)}\right{right}"
-        )
-
-    def cut_language(self, interval: Interval) -> str:
-        factors = ((negated, f"L_{{{sign}{self(c)}}}") for negated, sign, c in bounds(interval))
-        return r" \cap ".join(
-            rf"\overline{{{name}}}" if negated else name for negated, name in factors
-        )
-
-
-def _times_power_of_ten(match: re.Match[str]) -> str:
-    power = f"10^{len(match[2])}"
-    if match[1] == "1":
-        return power
-    is_divisor = match.string.endswith("/", 0, match.start())
-    return f"({match[1]}*{power})" if is_divisor else f"{match[1]}*{power}"
+_ROWS_A_TABLE = 30
+"""TeX cannot break a `tabular` either, and this many rows fit a page."""
 
 
 def explanation_latex(representation: Representation, met: Conditions | None) -> str:
@@ -90,7 +35,7 @@ def _lines(
         rf"\mathcal{{L}} &= \Bigl(\bigcup_{{r=1}}^{{{count}}} L_r^R \cdot \Gamma_r\Bigr)"
         r"^{\mathit{Pref}}",
         r"R_0 &= \Gamma'' \cdot \Gamma_\lambda^* \cdot \Gamma_\sigma \cup \Gamma_\sigma",
-        *(f"{symbol(name)} &= {number(value, {})}" for name, value in number.constants.items()),
+        *(f"{name} &= {value}" for name, value in number.equations()),
         rf"\beta &= {number(representation.base)}",
         rf"A &= \Bigl\{{{listed}\Bigr\}}",
         *(
@@ -99,7 +44,8 @@ def _lines(
             for r, interval in enumerate(representation.intervals, 1)
         ),
     ]
-    yield from (r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}")
+    yield r"{\allowdisplaybreaks"
+    yield from (r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}}")
     letters = [
         (
             text(z.name),
@@ -130,7 +76,8 @@ def _lines(
 
 
 def _tabular(header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
-    yield f"\n\\begin{{tabular}}{{{'l' * len(header)}}}"
-    yield " & ".join(header) + r" \\ \hline"
-    yield from (" & ".join(row) + r" \\" for row in rows)
-    yield r"\end{tabular}"
+    for first in range(0, len(rows), _ROWS_A_TABLE):
+        yield f"\n\\medskip\\begin{{tabular}}{{{'l' * len(header)}}}"
+        yield " & ".join(header) + r" \\ \hline"
+        yield from (" & ".join(row) + r" \\" for row in rows[first : first + _ROWS_A_TABLE])
+        yield r"\end{tabular}\medskip"

@@ -1,6 +1,5 @@
 """The proofs that there is no DFA, in LaTeX. docs/no-dfa.md has the same arguments."""
 
-from collections.abc import Iterable
 from itertools import combinations
 
 from oneann.automata.languages.language import Language
@@ -8,159 +7,27 @@ from oneann.backend.analysis.prefixes import Inequivalent
 from oneann.checker.proofs import CoverProof, CutProof, JumpProof, Proof, SeparationProof
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.acceptance import Acceptance
-from oneann.middle.dense_windows import escape_digits, seams, targets
-from oneann.middle.enclosures import enclosures
-from oneann.middle.expansions.escape_proof import Escape
 from oneann.middle.moves import after, is_within, only_move, spelt
 from oneann.numbers.intervals import point
-from oneann.numbers.printing import decimal
-from oneann.numbers.real import Real
+from oneann.render.jump_proofs import write_cover, write_windows
 from oneann.render.number_lines import Bar, Line, by_control_state
+from oneann.render.orbit_text import DRAWN_POINTS, escape_argument, writing_budget
 from oneann.render.proof_page import Page
-from oneann.render.tex import formula, text
-from oneann.support.errors import InputError
-from oneann.support.limits import DEFAULT_LIMITS, Budget
+from oneann.render.tex import text
 
-_DRAWN_POINTS = 6
-"""Of an orbit. More would crowd their labels."""
 _SIGNS = {"below": "<", "at_most": r"\le", "at_least": r"\ge", "above": ">"}
 
 
 def write_refutation(page: Page, automaton: RegisterAutomaton, proof: Proof) -> None:
     match proof:
         case JumpProof():
-            _jump(page, automaton, proof)
+            write_windows(page, automaton, proof)
         case CoverProof():
-            raise InputError("the proof has too many intervals to print; ask for .json")
+            write_cover(page, automaton, proof)
         case SeparationProof():
             _separation(page, automaton, proof)
         case CutProof():
             _cut(page, proof)
-
-
-def _budget() -> Budget:
-    return Budget(DEFAULT_LIMITS, "writing the proof")
-
-
-def _escape(page: Page, escape: Escape, base: Real, digits: Iterable[Real]) -> str:
-    step = rf"Let $\gamma = {page.number(base)}$ and $A = {page.set_of(digits)}$. "
-    value = f"$r = {page.number(escape.remainder)}$"
-    if escape.prime is not None:
-        size = (
-            rf"For {value}, some absolute value above the prime ${escape.prime}$ makes "
-            r"$|\gamma r|$ greater than $|r|$ and than $|a|$ for each $a \in A$. By the "
-            r"ultrametric inequality, $|\gamma r - a| = |\gamma r| > |r|$."
-        )
-    else:
-        size = (
-            rf"For {value}, there is an embedding $x \mapsto x'$ of the number field into "
-            r"$\mathbb{C}$ with $(|\gamma'| - 1)\,|r'| > |a'|$ for each $a \in A$. Then "
-            r"$|\gamma' r' - a'| > |r'|$."
-        )
-    return (
-        rf"{step}{size} The same holds again for $\gamma r - a$. So under steps "
-        r"$r \mapsto \gamma r - a$, with any digits from $A$, no value recurs and none is $0$."
-    )
-
-
-def _jump(page: Page, automaton: RegisterAutomaton, proof: JumpProof) -> None:
-    number, windows, letters = page.number, proof.windows, automaton.alphabet
-    page.step(
-        "The windows",
-        "Each open interval $W_i$ below is the image of its pull-back under one step, with the "
-        "letter and offset shown. That pull-back lies within the closures of the windows of its "
-        "own control state.",
-    )
-    page.table(
-        ["", "state", "window", "from state", "letter", "offset", "pull-back"],
-        [
-            (
-                f"$W_{{{i}}}$",
-                w.state,
-                f"${number.interval(w.interval)}$",
-                w.source,
-                text(letters[w.letter]),
-                f"${number(w.offset)}$",
-                f"${number.interval(w.interval.pulled_back(automaton.slope, w.offset))}$",
-            )
-            for i, w in enumerate(windows, 1)
-        ],
-    )
-    reached = enclosures(automaton, proof.samples, _budget())
-    page.step("Reachable values are dense in them", _DENSITY + _SEAMS * bool(seams(windows)))
-    rows = []
-    for state, target in dict.fromkeys(targets(automaton.slope, windows, _budget())):
-        i = next(
-            i
-            for i, each in enumerate(reached)
-            if each.state == state and is_within([target], each.values)
-        )
-        shown = formula("≈" + decimal(reached[i].values.lower.point))
-        rows.append((state, f"${number.interval(target)}$", _sample(page, proof, i), f"${shown}$"))
-    page.table(["state", "interval", "word", "$y$"], rows, r"llp{0.35\textwidth}l")
-
-    orbit = [(proof.state, proof.escape.remainder)]
-    while len(orbit) < _DRAWN_POINTS:
-        state, value = orbit[-1]
-        window = next(w for w in windows if w.state == state and w.low <= value <= w.high)
-        orbit.append((window.source, (value - window.offset) / automaton.slope))
-    page.step(
-        "The jump",
-        f"In control state {proof.state}, the point $r_0 = {number(proof.escape.remainder)}$ lies "
-        f"inside a window. The word {page.word(proof.word)} is accepted from the values just to "
-        "one side of $r_0$, and rejected from those just to the other. Pull $r_0$ back through its "
-        "window to $r_1$, and put that window's letter before the word: this is another such "
-        r"point. So it goes on, with $r_1, r_2, \dots$",
-    )
-    bars = ((w.state, Bar(w.interval, f"$W_{{{i}}}$")) for i, w in enumerate(windows, 1))
-    ticks = [(each.state, each.values.lower.point) for each in reached]
-    page.picture(
-        by_control_state(bars, orbit, ticks),
-        "The windows, some reachable values (ticks), and the first points of the jump.",
-    )
-    escape = _escape(page, proof.escape, 1 / automaton.slope, escape_digits(automaton, windows))
-    page.step(
-        "The escape",
-        f"{escape} A pull-back is such a step, and a seam $s$ has the digit $s/w$. So the points "
-        "$r_n$ are all different, and each lies inside a window.",
-    )
-    page.step(
-        "There is no DFA",
-        "In a DFA with $N$ states, the words of fewer than $N$ letters tell all states apart. Each "
-        "of them is accepted from a finite union of intervals. So only finitely many points could "
-        "have reachable values with different futures arbitrarily close on both sides. But every "
-        "$r_n$ has.",
-    )
-
-
-_DENSITY = (
-    "Call an interval a gap if the windows cover it and it holds no reachable value. A gap inside "
-    "one window pulls back to a gap that is $1/|w|$ times as long, and that cannot go on for ever. "
-    "Any other gap holds a whole overlap of two windows, or a seam, where two only touch. The "
-    "words below reach a value in each interval that such a gap would hold."
-)
-_SEAMS = (
-    " For each side of a seam, those intervals run from the seam and its first $n$ pull-backs to "
-    "the far end of their windows, where $|w|^n < 1/2$. So the longer half of a gap at a seam "
-    "pulls back whole $n$ times, and is then longer than the gap was."
-)
-
-
-def _sample(page: Page, proof: JumpProof, number: int) -> str:
-    """Its word, in which a loop keeps its exponent."""
-    parts: list[str] = []
-    plain: list[str] = []
-    while number:
-        number, positions, times = proof.samples[number - 1]
-        letters = [proof.alphabet[letter] for letter in positions]
-        if times == 1:
-            plain += letters[::-1]
-        else:
-            parts += [page.word(plain[::-1])] if plain else []
-            parts.append(f"({page.word(letters)})$^{{{times}}}$")
-            plain = []
-    parts += [page.word(plain[::-1])] if plain or not parts else []
-    return r"\raggedright\let\\\tabularnewline " + " ".join(parts[::-1])
 
 
 def _separation(page: Page, automaton: RegisterAutomaton, proof: SeparationProof) -> None:
@@ -191,7 +58,7 @@ def _separation(page: Page, automaton: RegisterAutomaton, proof: SeparationProof
         r"$|y' - y| \le \varepsilon/|w|$, and the window's letter moves both by one update, with "
         "no saturation.",
     )
-    acceptance, rows = Acceptance(automaton, _budget()), []
+    acceptance, rows = Acceptance(automaton, writing_budget()), []
     for state in sorted({window.state for window in windows}):
         for test in proof.tests:
             values = acceptance.values(state, spelt(automaton, test))
@@ -205,16 +72,16 @@ def _separation(page: Page, automaton: RegisterAutomaton, proof: SeparationProof
         "same future. They look alike. So the window's letter gives two such values again, which "
         "are $|w|$ times as far apart. That cannot go on for ever, so there are none.",
     )
-    start = after(automaton, proof.prefix, _budget())
+    start = after(automaton, proof.prefix, writing_budget())
     orbit = [(start.control, start.value)]
-    while len(orbit) < _DRAWN_POINTS:
+    while len(orbit) < DRAWN_POINTS:
         control, value = orbit[-1]
         own = zip(windows, moves, strict=True)
         move = next(
             m for w, m in own if w.state == control and is_within([w.interval], point(value))
         )
         orbit.append((move.target, move.apply(value)))
-    escape = _escape(page, proof.escape, automaton.slope, (-move.offset for move in moves))
+    escape = escape_argument(page, proof.escape, automaton.slope, (-move.offset for move in moves))
     page.step(
         "The escape",
         f"The word {page.word(proof.prefix)} leads into a window, to $r_0 = "
@@ -252,10 +119,10 @@ def _cut(page: Page, proof: CutProof) -> None:
         f"$r_0 = {number(divergence.escape.remainder)}$, which lies in "
         f"$I = {number.interval(divergence.covered)}$. For each point of $I$ some digit stays in "
         "$I$, so the expansion goes on for ever. "
-        + _escape(page, divergence.escape, cut.base, cut.digits.values()),
+        + escape_argument(page, divergence.escape, cut.base, cut.digits.values()),
     )
     values, orbit = sorted(set(cut.digits.values())), [divergence.escape.remainder]
-    while len(orbit) < _DRAWN_POINTS:
+    while len(orbit) < DRAWN_POINTS:
         following = (cut.base * orbit[-1] - digit for digit in values)
         orbit.append(next(filter(divergence.covered.holds, following)))
     bars = [Bar(divergence.covered, "$I$")]

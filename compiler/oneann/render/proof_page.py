@@ -1,13 +1,15 @@
 """The parts that a proof in LaTeX is made of: numbers, words, tables and pictures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from math import inf
 from textwrap import wrap
 
 from oneann.automata.languages.letters import Alphabet, show_word
 from oneann.numbers.real import Real
-from oneann.render.latex import Numbers
 from oneann.render.number_lines import Line, number_lines
 from oneann.render.tex import text
+from oneann.render.tex_numbers import Numbers
 from oneann.support.errors import InputError
 
 MAX_PROOF_ROWS = 5_000
@@ -21,14 +23,22 @@ class Page:
     """It collects the paragraphs of a document."""
 
     def __init__(self, alphabet: Alphabet | None, numbers: Iterable[Real]) -> None:
-        self.alphabet, self.number = alphabet, Numbers(numbers, {})
+        self.alphabet = alphabet
+        self.number = Numbers(numbers, {}, "theta")  # r₁, r₂ and so on are the points of an orbit
         self.parts: list[str] = []
-        self._rows = 0
+        self._rows: float = 0
 
     def count(self, rows: int) -> None:
         self._rows += rows
         if self._rows > MAX_PROOF_ROWS:
             raise InputError(f"the proof has over {MAX_PROOF_ROWS:,} rows to print; ask for .json")
+
+    @contextmanager
+    def uncounted(self) -> Iterator[None]:
+        """For rows whose number the caller has bounded."""
+        rows, self._rows = self._rows, -inf
+        yield
+        self._rows = rows
 
     def add(self, *paragraphs: str) -> None:
         self.parts += paragraphs
@@ -41,6 +51,7 @@ class Page:
 
     def typed(self, words: str) -> str:
         """Users' text, which a line may break anywhere."""
+        self.number.note(words)
         self.count(len(words) // _CHARACTERS_A_ROW)
         return "\\allowbreak%\n".join(map(text, wrap(words, 10, drop_whitespace=False)))
 
@@ -60,8 +71,9 @@ class Page:
     def table(
         self, heading: Sequence[str], rows: Iterable[Sequence[object]], columns: str = ""
     ) -> None:
+        """The heading is repeated on each page."""
         lines = [rf"\begin{{longtable}}{{{columns or 'l' * len(heading)}}}"]
-        lines.append(" & ".join(heading) + r" \\ \hline")
+        lines.append(" & ".join(heading) + r" \\ \hline \endhead")
         for row in rows:
             self.count(1)
             lines.append(" & ".join(map(str, row)) + r" \\")

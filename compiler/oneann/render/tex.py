@@ -41,10 +41,19 @@ def text(words: str) -> str:
     return r"\texttt{" + "".join(map(_character, words)) + "}"
 
 
+def printed_length(words: str) -> int:
+    """The characters that pdfTeX prints for their `text`."""
+    return sum(len(_code(c) or c) for c in words)
+
+
+def _code(c: str) -> str | None:
+    """What stands for a character that a font may lack."""
+    return None if c in _SPECIAL or _IN_EVERY_FONT.match(c) else f"[U+{ord(c):04X}]"
+
+
 def _character(c: str) -> str:
-    if c in _SPECIAL or _IN_EVERY_FONT.match(c):
+    if not (code := _code(c)):
         return _SPECIAL.get(c, c)
-    code = f"[U+{ord(c):04X}]"
     # XeTeX and LuaTeX take any character, where pdfTeX would stop at one that it lacks.
     return rf"\ifdefined\Umathchar {c}\else{code}\fi{{}}" if c.isprintable() else code
 
