@@ -20,7 +20,7 @@ States = frozenset[int]
 Pair = tuple[int, States]
 
 
-class Reader:
+class NfaReader:
     """Runs an NFA between any two sets of states. It keeps only the states that read or end."""
 
     def __init__(self, nfa: Nfa, starts: Iterable[int], ends: Iterable[int]) -> None:
@@ -29,7 +29,7 @@ class Reader:
         self._moves: dict[States, dict[int, States]] = {}
 
     @classmethod
-    def of(cls, nfa: Nfa) -> "Reader":
+    def of(cls, nfa: Nfa) -> "NfaReader":
         return cls(nfa, nfa.starts, nfa.accepting)
 
     def moves(self, states: States) -> dict[int, States]:
@@ -48,12 +48,12 @@ class Reader:
         )
 
 
-def is_bad(left: Reader, right: Reader, pair: Pair) -> bool:
+def is_bad(left: NfaReader, right: NfaReader, pair: Pair) -> bool:
     state, others = pair
     return state in left.ends and right.ends.isdisjoint(others)
 
 
-def successors(left: Reader, right: Reader, pair: Pair) -> Iterator[tuple[int, Pair]]:
+def successors(left: NfaReader, right: NfaReader, pair: Pair) -> Iterator[tuple[int, Pair]]:
     """Each letter, with a pair that it leads to."""
     state, others = pair
     answers = right.moves(others)
@@ -117,7 +117,8 @@ class Antichain(NamedTuple):
         ):
             return False
         left, right = (
-            Reader.of(nfa.reverse() if self.backwards else nfa) for nfa in (self.left, self.right)
+            NfaReader.of(nfa.reverse() if self.backwards else nfa)
+            for nfa in (self.left, self.right)
         )
         known = Pairs(self.pairs)
 

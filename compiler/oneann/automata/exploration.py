@@ -15,7 +15,7 @@ from oneann.support.progress import report
 from oneann.support.slots import capacity, more_slots, new_slots
 
 NEXT_ENTRY, COUNT, WORK = range(3)
-"""The places in `Rows.counters`. Entry −1 of the table stands for the start state."""
+"""The places in `FoundRows.counters`. Entry −1 of the table stands for the start state."""
 
 FIRST_QUOTA = 1024
 """Small, and doubled at each pause, so that a small job ends before its kernel is compiled."""
@@ -26,7 +26,7 @@ _GROWTH = 4
 """Unwritten rows cost no memory, so growing by more than twice only saves copying."""
 
 
-class Rows(NamedTuple):
+class FoundRows(NamedTuple):
     """The states found so far, numbered in the order of their first shortest words."""
 
     width: int
@@ -45,7 +45,7 @@ class Exploration:
         self._limits, self._activity = limits, activity
         self._room, self._quota = limits.room(width), FIRST_QUOTA
         size = min(self._room, expected)
-        self.rows = Rows(
+        self.rows = FoundRows(
             width=width,
             space=size,
             counters=np.array([-1, 0, 0], np.int64),
@@ -63,7 +63,7 @@ class Exploration:
     def work(self) -> int:
         return int(self.rows.counters[WORK])
 
-    def advance(self, fill: Callable[[Rows, int], int]) -> bool:
+    def advance(self, fill: Callable[[FoundRows, int], int]) -> bool:
         """Call `fill(rows, quota)` once, and make room for the next call. True when it is done."""
         if self.count == self.rows.space:
             self._grow()

@@ -15,9 +15,9 @@ from typing import NamedTuple
 from oneann.automata.antichains import (
     COMPARISONS_A_STEP,
     Antichain,
+    NfaReader,
     Pair,
     Pairs,
-    Reader,
     States,
     is_bad,
     successors,
@@ -41,7 +41,7 @@ _STATES_A_STEP = 16
 """A DFA's turn allows this many states a step, so that DFAs that can be built get most time."""
 
 
-class Outcome(NamedTuple):
+class InclusionOutcome(NamedTuple):
     counterexample: list[int] | None
     """The first shortest one, as positions in the alphabet. None if the claim holds."""
     antichains: tuple[Antichain, ...] = ()
@@ -50,7 +50,7 @@ class Outcome(NamedTuple):
 
 def compare_regular(
     left: Language, right: Language, limits: Limits, *, both_ways: bool, evidence: bool = False
-) -> Outcome:
+) -> InclusionOutcome:
     """Whether left is inside right, or with `both_ways` equal to it. They have one alphabet.
 
     Where the DFAs settle it, there are antichains only if `evidence` asks for them.
@@ -63,7 +63,7 @@ def compare_regular(
             some = limits.within(Limits(max_states=_STATES_A_STEP * steps, max_steps=steps))
             yield some, (some.max_states, some.max_steps) == (limits.max_states, limits.max_steps)
 
-    def by_antichains(_: Turns) -> Iterator[Outcome | None]:
+    def by_antichains(_: Turns) -> Iterator[InclusionOutcome | None]:
         for some, is_last in efforts():
             if is_last:
                 yield _by_antichains(sides, some, both_ways)
@@ -72,7 +72,7 @@ def compare_regular(
                     yield _by_antichains(sides, some, both_ways)
             yield None
 
-    def by_dfas(_: Turns) -> Iterator[Outcome | None]:
+    def by_dfas(_: Turns) -> Iterator[InclusionOutcome | None]:
         for some, is_last in efforts():
             likely = max((side.states for side in sides if isinstance(side, Nfa)), default=0)
             if likely <= some.max_states or some.max_states == limits.max_states:
@@ -92,12 +92,18 @@ def compare_regular(
     return first_answer(strategies, limits, "comparing the automata")
 
 
-def _by_dfas(sides: list[Dfa | Nfa], limits: Limits, both_ways: bool, evidence: bool) -> Outcome:
+def _by_dfas(
+    sides: list[Dfa | Nfa], limits: Limits, both_ways: bool, evidence: bool
+) -> InclusionOutcome:
     a, b = (side for side in sides if isinstance(side, Dfa))
     word = first_difference(a, b)
     if word is not None and not both_ways and not a.accepts_numbers(word):
         word = first_in_product(a, b, gt, limits)
-    return _by_antichains(sides, limits, both_ways) if evidence and word is None else Outcome(word)
+    return (
+        _by_antichains(sides, limits, both_ways)
+        if evidence and word is None
+        else InclusionOutcome(word)
+    )
 
 
 def automaton_of(language: Language, limits: Limits) -> Dfa | Nfa:
@@ -117,7 +123,7 @@ def _edges(automaton: Dfa | Nfa) -> int:
     return automaton.transitions.size if isinstance(automaton, Dfa) else len(automaton.edges)
 
 
-def _by_antichains(sides: list[Dfa | Nfa], limits: Limits, both_ways: bool) -> Outcome:
+def _by_antichains(sides: list[Dfa | Nfa], limits: Limits, both_ways: bool) -> InclusionOutcome:
     budget = Budget(limits, "the search through the NFAs")
     budget.spend(sum(map(_edges, sides)) // 2)
     nfas = [side.to_nfa() if isinstance(side, Dfa) else side for side in sides]
@@ -131,8 +137,8 @@ def _by_antichains(sides: list[Dfa | Nfa], limits: Limits, both_ways: bool) -> O
         elif isinstance(found, list):
             words.append(inclusion.first_as_long_as(found))
     if words:
-        return Outcome(min(words, key=lambda word: (len(word), word)))
-    return Outcome(None, tuple(antichains))
+        return InclusionOutcome(min(words, key=lambda word: (len(word), word)))
+    return InclusionOutcome(None, tuple(antichains))
 
 
 class _NoneSoShort:
@@ -155,16 +161,16 @@ class _Inclusion:
         Reversal can make exponentially many pairs into few, so both directions are searched.
         """
         forwards = (
-            Reader(self.left, lefts, self.left.accepting),
-            Reader(self.right, rights, self.right.accepting),
+            NfaReader(self.left, lefts, self.left.accepting),
+            NfaReader(self.right, rights, self.right.accepting),
         )
         left, right = self.reversed
-        backwards = Reader(left, left.starts, lefts), Reader(right, right.starts, rights)
+        backwards = NfaReader(left, left.starts, lefts), NfaReader(right, right.starts, rights)
         searches = self._search(*forwards, False, longest), self._search(*backwards, True, longest)
         return next(found for found in map(next, cycle(searches)) if found is not None)
 
     def _search(
-        self, left: Reader, right: Reader, backwards: bool, longest: float
+        self, left: NfaReader, right: NfaReader, backwards: bool, longest: float
     ) -> Iterator[_Found | None]:
         """Breadth-first. A pair gives way only to one whose word is no longer than its own."""
         layer: dict[Pair, _Path] = {(state, right.starts): None for state in left.starts}
@@ -195,7 +201,7 @@ class _Inclusion:
 
         A pair may have given way to one with a later word, so each earlier letter is tried afresh.
         """
-        word, left, right = shortest, Reader.of(self.left), Reader.of(self.right)
+        word, left, right = shortest, NfaReader.of(self.left), NfaReader.of(self.right)
         lefts, rights = left.starts, right.starts
         for at in range(len(word)):
             moves, answers = left.moves(lefts), right.moves(rights)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.automata.exploration import COUNT, LAST_QUOTA, NEXT_ENTRY, Exploration, Rows
+from oneann.automata.exploration import COUNT, LAST_QUOTA, NEXT_ENTRY, Exploration, FoundRows
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.reachable import first_word
 from oneann.support.intrinsics import prefetch
-from oneann.support.kernels import DONE, FULL, PAUSED, SLICE, Array, Buffer, kernel, mix
+from oneann.support.kernels import DONE, FULL, PAUSED, SLICE, Array, Buffer, kernel
 from oneann.support.limits import Limits
 from oneann.support.progress import report
-from oneann.support.slots import home, occupant, occupy, probe
+from oneann.support.slots import occupant, occupy, slot_of_key
 
 Connective = Callable[[bool, bool], bool]
 
@@ -57,14 +57,16 @@ def _factor(dfa: Dfa) -> _Factor:
 
 
 def _cost_of_pairs(
-    left: _Factor, right: _Factor, truth: Buffer, stop: bool, rows: Rows, quota: int
+    left: _Factor, right: _Factor, truth: Buffer, stop: bool, rows: FoundRows, quota: int
 ) -> int:
     """About a microsecond for each entry that there is room for."""
     return int(rows.space * rows.width - rows.counters[NEXT_ENTRY])
 
 
 @kernel(cost=_cost_of_pairs)
-def _pairs(left: _Factor, right: _Factor, truth: Buffer, stop: bool, rows: Rows, quota: int) -> int:
+def _pairs(
+    left: _Factor, right: _Factor, truth: Buffer, stop: bool, rows: FoundRows, quota: int
+) -> int:
     """A state's key is its left state · 2³² + its right one. `stop` ends at one that accepts."""
     width, space, counters, keys, table, final, slots = rows
     left_table, left_final, p = left
@@ -80,10 +82,7 @@ def _pairs(left: _Factor, right: _Factor, truth: Buffer, stop: bool, rows: Rows,
             p = left_table[(source >> 32) * width + letter]
             q = right_table[(source & 0xFFFFFFFF) * width + letter]
         key = p << 32 | q
-        fingerprint = mix(mix(key)) >> 31
-        slot = probe(slots, fingerprint, home(slots, fingerprint))
-        while occupant(slots, slot) >= 0 and keys[occupant(slots, slot)] != key:
-            slot = probe(slots, fingerprint, slot + 1)
+        slot, fingerprint = slot_of_key(slots, keys, key)
         if occupant(slots, slot) < 0:
             keys[count], final[count] = key, truth[2 * left_final[p] + right_final[q]]
             occupy(slots, slot, fingerprint, count)

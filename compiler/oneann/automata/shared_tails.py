@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.automata.exploration import COUNT, NEXT_ENTRY, WORK, Exploration, Rows
+from oneann.automata.exploration import COUNT, NEXT_ENTRY, WORK, Exploration, FoundRows
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.automata.reachable import trimmed
-from oneann.automata.subsets import ACCEPTS, Graph, graph_of
-from oneann.support.kernels import DONE, FULL, PAUSED, Buffer, helper, kernel, mix
+from oneann.automata.subsets import ACCEPTS, SubsetGraph, graph_of
+from oneann.support.kernels import DONE, FULL, PAUSED, Buffer, helper, kernel
 from oneann.support.limits import Limits
-from oneann.support.slots import NUMBER_MASK, home, occupant, occupy, probe
+from oneann.support.slots import NUMBER_MASK, occupant, occupy, slot_of_key
 
 _WORK_A_LIST, _ENTRIES_A_WORK = 4, 16
 """What a new list costs, and the copying of its row, in visits to a state or an edge."""
@@ -54,7 +54,9 @@ def by_shared_tails(nfa: Nfa, limits: Limits, most_work: int) -> Dfa | None:
 
 
 @helper
-def _list_edges(graph: Graph, scratch: _Scratch, state: int, mark: int) -> tuple[int, int, bool]:
+def _list_edges(
+    graph: SubsetGraph, scratch: _Scratch, state: int, mark: int
+) -> tuple[int, int, bool]:
     """List the edges with letters that leave a state, or unmarked ones that empty moves lead to.
 
     Returns the numbers of those edges and of those states, and whether one of them accepts.
@@ -77,7 +79,7 @@ def _list_edges(graph: Graph, scratch: _Scratch, state: int, mark: int) -> tuple
 
 
 @kernel(cost=lambda graph, *_: 2 * len(graph.targets))
-def _rank(graph: Graph, scratch: _Scratch, queue: Buffer) -> None:
+def _rank(graph: SubsetGraph, scratch: _Scratch, queue: Buffer) -> None:
     queue[0], scratch.ranks[len(queue) - 1] = len(queue) - 1, 1
     head, count = 0, 1
     while head < count:
@@ -91,15 +93,12 @@ def _rank(graph: Graph, scratch: _Scratch, queue: Buffer) -> None:
 
 
 @helper
-def _joined(rows: Rows, state: int, tail: int) -> int:
+def _joined(rows: FoundRows, state: int, tail: int) -> int:
     """The list of that state and tail, which are its key."""
     key, slots, count = state << 31 | tail, rows.slots, rows.counters[COUNT]
-    fingerprint = mix(mix(key)) >> 31
-    slot = probe(slots, fingerprint, home(slots, fingerprint))
-    while occupant(slots, slot) >= 0:
-        if rows.keys[occupant(slots, slot)] == key:
-            return occupant(slots, slot)
-        slot = probe(slots, fingerprint, slot + 1)
+    slot, fingerprint = slot_of_key(slots, rows.keys, key)
+    if occupant(slots, slot) >= 0:
+        return occupant(slots, slot)
     if count == rows.space:
         return _NO_ROOM
     occupy(slots, slot, fingerprint, count)
@@ -109,7 +108,7 @@ def _joined(rows: Rows, state: int, tail: int) -> int:
 
 
 @helper
-def _inserted(rows: Rows, scratch: _Scratch, state: int, subset: int) -> int:
+def _inserted(rows: FoundRows, scratch: _Scratch, state: int, subset: int) -> int:
     """The list with this state too. Its part below the state is shared."""
     ranks, _, stack, _ = scratch
     rest, above = subset, 0
@@ -126,7 +125,7 @@ def _inserted(rows: Rows, scratch: _Scratch, state: int, subset: int) -> int:
 
 
 @kernel(cost=lambda graph, scratch, rows, quota: quota)
-def _fill_rows(graph: Graph, scratch: _Scratch, rows: Rows, quota: int) -> int:
+def _fill_rows(graph: SubsetGraph, scratch: _Scratch, rows: FoundRows, quota: int) -> int:
     """Make the rows of the lists in their order, in which a tail comes before its list."""
     width, _, counters, keys, table, final, _ = rows
     if counters[COUNT] == 0:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.automata.exploration import COUNT, NEXT_ENTRY, WORK, Exploration, Rows
+from oneann.automata.exploration import COUNT, NEXT_ENTRY, WORK, Exploration, FoundRows
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.automata.simulation import Simulation
@@ -29,7 +29,7 @@ _UNMARKED = -2
 """No entry has this number: the start is entry −1."""
 
 
-class Graph(NamedTuple):
+class SubsetGraph(NamedTuple):
     """The NFA, with one more state, the last, that has an empty move to each start."""
 
     first: Buffer
@@ -115,7 +115,7 @@ class SubsetConstruction:
         return None
 
 
-def graph_of(nfa: Nfa, order: Dominance = _NO_ORDER) -> Graph:
+def graph_of(nfa: Nfa, order: Dominance = _NO_ORDER) -> SubsetGraph:
     entry = np.array([(nfa.states, EMPTY_MOVE, start) for start in nfa.starts], np.int32)
     edges = np.concatenate([nfa.edges, entry.reshape(-1, 3)])
     sources, letters, targets = edges[np.lexsort((edges[:, 1], edges[:, 0]))].T.copy()
@@ -126,7 +126,7 @@ def graph_of(nfa: Nfa, order: Dominance = _NO_ORDER) -> Graph:
     roles[sources[reading]] = _READS
     roles[list(nfa.accepting)] |= ACCEPTS
     first = np.searchsorted(sources, np.arange(nfa.states + 2)).astype(np.int32)
-    return Graph(first, letters, targets, roles)
+    return SubsetGraph(first, letters, targets, roles)
 
 
 @helper
@@ -164,14 +164,24 @@ def _prune(order: Dominance, scratch: _Scratch, top: int) -> tuple[int, int]:
 
 
 def _cost_of_subsets(
-    graph: Graph, order: Dominance, scratch: _Scratch, pool: Buffer, rows: Rows, quota: int
+    graph: SubsetGraph,
+    order: Dominance,
+    scratch: _Scratch,
+    pool: Buffer,
+    rows: FoundRows,
+    quota: int,
 ) -> int:
     return quota // 2
 
 
 @kernel(cost=_cost_of_subsets)
 def _subsets(
-    graph: Graph, order: Dominance, scratch: _Scratch, pool: Buffer, rows: Rows, quota: int
+    graph: SubsetGraph,
+    order: Dominance,
+    scratch: _Scratch,
+    pool: Buffer,
+    rows: FoundRows,
+    quota: int,
 ) -> int:
     """Fill the table entry by entry. Subset s is `pool[ends[s] : ends[s + 1]]`."""
     first, letters, targets, roles = graph

@@ -48,7 +48,7 @@ def crawl_with_keys(
     branches: Callable[[Key, int], Iterable[Branch[Key]]],
     limits: Limits,
 ) -> tuple[RegisterAutomaton, list[Key]]:
-    """The same, with the key of each control state. They are numbered breadth-first."""
+    """The automaton that `branches` reaches, numbered breadth-first, and each state's key."""
     states = Numbering(start)
 
     def step(state: int, key: Key, letter: int) -> Step:

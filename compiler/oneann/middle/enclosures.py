@@ -30,18 +30,18 @@ class Sample(NamedTuple):
     times: int = 1
 
 
-class Enclosure(NamedTuple):
+class SampleValue(NamedTuple):
     state: int
     values: Interval
 
 
 def enclosures(
     automaton: RegisterAutomaton, samples: Sequence[Sample], budget: Budget
-) -> list[Enclosure]:
+) -> list[SampleValue]:
     """One for the start, and one for each sample. The register contracts."""
     # All at once, so that samples which are too many are refused before any is enclosed.
     budget.spend(sum(2 * (len(letters) + times.bit_length()) for _, letters, times in samples))
-    found = [Enclosure(0, point(ZERO))]
+    found = [SampleValue(0, point(ZERO))]
     for parent, letters, times in samples:
         report(budget.activity, len(found))
         require(0 <= parent < len(found), "a sample's parent is no earlier sample")
@@ -54,17 +54,19 @@ def enclosures(
     return found
 
 
-def _after_word(automaton: RegisterAutomaton, start: Enclosure, word: Sequence[int]) -> Enclosure:
+def _after_word(
+    automaton: RegisterAutomaton, start: SampleValue, word: Sequence[int]
+) -> SampleValue:
     state, values = start
     for letter in word:
         piece = only_move(automaton, state, letter, values)
         state, values = piece.target, _hull([piece.apply(end.point) for end in values])
-    return Enclosure(state, values)
+    return SampleValue(state, values)
 
 
 def _after_loop(
-    automaton: RegisterAutomaton, start: Enclosure, word: Sequence[int], times: int
-) -> Enclosure:
+    automaton: RegisterAutomaton, start: SampleValue, word: Sequence[int], times: int
+) -> SampleValue:
     """A loop with a positive slope moves y monotonically towards its fixed point. So if it treats
     all values between the first and the last alike, it is that same map in every round."""
     slope, offset = _loop(automaton, start, word)
@@ -76,7 +78,9 @@ def _after_loop(
     return start._replace(values=_hull(last))
 
 
-def _loop(automaton: RegisterAutomaton, start: Enclosure, word: Sequence[int]) -> tuple[Real, Real]:
+def _loop(
+    automaton: RegisterAutomaton, start: SampleValue, word: Sequence[int]
+) -> tuple[Real, Real]:
     """The slope and offset of a word that treats these values alike, and returns to their state."""
     (state, values), slope, offset = start, ONE, ZERO
     for letter in word:

@@ -9,7 +9,7 @@ from oneann.numbers.real import Real
 
 
 def moving_offsets(automaton: RegisterAutomaton) -> set[Real]:
-    """Those of the pieces that do not just reset y to 0 or to 1."""
+    """The offsets of the pieces that do not just reset y to 0 or to 1."""
     pieces = (piece for _, _, piece in automaton.pieces())
     distinct = {(piece.guard, piece.update) for piece in pieces}
     images = ((guard.image(*update), update.offset) for guard, update in distinct)

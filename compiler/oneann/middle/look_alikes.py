@@ -11,7 +11,7 @@ from oneann.numbers.intervals import UNIT, Cut, Interval
 from oneann.numbers.real import Real
 
 
-class Cells(NamedTuple):
+class AnswerCells(NamedTuple):
     """[0,1] at one control state, cut wherever the answer to a test changes."""
 
     intervals: list[Interval]
@@ -34,13 +34,13 @@ class Cells(NamedTuple):
         return hulls
 
 
-def cells_of(acceptance: Acceptance, state: int, tests: Sequence[Sequence[int]]) -> Cells:
+def cells_of(acceptance: Acceptance, state: int, tests: Sequence[Sequence[int]]) -> AnswerCells:
     changes: dict[Cut, int] = defaultdict(int, dict.fromkeys(UNIT, 0))
     for bit, test in enumerate(tests):
         for interval in acceptance.values(state, test):
             for end in interval:
                 changes[end] ^= 1 << bit
-    cells, answers = Cells([], []), 0
+    cells, answers = AnswerCells([], []), 0
     for lower, upper in pairwise(sorted(changes)):
         answers ^= changes[lower]
         cells.intervals.append(Interval(lower, upper))

@@ -57,5 +57,5 @@ def meaning_of_y(model: System, lowered: Lowered) -> str:
 
 
 def irrational_constants(model: System) -> Constants:
-    """Those that still help to write a number once the variable is rescaled."""
+    """The model's constants that still help to write a number once its variable is rescaled."""
     return frozendict({x: c for x, c in model.program.constants.items() if not c.is_rational})

@@ -38,7 +38,7 @@ class Lowered(NamedTuple):
     register: int | None
     """The variable that y stands for."""
     scale: Affine
-    """That variable as a function of y."""
+    """The register's variable as a function of y."""
     controls: tuple[Mapping[int, Real], ...]
     """By control state, the value of each other variable that can affect the output. Where the
     register's own variable is among them, as at a start above its least value, y is 0."""

@@ -32,14 +32,14 @@ def merged(automaton: RegisterAutomaton) -> RegisterAutomaton:
     """
     while same := _first_alike(automaton):
         kept_pieces = sum(len(step) for state in set(same) for step in automaton.steps[state])
-        automaton = _redirected(automaton, same)
+        automaton = _redirected(automaton, automaton.steps, same)
         if sum(len(step) for row in automaton.steps for step in row) == kept_pieces:
             break
     return automaton
 
 
 def pruned(automaton: RegisterAutomaton) -> RegisterAutomaton:
-    """Also drop thresholds and offsets that cannot matter, which Theorem 4 would still list."""
+    """Merge states, and drop idle thresholds and offsets, which Theorem 4 would still list."""
     if not automaton.thresholds:
         return automaton
     automaton = merged(without_unreached_points(automaton))
@@ -127,7 +127,7 @@ def _with_sinks(automaton: RegisterAutomaton) -> RegisterAutomaton:
         if state not in accepting or state not in rejecting:
             same[state] = sinks.setdefault(state in accepting, state)
             steps[state] = tuple((step[0]._replace(guard=UNIT),) for step in row)
-    return _rewritten(automaton, steps, lambda piece: (same[piece.target], piece.update))
+    return _redirected(automaton, steps, same)
 
 
 def _without_idle_updates(automaton: RegisterAutomaton) -> RegisterAutomaton:
@@ -142,8 +142,10 @@ def _without_idle_updates(automaton: RegisterAutomaton) -> RegisterAutomaton:
     )
 
 
-def _redirected(automaton: RegisterAutomaton, same: list[int]) -> RegisterAutomaton:
-    return _rewritten(automaton, automaton.steps, lambda piece: (same[piece.target], piece.update))
+def _redirected(
+    automaton: RegisterAutomaton, steps: Sequence[tuple[Step, ...]], same: list[int]
+) -> RegisterAutomaton:
+    return _rewritten(automaton, steps, lambda piece: (same[piece.target], piece.update))
 
 
 def _rewritten(

@@ -97,7 +97,10 @@ def _is_positive(function: Affine, guard: Interval, or_zero: bool) -> tuple[bool
 
 
 def _is_greater(left: Symbolic, right: Symbolic, guard: Interval) -> tuple[bool, Cut]:
-    """Likewise. A tie may count either way, so it joins its neighbours and makes no part."""
+    """Whether the left is greater at the lower end of the guard, and up to which cut.
+
+    A tie may count either way, so it joins its neighbours and makes no part.
+    """
     gap = _sum((ONE, -ONE), (left, right), ZERO)
     if isinstance(gap, Real):
         return gap.sign() > 0, guard.upper

@@ -42,7 +42,7 @@ class _Position(NamedTuple):
     state: int
     accepted: bool
     intervals: tuple[int, ...]
-    """Those that the next letter may name."""
+    """The intervals that the next letter may name."""
     context: _Basic | None
     """The last letter, if the next is contextual."""
 

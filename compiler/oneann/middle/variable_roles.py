@@ -14,7 +14,7 @@ from oneann.support.errors import InputError, listed, quoted
 from oneann.support.limits import Limits
 
 RangeFinder = Callable[[Program, Limits], Ranges]
-"""It gives proved bounds on each variable, as `boxes.ranges.variable_ranges` does."""
+"""It gives proved bounds on each variable, as `lowering.RangeSearch` does."""
 
 
 class NotLowerableError(InputError):
@@ -25,14 +25,14 @@ class Roles(NamedTuple):
     """Variables and nodes that cannot affect the output have no role."""
 
     nodes: list[int]
-    """Those that matter, in ascending order."""
+    """The nodes that can affect the output, in ascending order."""
     control: list[int]
     """Variables with finitely many values."""
     register: int | None
     bounds: Mapping[int, Range]
     """Proved, for the register and for each control variable that is finite because of them."""
     sizes: Mapping[int, int]
-    """For each of the latter, the most values that it can take."""
+    """For each control variable that has bounds, the most values that it can take."""
 
     def with_register(self, variable: int) -> "Roles":
         control = [each for each in self.control if each != variable]

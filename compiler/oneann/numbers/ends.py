@@ -69,7 +69,7 @@ class End:
         return bool(self.side or self.point)
 
     def _sign_against(self, other: Any) -> float:
-        """Of self − other."""
+        """A number with the sign of self − other."""
         if type(other) is End:
             point, side = other.point, other.side
         elif isinstance(other, float):

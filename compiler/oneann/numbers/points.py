@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oneann.numbers.balls import FIRST_BITS
 from oneann.numbers.field import Field, scaled_powers
 from oneann.numbers.real import Real, from_vector
 from oneann.support.errors import too_large
@@ -20,8 +21,6 @@ MAX_POINT_BITS = 2**33
 """The numbers in one array times the bits of the longest: 1 GB."""
 _PRODUCTS_A_STEP = 512
 """Products in arrays are cheap, and the default budget must cover millions of cells."""
-_FIRST_BITS = 64
-"""Of the first approximation of the points. It is raised until they are told apart."""
 
 
 class Points(NamedTuple):
@@ -85,7 +84,7 @@ def ranks(points: Points, budget: Budget) -> Array:
     """
     field, numerators, denominators = points
     error = (abs(numerators).sum(axis=0) // denominators).max() + 2
-    bits, length = _FIRST_BITS, max(_bits(numerators), _bits(denominators))
+    bits, length = FIRST_BITS, max(_bits(numerators), _bits(denominators))
     while True:
         _charge(budget, numerators.size, 4, bits + length)
         keys = np.array(scaled_powers(field, bits), object) @ numerators // denominators

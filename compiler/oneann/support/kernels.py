@@ -134,7 +134,7 @@ def _holds_objects(arguments: tuple[Any, ...]) -> bool:
 
 
 def _views(arguments: tuple[Any, ...]) -> Any:
-    """With each array viewed, in named tuples too."""
+    """The arguments with a memoryview for each array, in named tuples too."""
     items = [
         viewed(a) if isinstance(a, np.ndarray) else _views(a) if isinstance(a, tuple) else a
         for a in arguments

@@ -62,7 +62,7 @@ class Limits:
 
     @property
     def unhurried(self) -> "Limits":
-        """With no bound on steps, for checking our own evidence: that always ends."""
+        """These limits with no bound on steps, for checking our own evidence: that always ends."""
         return replace(self, max_steps=2**62)
 
     def reached(self, name: str, cause: str) -> LimitError:

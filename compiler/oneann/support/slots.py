@@ -6,7 +6,7 @@ bits of the hash pick the slot, so growing the table reads and writes memory in 
 
 import numpy as np
 
-from oneann.support.kernels import Array, Buffer, helper, kernel
+from oneann.support.kernels import Array, Buffer, helper, kernel, mix
 
 NUMBER_MASK = (1 << 31) - 1
 """The low bits of a slot, which hold its row's number plus one."""
@@ -42,6 +42,16 @@ def occupant(slots: Buffer, slot: int) -> int:
 @helper
 def occupy(slots: Buffer, slot: int, fingerprint: int, row: int) -> None:
     slots[slot] = fingerprint << 31 | (row + 1)
+
+
+@helper
+def slot_of_key(slots: Buffer, keys: Buffer, key: int) -> tuple[int, int]:
+    """For rows that are one number each: the key's slot, or a free one, and its fingerprint."""
+    fingerprint = mix(mix(key)) >> 31
+    slot = probe(slots, fingerprint, home(slots, fingerprint))
+    while occupant(slots, slot) >= 0 and keys[occupant(slots, slot)] != key:
+        slot = probe(slots, fingerprint, slot + 1)
+    return slot, fingerprint
 
 
 def capacity(slots: Array) -> int:

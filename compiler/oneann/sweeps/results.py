@@ -51,7 +51,7 @@ class Row:
         return values | {key: getattr(self, key) for key in keys}
 
 
-class Run(NamedTuple):
+class SweepRun(NamedTuple):
     """Neighbouring points with one verdict. Nothing is claimed of the values between points."""
 
     first: Real
@@ -81,12 +81,14 @@ class Sweep(Displayable):
     rows: tuple[Row, ...]
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[SweepRun]:
         if len(self.names) != 1:
             raise InputError("only a sweep over one constant has runs")
         [name] = self.names
         groups = (tuple(rows) for _, rows in groupby(self.rows, lambda row: row.verdict))
-        return [Run(g[0].constants[name], g[-1].constants[name], g[0].verdict, g) for g in groups]
+        return [
+            SweepRun(g[0].constants[name], g[-1].constants[name], g[0].verdict, g) for g in groups
+        ]
 
     def values(self, name: str) -> list[Real]:
         """The values that one constant took, in ascending order."""

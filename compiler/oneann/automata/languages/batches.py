@@ -37,7 +37,7 @@ class Batch(NamedTuple):
             yield letters[start:end].tolist()
 
     def replaced(self, indices: Array, others: "Batch") -> "Batch":
-        """With other words in these places."""
+        """This batch, with the other words in place of those at these indices."""
         if not len(indices):
             return self
         starts, lengths = self.starts.copy(), self.lengths.copy()

@@ -37,7 +37,7 @@ class HalfLine(NamedTuple):
 
 
 def within(values: Interval, half_lines: Iterable[HalfLine]) -> Interval:
-    """Those of the values that lie in every half-line."""
+    """The part of the values that lies in every half-line."""
     for cut, is_upper in half_lines:
         values = values.meet(values._replace(lower=cut) if is_upper else values._replace(upper=cut))
     return values

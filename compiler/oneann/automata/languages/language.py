@@ -135,7 +135,7 @@ class Expression(Language):
 
     @property
     def _copies(self) -> int:
-        """Of its operands, when it is written out."""
+        """How often its operands occur once repeats are written out."""
         return 1
 
     @property
@@ -269,7 +269,7 @@ class Concatenation(Variadic):
         return _DONE in state
 
     def _closed(self, pairs: Iterable[tuple[int, State]]) -> State:
-        """With the start of the next part, after each part that accepts."""
+        """The state with these pairs, and with the start of the part after each that accepts."""
         members: set[Any] = set()
         for i, inner in pairs:
             while inner is not None and (i, inner) not in members:

@@ -37,7 +37,7 @@ _LOOKAHEAD = 16
 
 class _Runs(NamedTuple):
     starts: Array
-    """And then the number of cells."""
+    """The first cell of each run, and then the number of cells."""
     signatures: Array
 
 

@@ -15,7 +15,7 @@ from oneann.support.kernels import Array
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class CutCells:
     cuts: Cuts
     order: Sorted
     is_reached: Array
@@ -39,12 +39,12 @@ class Cells:
         )
 
 
-def minimized(cuts: Cuts, order: Sorted, table: Mealy, is_reached: Array) -> Cells:
+def minimized(cuts: Cuts, order: Sorted, table: Mealy, is_reached: Array) -> CutCells:
     starts = np.sort(order.seed_cells)
     sizes = np.add.reduceat(is_reached, starts, dtype=np.int32)
     block_starts = (np.cumsum(sizes) - sizes)[sizes > 0]
     leaders = equivalent_cells(table.restricted(is_reached), block_starts)
-    return Cells(cuts, order, is_reached, _among_all(leaders, is_reached))
+    return CutCells(cuts, order, is_reached, _among_all(leaders, is_reached))
 
 
 def reached_cells(table: Mealy, is_pending: Array) -> Array:

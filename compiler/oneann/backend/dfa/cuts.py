@@ -11,7 +11,7 @@ import numpy as np
 
 from oneann.automata.mealy import Mealy, move
 from oneann.machines.registers.register import RegisterAutomaton
-from oneann.middle.orbits.orbit import Edge, Orbit
+from oneann.middle.orbits.orbit import Orbit, OrbitEdge
 from oneann.middle.orbits.orbit_kernels import BEFORE, INSIDE
 from oneann.numbers.intervals import BOTTOM, TOP, Cut, Interval
 from oneann.support.kernels import SLICE, Array, Buffer, kernel, natural
@@ -49,7 +49,7 @@ class Cuts:
                 # Saturation changes only what happens to the cut below 0, which is skipped.
                 ends = [Cut(scaled(c.point) + offset, c.side * direction) for c in guard]
                 domain = Interval(*ends[::direction])
-                edges.append(Edge(target, domain, letter, state, -offset * base))
+                edges.append(OrbitEdge(target, domain, letter, state, -offset * base))
                 lower = seeds((state, guard.lower))
                 upper = _TOP if guard.upper == TOP else seeds((state, guard.upper))
                 pieces.append((lower, upper, state, letter, target, piece.output))

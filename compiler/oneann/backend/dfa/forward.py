@@ -8,7 +8,7 @@ import numpy as np
 from oneann.automata.mealy import Mealy, move, output_of, target_of
 from oneann.backend.dfa.solution import Cell, Solution, solution
 from oneann.machines.registers.register import RegisterAutomaton
-from oneann.middle.orbits.orbit import Edge, Orbit
+from oneann.middle.orbits.orbit import Orbit, OrbitEdge
 from oneann.numbers.intervals import AT, UNIT, Cut, point, saturation_zones
 from oneann.numbers.real import ZERO
 from oneann.support.limits import Limits
@@ -28,7 +28,7 @@ def without_register(automaton: RegisterAutomaton) -> Solution:
 def forward(automaton: RegisterAutomaton, limits: Limits) -> Iterator[Solution | None]:
     """A place of the orbit is a move: the control state with the last output."""
     edges = [
-        Edge(
+        OrbitEdge(
             source=move(state, last),
             domain=part,
             letter=letter,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.backend.dfa.cells import Cells
+from oneann.backend.dfa.cells import CutCells
 from oneann.backend.dfa.cuts import Cuts
 from oneann.backend.dfa.gaps import leave_out_gaps
 from oneann.machines.registers.register import RegisterAutomaton
@@ -33,11 +33,11 @@ reachable pending cut goes on."""
 class Check(NamedTuple):
     """A check that did not settle the language."""
 
-    cells: Cells
+    cells: CutCells
     pending: Array
     """The reachable cuts that have not been pulled back, as nodes."""
     separating: Array
-    """Those of them that lie between different classes."""
+    """The pending cuts that lie between different classes."""
 
 
 class Schedule:

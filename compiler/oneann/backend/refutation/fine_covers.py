@@ -24,7 +24,7 @@ _BUCKETS_A_CELL = 8
 def find_cover_proof(
     automaton: RegisterAutomaton, roots: Iterable[Jump], cells: int, budget: Budget
 ) -> CoverProof | None:
-    """The core is made of so many cells at each control state, a power of 2."""
+    """A proof by a cover around a core of `cells` cells at each control state, a power of 2."""
     reached = spread(automaton, _BUCKETS_A_CELL * cells, budget)
     samples = outermost(automaton, reached)
     try:

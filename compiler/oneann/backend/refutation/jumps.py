@@ -10,7 +10,7 @@ from functools import cache, partial
 
 from oneann.backend.refutation.fine_covers import find_cover_proof
 from oneann.backend.refutation.jump_points import Jump, breaks, escaping_jump, jump_at
-from oneann.backend.refutation.samples import Samples
+from oneann.backend.refutation.sample_search import SampleSearch
 from oneann.backend.refutation.windows import covering_windows, reachable_outline
 from oneann.checker.proofs import CoverProof, JumpProof
 from oneann.machines.registers.register import RegisterAutomaton
@@ -100,7 +100,7 @@ def _density(
 ) -> tuple[Sample, ...] | None:
     """A reachable value in each interval where the checker asks for one."""
     wanted = list(dict.fromkeys(targets(automaton.slope, windows, budget)))
-    samples = Samples(automaton, wanted, resolution, budget)
+    samples = SampleSearch(automaton, wanted, resolution, budget)
     grouped, nodes = by_state(windows), []
     for state, target in wanted:
         if (node := samples.reach(state, target, grouped)) is None:

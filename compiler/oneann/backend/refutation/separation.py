@@ -20,7 +20,7 @@ from oneann.machines.registers.register import Configuration, RegisterAutomaton
 from oneann.middle.acceptance import Acceptance
 from oneann.middle.expansions.escape import Numeration
 from oneann.middle.expansions.escape_proof import Escape
-from oneann.middle.look_alikes import Cells, cells_of
+from oneann.middle.look_alikes import AnswerCells, cells_of
 from oneann.middle.moves import beside, motions
 from oneann.numbers.intervals import AT, BOTTOM, UNIT, Cut, Interval, overlapping, point
 from oneann.numbers.real import Real, rational
@@ -87,7 +87,7 @@ def _at_guards(
 
 
 def _moves(
-    automaton: RegisterAutomaton, cells: Sequence[Cells], budget: Budget
+    automaton: RegisterAutomaton, cells: Sequence[AnswerCells], budget: Budget
 ) -> dict[_Cell, list[_Move]]:
     """For each cell, the letters that move all of it by one update, without saturating."""
     moves = defaultdict(list)
@@ -104,7 +104,7 @@ def _moves(
 
 def _safe(
     moves: Mapping[_Cell, list[_Move]],
-    cells: Sequence[Cells],
+    cells: Sequence[AnswerCells],
     distance: Real,
     growth: Real,
     budget: Budget,
@@ -138,7 +138,7 @@ def _staying(safe: Mapping[_Cell, list[_Move]]) -> dict[_Cell, _Move]:
 
 def _start(
     automaton: RegisterAutomaton,
-    cells: Sequence[Cells],
+    cells: Sequence[AnswerCells],
     strategy: Mapping[_Cell, _Move],
     resolution: int,
     budget: Budget,
@@ -167,7 +167,7 @@ def _start(
 
 
 def _windows(
-    cells: Sequence[Cells], strategy: Mapping[_Cell, _Move], start: _Cell
+    cells: Sequence[AnswerCells], strategy: Mapping[_Cell, _Move], start: _Cell
 ) -> tuple[ForwardWindow, ...]:
     """The cells that the strategy reaches, with neighbours that it moves alike joined."""
     reached = Numbering(start)

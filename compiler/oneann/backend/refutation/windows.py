@@ -52,7 +52,7 @@ class _Image(NamedTuple):
 
 
 def reachable_outline(automaton: RegisterAutomaton, resolution: int, budget: Budget) -> Outline:
-    """Its ends lie on a grid of so many cells."""
+    """Intervals that hold every reachable value, with ends on a grid of so many cells."""
     grid = Grid(automaton, resolution, budget)
     rows = map(grid.intervals, grid.reachable())
     return [[(each.lower.point, each.upper.point) for each in row] for row in rows]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oneann.automata.languages.language import Complement, Intersection, Language
-from oneann.backend.synthesis.circuit import ANALOG, OUTPUT, Circuit, Plan, ready
+from oneann.backend.synthesis.circuit import ANALOG, OUTPUT, Circuit, CircuitPlan, ready
 from oneann.backend.synthesis.cut_networks import FIRST
 from oneann.machines.networks.wiring import BIAS
 
@@ -11,7 +11,7 @@ _SHARED = (ANALOG, FIRST)
 """The analog neuron, and the one that gives it its starting value."""
 
 
-def by_gate(language: Language, parts: Sequence[Circuit]) -> Plan | None:
+def by_gate(language: Language, parts: Sequence[Circuit]) -> CircuitPlan | None:
     """None if two of the parts need different analog neurons."""
     whole = Circuit()
     if not all(_include(whole, part, f"part{i}_") for i, part in enumerate(parts, 1)):

@@ -14,7 +14,7 @@ from oneann.support.errors import too_large
 from oneann.support.limits import MAX_WEIGHTS
 from oneann.support.progress import report
 
-Row = Mapping[str, Real | int]
+NeuronRow = Mapping[str, Real | int]
 """A neuron's weights by source. A binary neuron fires if their sum is at least 0."""
 
 OUTPUT, ANALOG = "out", "y"
@@ -32,12 +32,12 @@ def input_of(letter: str) -> str:
 class Circuit:
     """Its output is OUTPUT, and its analog neuron, if it has one, is ANALOG."""
 
-    rows: dict[str, Row] = field(default_factory=dict)
+    rows: dict[str, NeuronRow] = field(default_factory=dict)
     steps: dict[int, list[str]] = field(default_factory=dict)
     active: set[str] = field(default_factory=set)
     weights: int = 0
 
-    def add(self, name: str, step: int, row: Row, active: bool = False) -> None:
+    def add(self, name: str, step: int, row: NeuronRow, active: bool = False) -> None:
         """Steps run in ascending order, and need not be consecutive."""
         if len(self.rows) % _NEURONS_A_REPORT == 0:
             report("adding neurons", len(self.rows))
@@ -69,7 +69,7 @@ class Circuit:
         )
 
 
-class Plan(NamedTuple):
+class CircuitPlan(NamedTuple):
     """A construction that applies. It is carried out only if it is the one chosen."""
 
     neurons: int
@@ -77,8 +77,8 @@ class Plan(NamedTuple):
     build: Callable[[], Circuit]
 
 
-def ready(circuit: Circuit) -> Plan:
-    return Plan(len(circuit.rows), lambda: circuit)
+def ready(circuit: Circuit) -> CircuitPlan:
+    return CircuitPlan(len(circuit.rows), lambda: circuit)
 
 
 def half_line(cut: Cut) -> dict[str, Real | int]:

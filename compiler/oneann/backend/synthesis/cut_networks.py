@@ -6,7 +6,7 @@ from oneann.backend.synthesis.circuit import (
     ANALOG,
     OUTPUT,
     Circuit,
-    Plan,
+    CircuitPlan,
     half_line,
     input_of,
     ready,
@@ -21,7 +21,7 @@ _UPDATE = 1
 """All these circuits update y at one step, so that two with equal rows can share it."""
 
 
-def by_lemma_1(language: Language) -> Plan | None:
+def by_lemma_1(language: Language) -> CircuitPlan | None:
     """L^R·Γ, and L^R itself, which tests y after its update instead of before."""
     parts = language.operands if isinstance(language, Concatenation) else (language,)
     head, *rest = [*map(unwrapped, parts)] or [language]
@@ -32,7 +32,7 @@ def by_lemma_1(language: Language) -> Plan | None:
     return ready(_circuit(head.forwards, backwards(head.forwards), delayed=bool(rest)))
 
 
-def by_forward_cut(language: Language) -> Plan | None:
+def by_forward_cut(language: Language) -> CircuitPlan | None:
     if not isinstance(language, CutLanguage):
         return None
     return ready(_circuit(language, forwards(language), delayed=False))

@@ -13,7 +13,7 @@ from oneann.automata.languages.representation import Representation
 from oneann.automata.thompson import has_thompson_rule, thompson
 from oneann.backend.analysis.regularity import minimal_dfa
 from oneann.backend.synthesis.boolean import by_gate
-from oneann.backend.synthesis.circuit import Circuit, Plan, ready
+from oneann.backend.synthesis.circuit import Circuit, CircuitPlan, ready
 from oneann.backend.synthesis.cut_networks import by_forward_cut, by_lemma_1
 from oneann.backend.synthesis.positions import by_position, by_state_and_letter
 from oneann.backend.synthesis.register_networks import as_it_is, by_register
@@ -79,7 +79,7 @@ class _Job:
 class Construction(NamedTuple):
     builds: str
     """What it applies to, for the help and for messages."""
-    plan: Callable[[_Job], Plan | None]
+    plan: Callable[[_Job], CircuitPlan | None]
     """None if it does not apply."""
     from_dfa: bool = False
     """Such a network can be large, so it is built only if it wins. The others are built at once,
@@ -106,7 +106,7 @@ def construct(language: Language, method: str | None, limits: Limits) -> Built:
 
 def _smallest(job: _Job, methods: Iterable[str]) -> tuple[str, Circuit]:
     """The method that gives the fewest neurons, and its circuit. On a tie it is the earlier one."""
-    plans: dict[str, Plan] = {}
+    plans: dict[str, CircuitPlan] = {}
     failure: Exception | None = None
     for method in methods:
         construction = CONSTRUCTIONS[method]
@@ -129,7 +129,7 @@ def _smallest(job: _Job, methods: Iterable[str]) -> tuple[str, Circuit]:
     raise LimitError(f"no construction applies: {failure}")
 
 
-def _carried_out(plan: Plan) -> Circuit:
+def _carried_out(plan: CircuitPlan) -> Circuit:
     if plan.neurons > MAX_NEURONS:
         raise too_large("the number of neurons", MAX_NEURONS)
     return plan.build()
@@ -146,11 +146,11 @@ def _constants(language: Language) -> Iterator[tuple[str, Real]]:
         yield from _constants(operand)
 
 
-def _copy(job: _Job) -> Plan | None:
+def _copy(job: _Job) -> CircuitPlan | None:
     return as_it_is(job.core) if is_1ann(job.core) else None
 
 
-def _theorem_5(job: _Job) -> Plan | None:
+def _theorem_5(job: _Job) -> CircuitPlan | None:
     """R gets its smallest network if that fits, and otherwise one from its DFA, which does."""
     core = job.core
     if not isinstance(core, Representation) or core.morphism:
@@ -163,7 +163,7 @@ def _theorem_5(job: _Job) -> Plan | None:
     return by_theorem_5(core, ready(regular))
 
 
-def _boolean(job: _Job) -> Plan | None:
+def _boolean(job: _Job) -> CircuitPlan | None:
     """Beside a part with a register, the plainly regular ones are built together."""
     core, alphabet = job.core, job.language.alphabet
     if not isinstance(core, Union | Intersection | Complement):
@@ -184,7 +184,7 @@ def _has_positions(language: Language) -> bool:
     return has_thompson_rule(core) and all(map(_has_positions, core.operands))
 
 
-def _positions(job: _Job) -> Plan | None:
+def _positions(job: _Job) -> CircuitPlan | None:
     if not is_plainly_regular(job.core):
         return None
 
@@ -196,7 +196,7 @@ def _positions(job: _Job) -> Plan | None:
     return by_position(nfa)
 
 
-def _register(job: _Job) -> Plan | None:
+def _register(job: _Job) -> CircuitPlan | None:
     if automaton := lower(job.language, job.limits):
         return by_register(automaton)
     if reason := why_not_lowered(job.language, job.limits):

@@ -14,7 +14,7 @@ import numpy as np
 
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
-from oneann.backend.synthesis.circuit import OUTPUT, Circuit, Plan, input_of
+from oneann.backend.synthesis.circuit import OUTPUT, Circuit, CircuitPlan, input_of
 from oneann.machines.networks.wiring import BIAS
 from oneann.support.errors import too_large
 from oneann.support.limits import MAX_WEIGHTS
@@ -25,7 +25,7 @@ _Arrivals = dict[tuple[int, tuple[int, ...]], list[int]]
 """For a target state and some letters, the states from which they lead there."""
 
 
-def by_position(nfa: Nfa) -> Plan:
+def by_position(nfa: Nfa) -> CircuitPlan:
     """Besides the positions there are the start neuron and the output."""
     # As rows of letters, sources and targets, so that they are sorted by the last first.
     reading = nfa.edges[nfa.edges[:, 1] != EMPTY_MOVE].T[[1, 0, 2]]
@@ -34,10 +34,10 @@ def by_position(nfa: Nfa) -> Plan:
     for (target, source), group in groupby(edges, itemgetter(0, 1)):
         arrivals[target, tuple(dict.fromkeys(map(itemgetter(2), group)))].append(source)
     names = (f"pos{i}_{_summary(nfa, group)}" for i, (_, group) in enumerate(arrivals, 1))
-    return Plan(len(arrivals) + 2, lambda: _circuit(nfa, arrivals, names))
+    return CircuitPlan(len(arrivals) + 2, lambda: _circuit(nfa, arrivals, names))
 
 
-def by_state_and_letter(dfa: Dfa) -> Plan:
+def by_state_and_letter(dfa: Dfa) -> CircuitPlan:
     nfa = dfa.to_nfa()
 
     def build() -> Circuit:
@@ -47,7 +47,7 @@ def by_state_and_letter(dfa: Dfa) -> Plan:
         return _circuit(nfa, arrivals, (f"q{t}_by_{nfa.alphabet[x]}" for t, (x,) in arrivals))
 
     pairs = nfa.edges[:, 2].astype(np.int64) * len(dfa.alphabet) + nfa.edges[:, 1]
-    return Plan(len(np.unique(pairs)) + 2, build)
+    return CircuitPlan(len(np.unique(pairs)) + 2, build)
 
 
 def _summary(nfa: Nfa, letters: tuple[int, ...]) -> str:

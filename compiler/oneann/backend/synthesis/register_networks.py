@@ -4,7 +4,7 @@ from oneann.backend.synthesis.circuit import (
     ANALOG,
     OUTPUT,
     Circuit,
-    Plan,
+    CircuitPlan,
     conjunction,
     half_line,
     input_of,
@@ -14,7 +14,7 @@ from oneann.machines.networks.network import Network
 from oneann.machines.registers.register import RegisterAutomaton
 
 
-def by_register(automaton: RegisterAutomaton) -> Plan:
+def by_register(automaton: RegisterAutomaton) -> CircuitPlan:
     """Three steps: one neuron a threshold, then one a piece, then one a control state.
 
     Exactly one piece's neuron fires on each letter, and its weight into y is the piece's offset.
@@ -22,7 +22,7 @@ def by_register(automaton: RegisterAutomaton) -> Plan:
     """
     thresholds, pieces = len(automaton.thresholds), sum(1 for _ in automaton.pieces())
     neurons = thresholds + pieces + len(automaton.steps) + 1 + bool(thresholds)
-    return Plan(neurons, lambda: _circuit(automaton))
+    return CircuitPlan(neurons, lambda: _circuit(automaton))
 
 
 def _circuit(automaton: RegisterAutomaton) -> Circuit:
@@ -49,7 +49,7 @@ def _circuit(automaton: RegisterAutomaton) -> Circuit:
     return circuit
 
 
-def as_it_is(network: Network) -> Plan:
+def as_it_is(network: Network) -> CircuitPlan:
     """Its neurons get a circuit's names, so that it can stand beside other circuits."""
 
     def build() -> Circuit:
@@ -63,4 +63,4 @@ def as_it_is(network: Network) -> Plan:
                 circuit.add(names[name], step, row, name in network.active)
         return circuit
 
-    return Plan(len(network.weights), build)
+    return CircuitPlan(len(network.weights), build)

@@ -22,7 +22,7 @@ import numpy as np
 
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.letters import Alphabet
-from oneann.backend.synthesis.circuit import OUTPUT, Circuit, Plan, conjunction, input_of
+from oneann.backend.synthesis.circuit import OUTPUT, Circuit, CircuitPlan, conjunction, input_of
 from oneann.machines.networks.wiring import BIAS
 from oneann.support.errors import too_large
 from oneann.support.kernels import Array
@@ -42,9 +42,9 @@ def cheapest_shape(states: int, letters: int) -> tuple[int, int, list[int]]:
     return min(shapes)
 
 
-def by_square_root(dfa: Dfa) -> Plan:
+def by_square_root(dfa: Dfa) -> CircuitPlan:
     neurons, low, chunks = cheapest_shape(len(dfa), len(dfa.alphabet))
-    return Plan(neurons, lambda: _circuit(dfa, low, chunks))
+    return CircuitPlan(neurons, lambda: _circuit(dfa, low, chunks))
 
 
 def _circuit(dfa: Dfa, low: int, chunks: list[int]) -> Circuit:

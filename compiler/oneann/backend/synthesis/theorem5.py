@@ -7,7 +7,7 @@ from oneann.backend.synthesis.circuit import (
     ANALOG,
     OUTPUT,
     Circuit,
-    Plan,
+    CircuitPlan,
     conjunction,
     half_line,
     input_of,
@@ -28,12 +28,12 @@ def fits_theorem_5(regular: Circuit) -> bool:
     return max(regular.steps) < _STEPS and ANALOG not in regular.rows
 
 
-def by_theorem_5(language: Representation, regular: Plan) -> Plan:
+def by_theorem_5(language: Representation, regular: CircuitPlan) -> CircuitPlan:
     """`regular` gives a network for R that fits, with its output in its last step."""
     intervals = len(language.intervals)
     half_lines, others = intervals + 1, len(["rej0", "rej", ANALOG])
     added = len(_PHASES) + half_lines + intervals + others
-    return Plan(regular.neurons + added, lambda: _extended(regular.build(), language))
+    return CircuitPlan(regular.neurons + added, lambda: _extended(regular.build(), language))
 
 
 def _extended(circuit: Circuit, language: Representation) -> Circuit:

@@ -17,7 +17,7 @@ _BITS_A_LETTER = 100_000
 
 
 class LazyAutomaton(RegisterMachine):
-    """It only grows, for its control states must keep their numbers."""
+    """The steps that words have needed. None is dropped, for states must keep their numbers."""
 
     def __init__(self, network: Wiring) -> None:
         self.alphabet, self.accepts_empty = network.alphabet, network.accepts_empty
@@ -53,7 +53,7 @@ class StepCache:
         self._letters_to_wait: float = thresholds**2 // _BITS_A_LETTER
 
     def automaton(self) -> LazyAutomaton:
-        """The same one, until it holds MAX_REMEMBERED_PIECES pieces."""
+        """The steps found so far. They are forgotten at MAX_REMEMBERED_PIECES pieces."""
         if self._automaton is None or self._automaton.is_full:
             self._automaton = LazyAutomaton(self._network)
         return self._automaton

@@ -45,7 +45,7 @@ class _Branch(NamedTuple):
 
 
 class _Rows(NamedTuple):
-    """Those of one case stay together, in the ascending order of their guards."""
+    """A row for each part of a case. The rows of a case are adjacent, in their guards' order."""
 
     bits: Array
     letters: Array
@@ -101,7 +101,7 @@ class Stepper:
         return self.steps_of(self.moves(cases))
 
     def moves(self, cases: Sequence[tuple[int, int]]) -> Moves:
-        """The first half of `steps`, which numbers the targets."""
+        """Run these pairs of a control state and a letter, and number their targets."""
         bits = np.zeros((len(cases), self._width), np.uint8)
         bits[:, self._state_columns] = self._unpacked([state for state, _ in cases])
         letters = np.array([letter for _, letter in cases], np.int64)

@@ -115,7 +115,7 @@ class RegisterAutomaton(RegisterMachine):
 
     @cached_property
     def incoming(self) -> list[list[tuple[int, int, Piece]]]:
-        """The same, by target."""
+        """By target, each piece after its control state and its letter."""
         found: list[list[tuple[int, int, Piece]]] = [[] for _ in self.steps]
         for state, letter, piece in self.pieces():
             found[piece.target].append((state, letter, piece))

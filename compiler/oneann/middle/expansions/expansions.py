@@ -80,7 +80,7 @@ class Expansions(Displayable):
 
     @property
     def base_kind(self) -> BaseKind:
-        """Of the absolute value of the base."""
+        """Whether the absolute value of the base is a Pisot number, a Salem number or neither."""
         return base_kind(self.base)
 
     @cached_property
@@ -97,7 +97,7 @@ class Expansions(Displayable):
 
     @cached_property
     def lazy(self) -> Expansion | None:
-        """The least one."""
+        """The least infinite expansion, in the order of `greedy`; None if none is known."""
         return self._extreme(lazy=True)
 
     def _extreme(self, lazy: bool) -> Expansion | None:
@@ -111,7 +111,7 @@ class Expansions(Displayable):
 
     @cached_property
     def _found(self) -> FiniteGraph | Divergence | str:
-        """Text is the reason that neither was found."""
+        """The remainder graph, a proof that it is infinite, or why neither was found."""
         try:
             with self._clock.running():
                 return explore(self.number, self.base, self.digits, self.limits)
@@ -158,7 +158,7 @@ class Expansions(Displayable):
 
     @property
     def count(self) -> int | None:
-        """Their number, if it is known to be finite."""
+        """The number of infinite expansions, if it is known to be finite."""
         return self._size if isinstance(self._size, int) else None
 
     @cached_property
@@ -236,7 +236,7 @@ class Expansions(Displayable):
         return (tuple(self.digits[i] for i in word) for word in words)
 
     def quasi_repetends(self, point: NumberLike, max_length: int) -> list[Digits]:
-        """Those up to that length."""
+        """The words of up to that length that first return to a periodic point, shortest first."""
         with self._clock.running():
             return list(self.iter_quasi_repetends(point, max_length))
 

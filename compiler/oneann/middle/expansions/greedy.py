@@ -20,7 +20,7 @@ from oneann.middle.expansions.clock import Clock
 from oneann.middle.expansions.escape import Numeration
 from oneann.middle.expansions.quasi_periodic import FiniteGraph, has_finite_orbits, has_gaps, hull
 from oneann.middle.expansions.spelling import Digits, spelt
-from oneann.middle.orbits.orbit import Edge, Orbit
+from oneann.middle.orbits.orbit import Orbit, OrbitEdge
 from oneann.numbers.intervals import AT, Cut, Interval
 from oneann.numbers.printing import NO_CONSTANTS, Constants
 from oneann.numbers.real import Real
@@ -50,7 +50,7 @@ class Expansion(Displayable):
     reason: str = field(default="", compare=False)
     """Why `eventually_periodic` is None."""
     first_digits: Digits = ()
-    """With no period, those that are at hand. `_map` gives more."""
+    """With no period, the digits that are at hand. `_map` gives more."""
     _map: "GreedyMap | None" = field(default=None, repr=False)
 
     __iter__ = None
@@ -112,7 +112,7 @@ class GreedyMap:
         return Expansion(None, None, periodic, reason, self._read(orbit, FIRST_DIGITS), self)
 
     def first_digits(self, count: int) -> Digits:
-        """The digits leave no gaps."""
+        """The start of the expansion, for digits that leave no gaps in the hull."""
         orbit = self._orbit()
         with self.clock.running():
             if orbit.grow(count + 1) and (periodic := self._closed(orbit)):
@@ -153,7 +153,7 @@ class GreedyMap:
             following = (place + 1) % len(preferences)
             for better, i in zip([None, *order], order, strict=False):
                 domain = allowed[i] if better is None else _without(allowed[i], allowed[better])
-                edges.append(Edge(place, domain, i, following, -self.digits[i]))
+                edges.append(OrbitEdge(place, domain, i, following, -self.digits[i]))
         seeds = [(0, Cut(self.number, AT))]
         return Orbit(self.base, edges, seeds, len(self.digits), False, self.limits, self._activity)
 

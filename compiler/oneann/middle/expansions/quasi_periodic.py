@@ -16,7 +16,7 @@ from oneann.automata.languages.cut_language import infinite_range
 from oneann.automata.reachable import first_word
 from oneann.middle.expansions.divergence import Divergence
 from oneann.middle.expansions.escape import Numeration
-from oneann.middle.orbits.orbit import Edge, Orbit
+from oneann.middle.orbits.orbit import Orbit, OrbitEdge
 from oneann.numbers.conjugates import base_kind, generates
 from oneann.numbers.intervals import AT, Cut, Interval, closed
 from oneann.numbers.real import Real
@@ -73,7 +73,7 @@ def covered_intervals(base: Real, digits: Sequence[Real]) -> list[Interval]:
 def remainder_orbit(number: Real, base: Real, digits: Sequence[Real], limits: Limits) -> Orbit:
     """Every digit is followed, for as long as the remainder stays in the hull."""
     bounds = hull(base, digits)
-    edges = [Edge(0, bounds.pulled_back(base, -a), i, 0, -a) for i, a in enumerate(digits)]
+    edges = [OrbitEdge(0, bounds.pulled_back(base, -a), i, 0, -a) for i, a in enumerate(digits)]
     seeds = [(0, Cut(number, AT))]
     return Orbit(base, edges, seeds, len(digits), False, limits, "following the remainders")
 

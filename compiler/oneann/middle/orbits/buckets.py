@@ -22,7 +22,7 @@ _FINER = 10
 """More bits for the ends of gaps. Their last place is 2⁻²⁵ or more, and the errors of an end, of a
 source times the slope, and of all rounding are each at most COARSEST."""
 _STEEPEST = 1 << 16
-"""With a larger slope, rounding could pass that bound."""
+"""With a larger slope, the rounding errors could pass COARSEST."""
 
 NO_GAP = 0
 """No gap starts at the first node."""
@@ -46,7 +46,7 @@ NO_BUCKETS = Buckets(0.0, np.zeros(0), 0, np.zeros(0, np.int32), np.zeros(0, np.
 
 
 def buckets_for(slope: Real, places: int, targets: Array, offsets: Sequence[Real]) -> Buckets:
-    """With no table yet, for edges with these targets and offsets."""
+    """The buckets of edges with these targets and offsets, with no table of gaps yet."""
     if abs(slope) > _STEEPEST:
         return NO_BUCKETS
     # An edge with a larger offset takes nothing into [0,1].

@@ -87,7 +87,7 @@ class Lattice:
 
 @lru_cache(maxsize=256)
 def _float_powers(field: Field) -> tuple[float, ...]:
-    """Of θ. There are none if it is too large or too small for that."""
+    """The powers of θ as floats. There are none if θ is too large or too small for that."""
     theta = Real(GENERATOR % field.modulus, field)
     if field.degree > 1 and not rational(1, _MODERATE) < abs(theta) < _MODERATE:
         return ()

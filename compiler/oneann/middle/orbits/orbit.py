@@ -19,7 +19,7 @@ from oneann.middle.orbits.lattice import COORDINATES, TAG, Lattice, place_of, si
 from oneann.middle.orbits.orbit_kernels import (
     Cursor,
     EdgeBatch,
-    Edges,
+    EdgeTable,
     Nodes,
     Pause,
     Slope,
@@ -50,7 +50,7 @@ _WORD = 64
 """Spare bits, so that unbounded rows take many steps before the precision must rise."""
 
 
-class Edge(NamedTuple):
+class OrbitEdge(NamedTuple):
     """A cut of the source that lies inside `domain` leads to slope·cut + offset in the target."""
 
     source: int
@@ -72,7 +72,7 @@ class Orbit:
     def __init__(
         self,
         slope: Real,
-        edges: Sequence[Edge],
+        edges: Sequence[OrbitEdge],
         seeds: Sequence[tuple[int, Cut]],
         letters: int,
         backlinks: bool,
@@ -294,11 +294,13 @@ class Orbit:
         )
 
 
-def _edge_arrays(lattice: Lattice, edges: Sequence[Edge], places: int, kind: type) -> Edges:
-    """With no estimates yet."""
+def _edge_arrays(
+    lattice: Lattice, edges: Sequence[OrbitEdge], places: int, kind: type
+) -> EdgeTable:
+    """The edges as the kernels read them, with no estimates yet."""
     counts = np.bincount([edge.source for edge in edges], minlength=places).tolist()
     ends = [lattice.row(cut.side, cut.point) for edge in edges for cut in edge.domain]
-    return Edges(
+    return EdgeTable(
         first=np.array(list(accumulate(counts, initial=0)), np.int64),
         letters=np.array([edge.letter for edge in edges], np.int64),
         targets=np.array([edge.target for edge in edges], np.int64),

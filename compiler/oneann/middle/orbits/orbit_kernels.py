@@ -43,7 +43,7 @@ _MERSENNE = (1 << 61) - 1
 """A prime within HASH_MASK, so that every bit of a long number affects its remainder."""
 
 
-class Edges(NamedTuple):
+class EdgeTable(NamedTuple):
     """Sorted by source."""
 
     first: Array
@@ -172,7 +172,7 @@ def _would_overflow(rows: Buffer, at: int, width: int, slope: Slope) -> bool:
 
 @helper
 def _collect(
-    edges: Edges, basis: Basis, nodes: Nodes, batch: EdgeBatch, node: int, span: Any, size: int
+    edges: EdgeTable, basis: Basis, nodes: Nodes, batch: EdgeBatch, node: int, span: Any, size: int
 ) -> tuple[int, int]:
     """Add to a batch of that size the edges in the span whose domains hold the node's cut.
 
@@ -201,7 +201,7 @@ def _collect(
 
 @helper
 def _step(
-    rows: Buffer, at: int, new: int, width: int, slope: Slope, edges: Edges, edge: int
+    rows: Buffer, at: int, new: int, width: int, slope: Slope, edges: EdgeTable, edge: int
 ) -> None:
     """The row at `new` becomes the edge's image of the row at `at`, at the least scale."""
     degree, factor = width - COORDINATES, edges.factors[edge]
@@ -232,7 +232,13 @@ def _unpacked(pair: int) -> tuple[int, int]:
 
 @helper
 def _make_rows(
-    edges: Edges, slope: Slope, nodes: Nodes, batch: EdgeBatch, size: int, width: int, count: int
+    edges: EdgeTable,
+    slope: Slope,
+    nodes: Nodes,
+    batch: EdgeBatch,
+    size: int,
+    width: int,
+    count: int,
 ) -> int:
     """Make the batch's rows that lie in no gap, just past the `count` nodes. Returns how many."""
     rows, kept = nodes.rows, 0
@@ -252,7 +258,9 @@ def _make_rows(
 
 
 @helper
-def _link(edges: Edges, nodes: Nodes, batch: EdgeBatch, size: int, width: int, count: int) -> int:
+def _link(
+    edges: EdgeTable, nodes: Nodes, batch: EdgeBatch, size: int, width: int, count: int
+) -> int:
     """Look up the batch's rows, and link them. Returns the new count of nodes."""
     first = natural(count)
     for i in range(size):
@@ -268,7 +276,13 @@ def _link(edges: Edges, nodes: Nodes, batch: EdgeBatch, size: int, width: int, c
 
 
 def _expansion_cost(
-    edges: Edges, _: Slope, basis: Basis, __: Nodes, ___: EdgeBatch, cursor: Cursor, pause: Pause
+    edges: EdgeTable,
+    _: Slope,
+    basis: Basis,
+    __: Nodes,
+    ___: EdgeBatch,
+    cursor: Cursor,
+    pause: Pause,
 ) -> int:
     out_degree = max(1, len(edges.letters) // (len(edges.first) - 1))
     nodes = min(pause.head - cursor.head, min(pause.nodes, pause.space) - cursor.nodes)
@@ -277,7 +291,7 @@ def _expansion_cost(
 
 @kernel(cost=_expansion_cost)
 def expand(
-    edges: Edges,
+    edges: EdgeTable,
     slope: Slope,
     basis: Basis,
     nodes: Nodes,

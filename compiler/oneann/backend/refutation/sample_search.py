@@ -54,7 +54,7 @@ class _Node(NamedTuple):
     """The start has a dummy."""
 
 
-class Samples:
+class SampleSearch:
     """Reachable values, each with the way to it. Node 0 is the start."""
 
     def __init__(
