@@ -12,6 +12,7 @@ import pytest
 import oneann
 from oneann.frontend.recurrent_cells import recurrent_model
 from oneann.support.strategies import without
+from oneann.verifier.guessing import by_guessing
 
 DATA = Path(__file__).parent / "data"
 ROWS = {x["name"]: x for x in map(json.loads, (DATA / "stock.jsonl").read_text().splitlines())}
@@ -88,7 +89,14 @@ def test_with_no_dfa_the_answer_is_unknown():
     for ask in oneann.compile, lambda x, limits: oneann.words(x, 3, limits):
         with pytest.raises(oneann.LimitError, match=r"no DFA was found: a guess of \d+ states"):
             ask(model, LITTLE)
-    assert oneann.classify(model, LITTLE).regular is None
+    unknown = oneann.classify(model, LITTLE)
+    assert (unknown.regular, unknown.context_sensitive) == (None, None)
+    assert "context-sensitive" not in str(unknown)
+
+
+def test_squaring_is_not_called_context_sensitive():
+    model = one_unit("h = 3.9*h*(1 - h) if x else 1 - h", "h > 0.5", "1/3")
+    assert oneann.classify(model, LITTLE).context_sensitive is None
 
 
 def test_sets_that_touch_are_compiled(tmp_path):
@@ -101,8 +109,6 @@ def test_sets_that_touch_are_compiled(tmp_path):
 def test_a_guess_learns_from_its_witnesses():
     """It takes 13 ones in a row, which no first suffix has."""
     model = one_unit("h = 0.9*h + 0.1 if x else 0", "h > 0.73")
-    from oneann.verifier.guessing import by_guessing
-
     expected = oneann.compile(oneann.load("re:.*1{13}", "01"))
     assert by_guessing(model, oneann.Limits()).outcome == expected
 

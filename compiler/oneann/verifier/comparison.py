@@ -118,8 +118,9 @@ class Comparison:
         if question := question or self.question():
             self.affine = AffineQuestion(question, self.known)
             yield from program_strategies(question, self.known, self.affine)
-        if has_tanh(self.a.language) or has_tanh(self.b.language):
-            # It has no register, and its runs have no exact states to list.
+        is_trained = question and is_like_a_trained_network(question.program)
+        if is_trained or has_tanh(self.a.language) or has_tanh(self.b.language):
+            # It has no register, and its exact states are too many to list, or do not exist.
             if not self._is_against_a_dfa:
                 has_a_dfa = any(form.dfa for form in self._watched)
                 wait = 2 * limits.max_steps if has_a_dfa else _BEFORE_GUESSING
@@ -229,13 +230,7 @@ class Comparison:
                         return self.about((a, b), found._replace(ratio=ratio))
         return None
 
-    def by_words(self, limits: Limits) -> Finding | None:
-        if (
-            self.is_refuted
-            and self.affine
-            and is_like_a_trained_network(self.affine.original.program)
-        ):
-            return None
+    def by_words(self, limits: Limits) -> Finding:
         a, b = self.a.form, self.b.form
         budget = Budget(limits, ACTIVITY)
         return self.about((a, b), by_words(a.acceptor, b.acceptor, self.differ, budget, self.known))

@@ -90,7 +90,8 @@ def _network_strategies(affine: AffineQuestion) -> Iterator[Strategy[Finding]]:
     cover = Strategy("cover", partial(by_cover, affine), 1 / 16, _AFTER_CELLS)
     yield _with_grace(cover, known, for_forms)
     is_small = units <= _BOXED_UNITS
-    for each in [] if question.program.has_tanh else box_strategies(question, known):
+    listing = Strategy("listing states", partial(by_listing, question, known), 1 / 16, _AFTER_CELLS)
+    for each in [] if question.program.has_tanh else [*box_strategies(question, known), listing]:
         late = replace(each, wait=each.wait + (_BEFORE_LANDING if is_small else _AFTER_CELLS))
         yield _with_grace(late, known, lambda: _AFTER_A_WITNESS * is_small)
 

@@ -17,7 +17,9 @@ from oneann.backend.analysis.solving import QUICK, Outcome
 from oneann.checker.finiteness import RegularityProof
 from oneann.checker.proofs import CutProof, NotRegularError, Proof
 from oneann.machines.networks.network import Network
+from oneann.machines.programs.shapes import has_short_numbers
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.machines.system import System
 from oneann.middle.network_lowering import is_1ann
 from oneann.support.display import Displayable
 from oneann.support.errors import LimitError, UndecidedError, counted
@@ -39,8 +41,8 @@ class Classification(Displayable):
 
     regular: bool | None
     context_free: bool | None
-    context_sensitive: bool
-    """Always true: see docs/no-dfa.md."""
+    context_sensitive: bool | None
+    """True unless a model has tanh or multiplies its variables: see docs/no-dfa.md."""
     reason: str
     states: int | None = None
     """Of the minimal DFA, if that was needed or was quick to build."""
@@ -54,7 +56,8 @@ class Classification(Displayable):
             return "regular"
         if self.regular is False:
             return "not regular" if self.context_free is None else "not context-free"
-        return "context-sensitive; whether it is regular is unknown"
+        known = "context-sensitive; " * bool(self.context_sensitive)
+        return f"{known}whether it is regular is unknown"
 
     def __repr__(self) -> str:
         return f"<Classification: {self.verdict}>"
@@ -84,6 +87,13 @@ def classify(
 
     The evidence for a certificate goes to `kept`, if that is given.
     """
+
+    def placed(answer: Classification) -> Classification:
+        if not _has_short_numbers(language):
+            return answer
+        reason = f"{answer.reason} {_why_context_sensitive(language)}"
+        return replace(answer, context_sensitive=True, reason=reason)
+
     found = None
     try:
         with time_limit(limits.timeout):
@@ -95,12 +105,11 @@ def classify(
     except NotRegularError as error:
         assert found is None, "a language was proved both regular and not"
         context_free = False if isinstance(error.proof, CutProof) else None
-        reason = f"{error.reason} {_why_context_sensitive(language)}"
-        return Classification(False, context_free, True, reason, proof=error.proof)
+        return placed(Classification(False, context_free, None, error.reason, proof=error.proof))
     except LimitError as error:
         if found is None:
             tried = f"No proof of non-regularity was found, and {error}."
-            return Classification(None, None, True, f"{tried} {_why_context_sensitive(language)}")
+            return placed(Classification(None, None, None, tried))
     return replace(found, evidence=None) if kept is None else found
 
 
@@ -155,8 +164,14 @@ def _regular_by_theorem(language: Language, limits: Limits) -> str | None:
     return None
 
 
+def _has_short_numbers(language: Language) -> bool:
+    if isinstance(language, System):
+        return has_short_numbers(language.program)
+    return all(map(_has_short_numbers, language.operands))
+
+
 def _why_context_sensitive(language: Language) -> str:
-    """Every language here is. The paper shows it for some, and docs/no-dfa.md for the rest."""
+    """For a language with short numbers. The paper shows it for some, and docs/no-dfa.md for the rest."""
     core = unwrapped(language)
     if not _has_rational_weights(core):
         return "It is context-sensitive, because n letters lead to numbers of O(n) bits."

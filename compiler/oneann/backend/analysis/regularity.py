@@ -142,6 +142,8 @@ def _as_a_whole(
             return register_dfa(language, automaton, ranges, limits, kept, also)
     if not isinstance(core, System):
         return None
+    if core.program.has_tanh and not guess:
+        raise LimitError("only compile finds the DFA of a model with tanh: save that, and use it")
     try:
         ways = _model_strategies(language, core, limits, guess)
         settled = first_answer(ways, limits, "the search for a DFA")
