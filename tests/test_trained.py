@@ -11,7 +11,6 @@ import pytest
 
 import oneann
 from oneann.frontend.recurrent_cells import recurrent_model
-from oneann.support.strategies import without
 from oneann.verifier.guessing import by_guessing
 
 DATA = Path(__file__).parent / "data"
@@ -116,7 +115,7 @@ def test_a_guess_learns_from_its_witnesses():
 @pytest.mark.parametrize("seed", range(12))
 def test_a_guessed_dfa_agrees_with_numpy(seed):
     random = np.random.default_rng(seed)
-    weights, added = random.normal(0, 2.5, (3, 3)), random.normal(0, 4, (2, 3))
+    weights, added = random.normal(0, 3, (3, 3)), random.normal(0, 3, (2, 3))
     model = oneann.Model(
         inputs={"x": [0, 1]},
         state={"h": [0] * 3},
@@ -124,11 +123,10 @@ def test_a_guessed_dfa_agrees_with_numpy(seed):
         output="h[0] + h[1] >= 0.5",
         constants={"W": weights, "U": added},
     )
-    with without("cover"):
-        try:
-            dfa = oneann.compile(model, LITTLE)
-        except oneann.LimitError:
-            pytest.skip("no DFA within the limit")
+    try:
+        dfa = oneann.compile(model, oneann.Limits(max_steps=60_000))
+    except oneann.LimitError:
+        pytest.skip("no DFA within the limit")
     for word in product(range(2), repeat=9):
         h = np.zeros(3)
         for length, x in enumerate(word, 1):

@@ -41,6 +41,8 @@ _AFTER_A_WITNESS = 20_000
 """Steps, in which boxes show the shortest witness of 12 letters for 16 units."""
 _FEW_WORDS = 1024
 """Words times units, for affine forms to clear in some milliseconds."""
+_COVERED_UNITS = 128
+"""With more, the forms of all words of a few letters take gigabytes."""
 _BOXED_UNITS = 16
 """Boxes find the shortest witness for networks of up to about so many clipped units."""
 _LAST = 1 << 21
@@ -88,7 +90,8 @@ def _network_strategies(affine: AffineQuestion) -> Iterator[Strategy[Finding]]:
     yield Strategy("cells", partial(by_cells, affine), 1 / 2)
     yield Strategy("landing", partial(by_landing, affine), wait=_BEFORE_LANDING)
     cover = Strategy("cover", partial(by_cover, affine), 1 / 16, _AFTER_CELLS)
-    yield _with_grace(cover, known, for_forms)
+    if units <= _COVERED_UNITS:
+        yield _with_grace(cover, known, for_forms)
     is_small = units <= _BOXED_UNITS
     listing = Strategy("listing states", partial(by_listing, question, known), 1 / 16, _AFTER_CELLS)
     for each in [] if question.program.has_tanh else [*box_strategies(question, known), listing]:

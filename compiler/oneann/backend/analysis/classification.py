@@ -171,7 +171,7 @@ def _has_short_numbers(language: Language) -> bool:
 
 
 def _why_context_sensitive(language: Language) -> str:
-    """For a language with short numbers. The paper shows it for some, and docs/no-dfa.md for the rest."""
+    """Its numbers are short. The paper shows it for some, and docs/no-dfa.md for the rest."""
     core = unwrapped(language)
     if not _has_rational_weights(core):
         return "It is context-sensitive, because n letters lead to numbers of O(n) bits."
