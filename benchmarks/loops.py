@@ -112,6 +112,6 @@ def tightness(random):
     proofs = [(path, claim) for case, path, claim in textbook() if "peak" in case]
     answers = [_z3_accepts(*row) for row in proofs]
     yield (
-        f"Of {len(proofs)} linear proofs, `.smt2` files, and those that Z3 accepts in {_Z3_SECONDS} s a query",
+        f"Of {len(proofs)} linear proofs, `.smt2` files, and those that Z3 accepts in time",
         f"{len(answers) - answers.count(None)} and {answers.count(True)}",
     )

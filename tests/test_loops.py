@@ -187,3 +187,21 @@ def test_affine_forms_alone_agree_with_z3_and_with_runs(seed):
         assert verdict.holds is None or ends_in_a_match(spec, claim, verdict.witness)
         cleared = len(verdict.witness) - 1 if verdict.shortest else verdict.agree_up_to
         assert cleared < (shortest or np.inf)
+
+
+@pytest.mark.parametrize("name", ["butter4", "alphabeta", "soc", "pi_nominal"])
+def test_tight_bounds_have_a_certificate(name, tmp_path):
+    found = oneann.verify(loop(name), certificate=tmp_path / "bounds.json")
+    checked = oneann.check(tmp_path / "bounds.json")
+    assert checked and all(condition in checked.claim for condition in found.conditions)
+    ends = sum(end is not None for span in found.proved.values() for end in span)
+    assert " ".join(found.conditions).count("<=") == ends
+
+
+def test_bounds_heed_an_assumption(tmp_path):
+    model = oneann.Model(inputs={"u": {"from": -1, "to": 1}}, state={"y": 0}, step="y = y/2 + u")
+    found = oneann.verify(model, assume="u >= 0", certificate=tmp_path / "bounds.json")
+    assert (
+        found.proved["y"] == (0, 2) and 0 == found.reached["y"].low < 1.99 < found.reached["y"].high
+    )
+    assert oneann.check(tmp_path / "bounds.json")

@@ -305,7 +305,7 @@ def test_bounds(cli):
     }
     counter = oneann.verify(model("v += x", v=0))
     assert counter.proved["v"] == (0, None)
-    assert str(oneann.verify(model("v = 1/7001", v=0))).endswith("about 0.000142837")
+    assert str(oneann.verify(model("v = 1/7001", v="1/7001"))).endswith("about 0.000142837")
     assert pickle.loads(pickle.dumps(counter)) == counter
 
 

@@ -41,7 +41,7 @@ class Claimed(NamedTuple):
 
 
 def claimed(
-    answer: Dfa | NotRegularError | Classification | Verdict | Bounds,
+    answer: Dfa | NotRegularError | Classification | Verdict,
     sources: Sequence[Language],
     claim: Claim | None,
     constants: Mapping[str, Real | Range],
@@ -59,8 +59,6 @@ def claimed(
             return Claimed(file.MinimalDfa(), [*sources, dfa])
         case Classification(regular=True):
             return Claimed(file.Classified("regular"), sources)
-        case Bounds():
-            return Claimed(file.SignalClaim(True, always=_as_condition(answer)), sources)
         case Verdict(holds=bool(holds), witness=word):
             values = {name: str(value) for name, value in answer.constants.items()}
             witness = None if word is None else file.Witness(list(word), values)
@@ -76,17 +74,16 @@ def claimed(
     return None
 
 
+def claimed_bounds(
+    bounds: Bounds, sources: Sequence[Language], constants: Mapping[str, Real | Range]
+) -> list[Claimed]:
+    given = {name: _written(value) for name, value in constants.items()}
+    claims = (file.SignalClaim(True, always=text, constants=given) for text in bounds.conditions)
+    return [Claimed(claim, sources) for claim in claims]
+
+
 def _written(value: Real | Range) -> str | tuple[str, str]:
     return (str(value.low), str(value.high)) if isinstance(value, Range) else str(value)
-
-
-def _as_condition(bounds: Bounds) -> str:
-    chains = (
-        " <= ".join(str(each) for each in (low, name, high) if each is not None)
-        for name, (low, high) in bounds.proved.items()
-        if (low, high) != (None, None)
-    )
-    return " and ".join(chains) or "True"
 
 
 def certificate_bytes(

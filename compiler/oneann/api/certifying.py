@@ -104,8 +104,11 @@ def certify(
     try:
         with time_limit(limits.timeout):
             format_, claims = format_of(path, FORMATS), _claimed(answer, sources, stated)
+            if format_ == "tex" and len(claims) > 1:
+                raise InputError("these bounds have several proofs: ask for .json or .smt2")
             if parts := [certificate_bytes(each, kept or (), format_, limits) for each in claims]:
-                write_bytes(path, bundled(parts) if len(parts) > 1 else parts[0])
+                is_bundle = format_ == "json" and len(parts) > 1
+                write_bytes(path, bundled(parts) if is_bundle else b"(reset)\n".join(parts))
             else:
                 warn_of_an_old_one(path)
     except (InputError, LimitError) as error:
@@ -120,7 +123,8 @@ def _claimed(answer: Any, sources: Sequence[Language], stated: Sequence[Stated])
     """Of several claims it has those that are settled, unless all together are undecided."""
     from msgspec.structs import replace
 
-    from oneann.api.certificate_files import claimed
+    from oneann.api.certificate_files import claimed, claimed_bounds
+    from oneann.verifier.spans import Bounds
     from oneann.verifier.verdict import Verdicts
 
     if not stated:
@@ -130,7 +134,8 @@ def _claimed(answer: Any, sources: Sequence[Language], stated: Sequence[Stated])
     found = []
     answers = answer.claims if isinstance(answer, Verdicts) else [answer]
     for each, (claim, constants, assume, start) in zip(answers, stated, strict=True):
-        if own := claimed(each, sources, claim, constants):
+        of_bounds = claimed_bounds(each, sources, constants) if isinstance(each, Bounds) else ()
+        for own in of_bounds or filter(None, [claimed(each, sources, claim, constants)]):
             start = start and not (own.witness and own.witness.word)
             found.append(own._replace(claim=replace(own.claim, assume=list(assume), start=start)))
     return found

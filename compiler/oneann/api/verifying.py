@@ -188,8 +188,6 @@ class _Runs:
 
     def bounds(self, limits: Limits) -> Bounds:
         program = self._program
-        if self._terms.assume:
-            raise InputError("the bounds cannot heed an assumption: give a claim")
         if program.faults:
             question = unclaimed(program, self._added, self._terms.assume)
             safe = ending_at_a_fault(settle("no run is in error", question, limits), program)
@@ -198,7 +196,9 @@ class _Runs:
                     raise LimitError(f"{program.faults[0].error} is not ruled out: {safe.reason}")
                 word = show_word(safe.witness, safe.alphabet)
                 raise InputError(f"{safe.fault}, at the end of the word {word}")
-        return bounds(replace(program, faults=()) if program.faults else program, limits)
+        question = unclaimed(replace(program, faults=()), self._added, self._terms.assume)
+        with_signals = replace(question.program, signals=program.signals)
+        return bounds(question._replace(program=with_signals), limits)
 
     def stated(self, claim: Claim | None) -> Stated:
         start = bool(claim and claim.covers_the_start(self._program, self._added, self._terms))

@@ -6,7 +6,7 @@ of what boxes and covers prove, and the extremes of a cloud of points, which are
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from math import inf, isfinite
 from typing import Any
 
@@ -14,15 +14,16 @@ import numpy as np
 
 from oneann.domains.affine.cloud import clouds
 from oneann.domains.affine.cover import signal_ends
+from oneann.domains.affine.impulse import Reach
 from oneann.domains.boxes.reaching import Goal, Reached
 from oneann.domains.boxes.refining import Refinement
 from oneann.domains.boxes.watched import watched_of
-from oneann.machines.claims.monitor import no_claim
-from oneann.machines.claims.question import Run, replayed
+from oneann.machines.claims.monitor import ALWAYS
+from oneann.machines.claims.question import Question, Run
 from oneann.machines.programs.bits import bits_among
 from oneann.machines.programs.execution import Execution
 from oneann.machines.programs.program import Letter, Program, Range, Reader
-from oneann.numbers.real import ONE, ZERO, Real, binary_value, rational
+from oneann.numbers.real import ONE, ZERO, binary_value, rational
 from oneann.support.errors import LimitError, quoted
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget, Limits
@@ -34,79 +35,101 @@ from oneann.verifier.spans import BOUND_DIGITS, Bounds, rounded
 _SHARE = 16
 """Bounds are never final, so each method gets only this fraction of the budget."""
 _TIGHT = 1e-7
-"""Of an impulse response's tail, beside its sum. That is past the last digit that is shown."""
-
+"""Beside a signal's size, this is past the last digit that is shown. An impulse response is
+followed until its tail is so small, and a bound gets as much room for the checker's rounding."""
 _DOUBT = rational(1, 2**62)
 
 _Ends = dict[str, list[Any]]
 """By signal, a low and a high `Real`, or an infinite float."""
 
 
-def bounds(program: Program, limits: Limits) -> Bounds:
-    program.check_unconditional()
+def bounds(question: Question, limits: Limits) -> Bounds:
+    """The question's monitor has one move, on each step that counts, and it never breaks."""
     budget, share = Budget(limits, "bounding the signals"), limits.max_steps // _SHARE
-    proved, reached = _evident(program), {name: [inf, -inf] for name in program.signals}
-    for letter in _outer_letters(program):  # whatever the budget, so that something is reached
-        _replay(program, Run([letter]), reached)
-    causes: dict[str, str] = {}
+    found, names = _Search(question, limits), list(question.program.signals)
+    for letter in _outer_letters(question.program):  # so that something is reached on any budget
+        found.replay(Run([letter]))
     with np.errstate(all="ignore"):
-        others = _not_linear(program, list(program.signals), proved, reached, causes, budget)
-        # Boxes give 1 where floats give 1.000001, and for that the coarsest are enough.
+        others = found.by_impulse_responses(names, budget)
         with budget.share(share) as part:
-            for hull in islice(_hulls(program, part), None if others else 2):
-                _meet(proved, list(program.signals), hull)
-        asked = _asking_for(program, others)
-        with budget.share(share) as part:
-            for ends, variable in signal_ends(asked.plan(limits), part) if others else ():
-                _meet(proved, others, _exact(ends))
-                if variable is not None:
-                    cause = (
-                        f"the bounds on {quoted(asked.plan(limits).name(variable))} kept growing"
-                    )
-                    causes = dict.fromkeys(others, cause) | causes
-        with budget.share(2 * share) as part:
-            for run in _extreme_runs(asked, part) if others else ():
-                _replay(program, run, reached)
-    for name, start, _ in program.variables:
-        for span in (proved[name], reached[name]) if name in proved else ():
-            _reach(span, *(start if isinstance(start, Range) else (start, start)))
-    return rounded(proved, reached, causes)
+            # Boxes give 1 where floats give 1.000001, and for that the coarsest are enough.
+            for hull in islice(_hulls(question, part), None if others else 2):
+                _meet(found.boxed, names, hull)
+        if others:
+            asked = found.asking_for(others)
+            with budget.share(share) as part:
+                found.by_covers(asked, others, part)
+            with budget.share(2 * share) as part:
+                for run in _extreme_runs(asked, part):
+                    found.replay(run)
+    for name, start, _ in question.program.variables:
+        for ends in (found.boxed, found.formed, found.reached) if name in names else ():
+            _reach(ends[name], *(start if isinstance(start, Range) else (start, start)))
+    return rounded(found.boxed, found.formed, found.reached, found.causes)
 
 
-def _asking_for(program: Program, names: Sequence[str]) -> AffineQuestion:
-    nodes = [program.signals[name] for name in names]
-    return AffineQuestion(replayed(program, no_claim()), Known(), nodes)
+class _Search:
+    def __init__(self, question: Question, limits: Limits) -> None:
+        self._question, self._limits, names = question, limits, question.program.signals
+        self._assumed = sorted(set(question.monitor.conditions.tolist()) - {ALWAYS})
+        self.boxed, self.formed = _evident(question.program), {x: [-inf, inf] for x in names}
+        """What boxes prove, and what affine forms do."""
+        self.reached = {name: [inf, -inf] for name in names}
+        self.causes: dict[str, str] = {}
+        """Why a signal may be unbounded."""
 
+    def asking_for(self, names: Sequence[str]) -> AffineQuestion:
+        nodes = [self._question.program.signals[name] for name in names]
+        return AffineQuestion(self._question, Known(), nodes)
 
-def _not_linear(
-    program: Program,
-    names: list[str],
-    proved: _Ends,
-    reached: _Ends,
-    causes: dict[str, str],
-    budget: Budget,
-) -> list[str]:
-    """Bound the signals that are linear, and give the others. If they fail together, each half is
-    tried alone, since it may need fewer variables."""
-    is_linear = is_done = False
-    with budget.share(budget.left // 4) as share:
-        try:
-            for _, reach in reaches(_asking_for(program, names), share):
-                is_linear, ends = True, [reach.low.min(axis=0), reach.high.max(axis=0)]
-                _meet(proved, names, _exact(np.array(ends)))
-                for name, pair in zip(names, _exact(np.array(reach.attained())), strict=True):
-                    if all(isinstance(end, Real) for end in pair):
-                        _reach(reached[name], *pair)
-                if is_done := reach.is_tight(_TIGHT):
-                    break
-        except LimitError as error:
-            causes |= dict.fromkeys(names * (len(names) == 1), error.cause)
-    if is_done or len(names) < 2 or budget.left < budget.steps // 2:
-        return [] if is_done or (is_linear and len(names) == 1) else names
-    halves = names[: len(names) // 2], names[len(names) // 2 :]
-    return [
-        x for half in halves for x in _not_linear(program, half, proved, reached, causes, budget)
-    ]
+    def by_impulse_responses(self, names: list[str], budget: Budget) -> list[str]:
+        """Gives the signals that need another method. If some fail together, each half is tried
+        alone, since it may need fewer variables."""
+        is_linear = is_done = False
+        with budget.share(budget.left // 4) as share:
+            try:
+                for _, reach in reaches(self.asking_for(names), share):
+                    is_linear = True
+                    if is_done := self._take(names, reach):
+                        break
+            except LimitError as error:
+                self.causes |= {names[0]: error.cause} if len(names) == 1 else {}
+        if is_done or (is_linear and len(names) == 1):
+            return names if self._assumed else []
+        if len(names) < 2 or budget.left < budget.steps // 2:
+            return names
+        halves = names[: len(names) // 2], names[len(names) // 2 :]
+        return [name for half in halves for name in self.by_impulse_responses(half, budget)]
+
+    def _take(self, names: list[str], reach: Reach) -> bool:
+        """Whether it is as tight as is shown. Its runs do not heed an assumption."""
+        own = slice(-len(names), None)  # the forms that the assumption compares come first
+        ends = np.array([reach.low.min(axis=0), reach.high.max(axis=0)])
+        _meet(self.formed, names, _outwards(ends[:, own]))
+        for name, *pair in zip(names, *np.array(reach.attained())[:, own], strict=True):
+            if not self._assumed and all(map(isfinite, pair)):
+                _reach(self.reached[name], *map(binary_value, pair))
+        return reach.is_tight(_TIGHT)
+
+    def by_covers(self, asked: AffineQuestion, names: list[str], budget: Budget) -> None:
+        for ends, variable in signal_ends(plan := asked.plan(self._limits), budget):
+            _meet(self.formed, names, _outwards(ends))
+            if variable is not None:
+                cause = f"the bounds on {quoted(plan.name(variable))} kept growing"
+                self.causes = dict.fromkeys(names, cause) | self.causes
+
+    def replay(self, run: Run) -> None:
+        """While it meets the assumptions. A long value is only known to 64 bits, so it counts as
+        a little less extreme."""
+        program, count = self._question.program, len(self._assumed)
+        wanted = [*self._assumed, *program.signals.values()]
+        with suppress(LimitError):
+            rows = Execution(program, run.start(program)).run(run.letters, wanted)
+            counted = (row[count:] for row in takewhile(lambda row: all(row[:count]), rows))
+            for name, values in zip(program.signals, zip(*counted, strict=True), strict=False):
+                low, high = min(values), max(values)
+                down, up = (abs(x) * _DOUBT * (x.bits > 64) for x in (low, high))
+                _reach(self.reached[name], low + down, high - up)
 
 
 def _evident(program: Program) -> _Ends:
@@ -126,11 +149,12 @@ def _outer_letters(program: Program) -> tuple[Letter, Letter]:
     return tuple(first for first, _ in ends), tuple(last for _, last in ends)
 
 
-def _exact(ends: Array) -> list[list[Any]]:
+def _outwards(ends: Array) -> list[list[Any]]:
     """From the lower ends and the upper ends, in floats."""
+    wider = ends + _TIGHT * abs(ends).max(axis=0) * [[-1], [1]]
     return [
         [binary_value(x) if isfinite(x) else far for x, far in zip(pair, (-inf, inf), strict=True)]
-        for pair in ends.T.tolist()
+        for pair in wider.T.tolist()
     ]
 
 
@@ -143,20 +167,11 @@ def _reach(ends: list[Any], low: Any, high: Any) -> None:
     ends[:] = min(ends[0], low), max(ends[1], high)
 
 
-def _replay(program: Program, run: Run, reached: _Ends) -> None:
-    """A long value is only known to 64 bits, so it counts as a little less extreme."""
-    with suppress(LimitError):
-        steps = Execution(program, run.start(program)).run(run.letters, [*program.signals.values()])
-        for name, values in zip(program.signals, zip(*steps, strict=True), strict=True):
-            low, high = min(values), max(values)
-            down, up = (abs(x) * _DOUBT * (x.bits > 64) for x in (low, high))
-            _reach(reached[name], low + down, high - up)
-
-
-def _hulls(program: Program, budget: Budget) -> Iterator[list[list[Any]]]:
+def _hulls(question: Question, budget: Budget) -> Iterator[list[list[Any]]]:
     """By signal, from ever finer boxes, until all is bounded and two in a row gain nothing."""
-    system = watched_of(program, no_claim(), program.signals.values())
-    exact = watched_of(program, no_claim(), system.encoding.position, exact=True)
+    program, monitor, _ = question
+    system = watched_of(program, monitor, program.signals.values())
+    exact = watched_of(program, monitor, system.encoding.position, exact=True)
     nodes = [system.encoding.position[node] for node in program.signals.values()]
     refinement, earlier, idle = Refinement(system, budget), None, 0
 
@@ -182,6 +197,8 @@ def _hulls(program: Program, budget: Budget) -> Iterator[list[list[Any]]]:
 
 def _hull(reached: Reached) -> Array:
     frames = reached.edges.frames.reshape(-1, len(reached.system.encoding.position), 2)
+    [condition] = reached.system.machine.monitor.conditions
+    frames = frames if condition == ALWAYS else frames[frames[:, condition, 1] >= 1]
     return np.stack([frames[:, :, 0].min(axis=0), frames[:, :, 1].max(axis=0)], axis=1)
 
 

@@ -17,6 +17,10 @@ BOUND_DIGITS = 6
 _NO_CAUSE = "no bounded set that holds every run was found"
 
 
+Ends = Mapping[str, Sequence[Any]]
+"""By signal, a low and a high end: a `Real`, or an infinite float."""
+
+
 class Span(NamedTuple):
     low: Real | None
     high: Real | None
@@ -32,6 +36,8 @@ class Bounds(Displayable):
     """Some run gets at least as low, and some run at least as high."""
     unbounded: Mapping[str, str] = frozendict()
     """For each signal that lacks a bound, why."""
+    conditions: tuple[str, ...] = ()
+    """The proved bounds as claims, each of which one invariant shows."""
 
     def __repr__(self) -> str:
         return f"<Bounds of {counted(len(self.proved), 'signal')}>"
@@ -56,19 +62,25 @@ class Bounds(Displayable):
         } | {"unbounded": dict(self.unbounded)}
 
 
-def rounded(
-    proved: Mapping[str, Sequence[Any]],
-    reached: Mapping[str, Sequence[Any]],
-    causes: Mapping[str, str],
-) -> Bounds:
-    """From ends that are each a `Real` or an infinite float."""
+def rounded(boxed: Ends, formed: Ends, reached: Ends, causes: Mapping[str, str]) -> Bounds:
+    """The bounds are the meet of what boxes and affine forms prove."""
 
-    def spans(found: Mapping[str, Sequence[Any]], *roundings: str) -> Mapping[str, Span]:
-        return frozendict({x: Span(*map(_rounded, ends, roundings)) for x, ends in found.items()})
+    def spans(found: Ends, *roundings: str) -> dict[str, Span]:
+        return {name: Span(*map(_rounded, ends, roundings)) for name, ends in found.items()}
 
-    outer = spans(proved, ROUND_FLOOR, ROUND_CEILING)
-    why = {name: causes.get(name, _NO_CAUSE) for name, span in outer.items() if None in span}
-    return Bounds(outer, spans(reached, ROUND_CEILING, ROUND_FLOOR), frozendict(why))
+    meet = {x: (max(a, formed[x][0]), min(b, formed[x][1])) for x, (a, b) in boxed.items()}
+    proved, by_boxes = (spans(each, ROUND_FLOOR, ROUND_CEILING) for each in (meet, boxed))
+    together, alone = list[str](), list[str]()
+    for name, (low, high) in proved.items():
+        sides = f"{low} <= {name}", f"{name} <= {high}"
+        for text, end, own in zip(sides, (low, high), by_boxes[name], strict=True):
+            (together if end == own else alone).extend([text] * (end is not None))
+    return Bounds(
+        frozendict(proved),
+        frozendict(spans(reached, ROUND_CEILING, ROUND_FLOOR)),
+        frozendict({x: causes.get(x, _NO_CAUSE) for x, span in proved.items() if None in span}),
+        (" and ".join(together) or "True", *alone),
+    )
 
 
 def _rounded(end: Any, rounding: str) -> Real | None:

@@ -26,7 +26,7 @@ _SYMBOLS_A_VARIABLE = 40
 """Unnamed ones. With fewer, boxing them makes a slow oscillation grow."""
 _GROWTHS = 5
 """A set that must grow more often than this is tried at twice the depth."""
-_MARGIN, _LEAST_MARGIN = 0.25, 1e-7
+_MARGIN, _LEAST_MARGIN = 0.05, 1e-7
 """Of a growing box, beside its width and beside the values."""
 
 

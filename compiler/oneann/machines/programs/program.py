@@ -19,7 +19,6 @@ from oneann.machines.programs.operations.nonlinear import Tanh
 from oneann.machines.programs.operations.rules import Operation
 from oneann.numbers.printing import Constants
 from oneann.numbers.real import ZERO, Real
-from oneann.support.errors import InputError
 from oneann.support.numbering import Numbering
 
 _Fact = TypeVar("_Fact")
@@ -166,16 +165,6 @@ class Program:
             if not is_own and f"{vector}[{position}]" in self.signals
             else name
         )
-
-    def check_unconditional(self) -> None:
-        """For whatever would ignore `faults` and `assumed`, and so give a wrong answer."""
-        if self.faults:
-            raise InputError(
-                f"{self.faults[0].error} is not ruled out, so the model can only be run: "
-                'test the value first, with "if"'
-            )
-        if self.assumed is not None:
-            raise InputError('this cannot heed the model\'s "assume": remove that key')
 
     def step(self, before: Sequence[Real], letter: Letter) -> list[Real]:
         """The exact value of every node, from those of the variables. It may raise LimitError."""
