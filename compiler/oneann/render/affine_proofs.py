@@ -7,7 +7,6 @@ from oneann.checker.change_check import weights_of
 from oneann.render.proof_page import Page
 from oneann.render.tex import text
 
-_WATCHED = "A finite automaton watches the run, and has a move for each step that breaks the claim."
 _ROUNDED = "This was computed in floats, with a proved bound on every rounding error."
 _MOST_SHOWN = 1000
 """Intervals of the sets. A trained network has far more than anyone would read."""
@@ -28,7 +27,7 @@ def write_variables(page: Page, variables: Sequence[NewVariable]) -> None:
 def write_response(page: Page, evidence: ImpulseResponse) -> None:
     page.step(
         "The impulse response",
-        rf"{_WATCHED} The step is linear: $x' = Ax + Bw$, where $w$ has the inputs, the constants "
+        r"The step is linear: $x' = Ax + Bw$, where $w$ has the inputs, the constants "
         f"and 1, and $x$ is {page.typed(', '.join(evidence.layout.changing) or 'empty')}. "
         rf"With $n = {evidence.steps}$ and $m = \min(t, n)$,"
         r"\[ x_t = A^m x_{t-m} + \sum_{k<m} A^k B w_{t-1-k}. \]"
@@ -36,7 +35,7 @@ def write_response(page: Page, evidence: ImpulseResponse) -> None:
         r"its weight favours. That bounds each form that the claim compares, at each $t < n$. For "
         r"later times, the first term is small: $|x_t| \le M$ by induction, for a vector $M$ that "
         r"is at least $|A^n| M$ plus the greatest $|x_t|$ for $t < n$ and the greatest sum. Within "
-        f"these bounds the automaton has no path to such a move. {_ROUNDED}",
+        f"these bounds the automaton has no path that breaks the claim. {_ROUNDED}",
     )
 
 
@@ -46,10 +45,10 @@ def write_sets(page: Page, evidence: AffineSets) -> None:
     parts = "Each part is for one piece of the starts and constants. " * bool(evidence.splits)
     page.step(
         "The sets",
-        f"{_WATCHED} A set belongs to one of its states, and is a box plus a multiple in $[-1, 1]$ "
+        "A set belongs to a state of the automaton, and is a box plus a multiple in $[-1, 1]$ "
         f"of each of its columns. {parts}From the start and each set, "
         "affine arithmetic follows every word and every branch. Each such run lies in a set again "
-        f"within about {depth} steps, and cannot take such a move on the way. By induction, "
+        f"within about {depth} steps, and takes no move that breaks the claim. By induction, "
         f"no run breaks the claim. {_ROUNDED}",
     )
     shown = sets[: 1 + _MOST_SHOWN // (1 + len(names))]

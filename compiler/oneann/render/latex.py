@@ -72,7 +72,7 @@ def _lines(
         )
         yield f"\nTheorem~6 applies: {ANSWERS[met.theorem_6]}."
         yield f"Corollary~1 applies: {ANSWERS[met.corollary_1]}."
-    yield from number.spelt_out()
+    yield from number.definitions()
 
 
 def _tabular(header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> Iterator[str]:

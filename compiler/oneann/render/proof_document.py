@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.letters import Alphabet
 from oneann.backend.analysis.prefixes import Inequivalent
 from oneann.checker import certificate as file
 from oneann.checker.proof_json import read_proof
 from oneann.checker.proofs import Proof
 from oneann.checker.statement import Statement
+from oneann.checker.written_sources import read_source
 from oneann.frontend.documents import Document
 from oneann.machines.programs.alphabets import every_letter
 from oneann.machines.registers.pieces import Affine, Piece
@@ -19,11 +21,13 @@ from oneann.numbers.intervals import ABOVE, BELOW, TOP, Cut, Interval
 from oneann.numbers.real import ZERO, Real
 from oneann.numbers.syntax import number, read_interval, split_interval
 from oneann.render.affine_proofs import write_response, write_sets, write_variables
+from oneann.render.automaton_tables import write_dfa, write_register
+from oneann.render.claim_automata import Automata
 from oneann.render.no_dfa_proofs import write_prefixes, write_refutation
 from oneann.render.number_lines import Bar, Line
 from oneann.render.proof_page import Page
 from oneann.render.regularity_proofs import write_regularity
-from oneann.render.tex import symbol, text
+from oneann.render.tex import text
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2.5cm]{geometry}
@@ -32,8 +36,6 @@ _PREAMBLE = r"""\documentclass{article}
 \renewcommand{\arraystretch}{1.3}
 \setcounter{LTchunksize}{200} % so that one run aligns the columns
 \begin{document}"""
-_WIDEST_TABLE = 12
-"""Letters of a DFA that fit side by side."""
 
 
 def proof_document(
@@ -48,6 +50,7 @@ def proof_document(
     for name, document in zip("AB", certificate.sources, strict=False):
         page.add(rf"\subsection*{{{name if len(certificate.sources) > 1 else 'The source'}}}")
         _source(page, document)
+    automata = Automata(page, statement, certificate.lemmas)
     for position, lemma in enumerate(certificate.lemmas, 1):
         source, *path = lemma.part
         part = "".join(f"operand {i + 1} of " for i in path[::-1]) + "AB"[source]
@@ -55,8 +58,10 @@ def proof_document(
             f"Lemma {position}", f"This DFA accepts {'the reversal of ' * lemma.reversed}{part}."
         )
         _source(page, lemma.dfa)
+        automata.write_for_lemma(lemma)
         _evidence(page, lemma.evidence, tuple(lemma.dfa["alphabet"]))
     page.section("Proof")
+    automata.write_for_claim(evidence)
     if isinstance(evidence, file.Argument):
         proof = read_proof(evidence.proof, statement.sources[0].alphabet)
         if evidence.proof.get("reversed"):
@@ -79,9 +84,8 @@ def proof_document(
         write_prefixes(page, statement.sources[0], prefixes)
     if any("the paper" in part for part in page.parts):
         page.add(_PAPER)
-    named = [f"${symbol(n)} = {page.number(x, {})}$" for n, x in page.number.constants.items()]
-    if page.number.long:
-        named.append("\n".join(page.number.spelt_out()))
+    named = [f"${name} = {value}$" for name, value in page.number.equations()]
+    named += filter(None, ["\n".join(page.number.definitions())])
     if named:
         page.section("Numbers", *named)
     return "\n\n".join([_PREAMBLE, *page.parts, "\\end{document}\n"])
@@ -112,21 +116,10 @@ def _letters(statement: Statement, evidence: file.Evidence) -> Alphabet:
 
 
 def _source(page: Page, document: Document) -> None:
-    if document["kind"] != "dfa" or len(document["alphabet"]) > _WIDEST_TABLE:
+    if document["kind"] == "dfa" and isinstance(dfa := read_source(document), Dfa):
+        write_dfa(page, dfa)
+    else:
         page.listing([line for key, value in document.items() for line in _entry(key, value)])
-        return
-    accepting = set(document["accepting"])
-    page.table(
-        ["state", "", *map(text, document["alphabet"])],
-        (
-            (
-                q,
-                ", ".join(["start"] * (q == document["start"]) + ["accepts"] * (q in accepting)),
-                *row,
-            )
-            for q, row in enumerate(document["transitions"])
-        ),
-    )
 
 
 def _entry(key: str, value: Any) -> Iterator[str]:
@@ -198,7 +191,7 @@ _ANTICHAINS = (
     "A word leads the NFA of one side to some states, and that of the other to a set of states. "
     "Each such pair of a state and a set is covered by one below, with the same state and a "
     "subset: that holds at the start, and each letter keeps it. In each pair below whose state "
-    "accepts, so does a member of the set. The NFAs are Thompson's, or the minimal DFAs."
+    "accepts, so does a member of the set."
 )
 _STATE_PAIRS = (
     "The words below lead the two sides to pairs of states that keep the claim. Each letter leads "
@@ -212,10 +205,9 @@ _DIRECT = (
 
 def _boxes(page: Page, invariant: file.Invariant) -> None:
     page.add(
-        "A finite automaton watches the run, and has a move for each step that breaks the claim. "
-        "The variables start in a box of its state 0. By exact interval arithmetic, no step from a "
-        "box below can take such a move, and each step ends in the boxes of the automaton's next "
-        "state. By induction, no run breaks the claim."
+        "The variables start in a box of the automaton's state 0. By exact interval arithmetic, no "
+        "step from a box below can take a move that breaks the claim, and each step ends in the "
+        "boxes of the automaton's next state. By induction, no run breaks the claim."
     )
     if invariant.holes:
         page.add(
@@ -246,13 +238,6 @@ def _boxes(page: Page, invariant: file.Invariant) -> None:
 def _automaton(
     page: Page, evidence: file.OnRegister, alphabet: Alphabet, accepts: str
 ) -> RegisterAutomaton:
-    page.step(
-        "The register automaton",
-        f"The lowering of the sources gives this automaton, which accepts {accepts}. It starts in "
-        r"control state 0 with $y = 0$. A letter takes the piece whose guard holds $y$, and sets "
-        r"$y$ to $\sigma(wy + b)$, where $\sigma$ clips to $[0,1]$. A word is accepted if its last "
-        "output is 1. The future of a value is the set of non-empty words accepted from it.",
-    )
     page.count(len(evidence.automaton))
     steps = tuple(
         tuple(
@@ -265,20 +250,7 @@ def _automaton(
         for row in evidence.automaton
     )
     automaton = RegisterAutomaton(alphabet, steps, False)
-    page.table(
-        ["state", "letter", "guard", "next state", "output", "$w$", "$b$"],
-        (
-            (
-                state,
-                text(alphabet[letter]),
-                f"${page.number.interval(guard)}$",
-                target,
-                int(output),
-                *(f"${page.number(each)}$" for each in update),
-            )
-            for state, letter, (guard, target, output, update) in automaton.pieces()
-        ),
-    )
+    write_register(page, automaton, accepts)
     return automaton
 
 

@@ -51,9 +51,11 @@ def smt_queries(claim: str, obligations: Sequence[Obligation]) -> str:
                 lines = _replay(each, spelt)
         body += ["", comment(f"{each.title}."), "(push 1)", *lines, "(pop 1)"]
     roots = [line for i, field in enumerate(fields) for line in _root(field, f"root{i}")]
+    # By default cvc5 linearises products step by step, which never ends at an irrational tie.
+    coverings = "--nl-cov " * bool(roots)
     heading = [
         comment(f"A certificate of oneann: {claim}."),
-        "; Every query must be unsat. Run: z3 FILE, or cvc5 --incremental FILE",
+        f"; Every query must be unsat. Run: z3 FILE, or cvc5 --incremental {coverings}FILE",
         "; No query speaks of the empty word, or of whether a DFA is minimal.",
         "(set-logic ALL)",
     ]

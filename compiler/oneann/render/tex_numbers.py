@@ -58,7 +58,7 @@ class Numbers:
         hidden = dict.fromkeys(self.constants, ZERO)  # so a value uses none of their names
         return [(symbol(name), self(value, hidden)) for name, value in self.constants.items()]
 
-    def spelt_out(self) -> Iterator[str]:
+    def definitions(self) -> Iterator[str]:
         """Lines of text, for the built-in names and the long numbers that have been used so far."""
         for name in sorted(self._built_in & PREDEFINED.keys()):
             root = PREDEFINED[name]

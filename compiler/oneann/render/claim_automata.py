@@ -1,0 +1,111 @@
+"""Which automata the evidence for a claim speaks of, so that a proof can print them first."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from oneann.automata.evaluate import is_plainly_regular
+from oneann.automata.languages.dfa import Dfa
+from oneann.automata.languages.language import Language, unwrapped
+from oneann.checker import certificate as file
+from oneann.checker.language_check import _Checker, part_at
+from oneann.checker.statement import Statement
+from oneann.checker.written_sources import read_source
+from oneann.machines.programs.program import Program
+from oneann.machines.system import System
+from oneann.middle.claim_forms import Form, watched_program
+from oneann.render.automaton_tables import (
+    write_derived_dfa,
+    write_monitor,
+    write_nfa,
+    write_register,
+)
+from oneann.render.proof_page import Page
+from oneann.support.limits import Budget, Limits
+
+_LIMITS = Limits(max_states=2**30, max_control_states=2**30).unhurried
+"""The check has built all this already, within the user's limits."""
+_SIDE_BY_SIDE = (
+    "It has one state, 0, and a move to ``broken'' at each step after which the outputs of the "
+    "two sides break the claim. The variables of {} come first."
+)
+
+
+class Automata:
+    """A certificate does not hold them, so they are built again, just as its check built them."""
+
+    def __init__(self, page: Page, statement: Statement, lemmas: Sequence[file.Lemma]) -> None:
+        self._page, self._statement, self._lemmas = page, statement, lemmas
+
+    def write_for_claim(self, evidence: file.Evidence) -> None:
+        statement = self._statement
+        if not isinstance(statement.claim, file.SignalClaim):
+            self._compared(statement.sources, "AB", statement.both_ways, evidence)
+        elif isinstance(evidence, file.OnProgram):
+            program, monitor, _ = statement.question
+            write_monitor(self._page, statement.system.program, program, monitor)
+            self._old_variables(program, evidence)
+
+    def write_for_lemma(self, lemma: file.Lemma) -> None:
+        dfa = read_source(lemma.dfa)
+        part = part_at(self._statement.sources, lemma.part)
+        sides = [(part.reverse() if lemma.reversed else part).over(dfa.alphabet), dfa]
+        self._compared(sides, ["the operand", "the DFA"], True, lemma.evidence)
+
+    @cached_property
+    def _checker(self) -> _Checker:
+        checker = _Checker(Budget(_LIMITS, "writing the proof"))
+        for lemma in self._lemmas:
+            checker.learn(lemma, self._statement.sources)
+        return checker
+
+    def _compared(
+        self,
+        sides: Sequence[Language],
+        names: Sequence[str],
+        both_ways: bool,
+        evidence: file.Evidence,
+    ) -> None:
+        match evidence:
+            case file.Cells() if not isinstance(sides[1], Dfa):
+                self._page.step(f"The DFA of {names[1]}", "The cells below speak of its states.")
+                write_derived_dfa(self._page, self._checker.dfa_of(sides[1]))
+            case file.Antichains():
+                for name, form in zip(names, self._checker.forms(sides, evidence), strict=True):
+                    write_nfa(self._page, f"The NFA of {name}", form.nfa(_LIMITS))
+            case file.OnProgram():
+                self._watched(
+                    list(self._checker.forms(sides, evidence)), names, both_ways, evidence
+                )
+
+    def _watched(
+        self, forms: list[Form], names: Sequence[str], both_ways: bool, evidence: file.OnProgram
+    ) -> None:
+        """One side runs, and the other is the monitor if it is finite. Otherwise both run."""
+        (a, b), page = forms, self._page
+        watched = watched_program(a, b, both_ways, _LIMITS)
+        assert watched, "the evidence has passed its check"
+        if b.dfa and a.program:
+            running = [0]
+        elif a.dfa or (is_plainly_regular(a.language) and not both_ways):
+            running = [1]
+        else:
+            running = [0, 1]
+        for i in running:
+            automaton = forms[i].automaton
+            if automaton and not isinstance(unwrapped(forms[i].language), System):
+                with page.uncounted():  # a program is made only of a small one
+                    write_register(page, automaton, names[i])
+                page.add(r"Its variables are \texttt{control}, the control state, and \texttt{y}.")
+        if len(running) == 2:
+            page.step("The automaton that watches the claim", _SIDE_BY_SIDE.format(names[0]))
+        else:
+            [i] = running
+            page.add(f"The runs are those of {names[i]}, and {names[1 - i]} gives this automaton.")
+            write_monitor(page, forms[i].program or watched[0], *watched)
+        self._old_variables(watched[0], evidence)
+
+    def _old_variables(self, program: Program, evidence: file.OnProgram) -> None:
+        """A change of variables speaks of them by position."""
+        if evidence.variables is not None:
+            listed = self._page.typed(", ".join(each.name for each in program.variables))
+            self._page.add(f"The variables of the step are, in order, {listed}.")
