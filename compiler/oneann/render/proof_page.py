@@ -72,11 +72,18 @@ class Page:
         self, heading: Sequence[str], rows: Iterable[Sequence[object]], columns: str = ""
     ) -> None:
         """The heading is repeated on each page."""
-        lines = [rf"\begin{{longtable}}{{{columns or 'l' * len(heading)}}}"]
-        lines.append(" & ".join(heading) + r" \\ \hline \endhead")
+        cells = []
         for row in rows:
             self.count(1)
-            lines.append(" & ".join(map(str, row)) + r" \\")
+            cells.append(list(map(str, row)))
+        # TeX sets the heading before it has seen a row, so an unprinted one gives it the widths.
+        widest = (max(column, key=len) for column in zip(heading, *cells, strict=True))
+        lines = [
+            rf"\begin{{longtable}}{{{columns or 'l' * len(heading)}}}",
+            " & ".join(widest) + r" \kill",
+            " & ".join(heading) + r" \\ \hline \endhead",
+            *(" & ".join(row) + r" \\" for row in cells),
+        ]
         self.add("\n".join([*lines, r"\end{longtable}"]))
 
     def picture(self, lines: Sequence[Line], caption: str) -> None:
