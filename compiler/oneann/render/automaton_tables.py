@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
 from oneann.machines.programs.program import Program, Range
@@ -12,31 +11,8 @@ from oneann.render.node_text import NodeTexts
 from oneann.render.proof_page import MAX_PROOF_ROWS, Page
 from oneann.render.tex import text
 
-_WIDEST_TABLE = 12
-"""Letters of a DFA that fit side by side."""
-
 _Move = tuple[int, str, object]
 """The source, when it may be taken, and the target."""
-
-
-def write_dfa(page: Page, dfa: Dfa) -> None:
-    def kind(state: int) -> str:
-        return ", ".join(["start"] * (state == dfa.start) + ["accepts"] * dfa.is_accepting(state))
-
-    rows = enumerate(row.tolist() for row in dfa.transitions)
-    if len(dfa.alphabet) <= _WIDEST_TABLE:
-        page.table(["state", "", *map(text, dfa.alphabet)], ((q, kind(q), *row) for q, row in rows))
-        return
-    page.add(f"Each state's targets are for the letters {page.typed(' '.join(dfa.alphabet))}.")
-    page.listing(
-        [" ".join(filter(None, [str(q), kind(q), "→", *map(str, row)])) for q, row in rows]
-    )
-
-
-def write_derived_dfa(page: Page, dfa: Dfa) -> None:
-    if _fits(page, len(dfa) * (1 + len(dfa.alphabet) // _WIDEST_TABLE)):
-        with page.uncounted():
-            write_dfa(page, dfa)
 
 
 def write_register(page: Page, automaton: RegisterAutomaton, accepts: str) -> None:

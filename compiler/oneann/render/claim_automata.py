@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from oneann.automata.evaluate import is_plainly_regular
-from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.checker import certificate as file
 from oneann.checker.language_check import _Checker, part_at
@@ -14,7 +13,6 @@ from oneann.machines.programs.program import Program
 from oneann.machines.system import System
 from oneann.middle.claim_forms import Form, watched_program
 from oneann.render.automaton_tables import (
-    write_derived_dfa,
     write_monitor,
     write_nfa,
     write_register,
@@ -66,9 +64,6 @@ class Automata:
         evidence: file.Evidence,
     ) -> None:
         match evidence:
-            case file.Cells() if not isinstance(sides[1], Dfa):
-                self._page.step(f"The DFA of {names[1]}", "The cells below speak of its states.")
-                write_derived_dfa(self._page, self._checker.dfa_of(sides[1]))
             case file.Antichains():
                 for name, form in zip(names, self._checker.forms(sides, evidence), strict=True):
                     write_nfa(self._page, f"The NFA of {name}", form.nfa(_LIMITS))

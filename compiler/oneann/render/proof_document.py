@@ -5,14 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.letters import Alphabet
 from oneann.backend.analysis.prefixes import Inequivalent
 from oneann.checker import certificate as file
 from oneann.checker.proof_json import read_proof
 from oneann.checker.proofs import Proof
 from oneann.checker.statement import Statement
-from oneann.checker.written_sources import read_source
 from oneann.frontend.documents import Document
 from oneann.machines.programs.alphabets import every_letter
 from oneann.machines.registers.pieces import Affine, Piece
@@ -21,7 +19,7 @@ from oneann.numbers.intervals import ABOVE, BELOW, TOP, Cut, Interval
 from oneann.numbers.real import ZERO, Real
 from oneann.numbers.syntax import number, read_interval, split_interval
 from oneann.render.affine_proofs import write_response, write_sets, write_variables
-from oneann.render.automaton_tables import write_dfa, write_register
+from oneann.render.automaton_tables import write_register
 from oneann.render.claim_automata import Automata
 from oneann.render.no_dfa_proofs import write_prefixes, write_refutation
 from oneann.render.number_lines import Bar, Line
@@ -36,6 +34,8 @@ _PREAMBLE = r"""\documentclass{article}
 \renewcommand{\arraystretch}{1.3}
 \setcounter{LTchunksize}{200} % so that one run aligns the columns
 \begin{document}"""
+_WIDEST_TABLE = 12
+"""Letters of a DFA that fit side by side."""
 
 
 def proof_document(
@@ -116,10 +116,21 @@ def _letters(statement: Statement, evidence: file.Evidence) -> Alphabet:
 
 
 def _source(page: Page, document: Document) -> None:
-    if document["kind"] == "dfa" and isinstance(dfa := read_source(document), Dfa):
-        write_dfa(page, dfa)
-    else:
+    if document["kind"] != "dfa" or len(document["alphabet"]) > _WIDEST_TABLE:
         page.listing([line for key, value in document.items() for line in _entry(key, value)])
+        return
+    accepting = set(document["accepting"])
+    page.table(
+        ["state", "", *map(text, document["alphabet"])],
+        (
+            (
+                q,
+                ", ".join(["start"] * (q == document["start"]) + ["accepts"] * (q in accepting)),
+                *row,
+            )
+            for q, row in enumerate(document["transitions"])
+        ),
+    )
 
 
 def _entry(key: str, value: Any) -> Iterator[str]:
