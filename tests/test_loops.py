@@ -205,3 +205,17 @@ def test_bounds_heed_an_assumption(tmp_path):
         found.proved["y"] == (0, 2) and 0 == found.reached["y"].low < 1.99 < found.reached["y"].high
     )
     assert oneann.check(tmp_path / "bounds.json")
+
+
+@pytest.mark.parametrize(("lag", "holds"), [("0.45", True), ("0.37", False)])
+def test_the_lag_behind_a_slew_limited_input(lag, holds, tmp_path):
+    """A ramp of 0.1 a step leaves a lag of 0.4."""
+    model = oneann.Model(
+        inputs={"u": {"from": -1, "to": 1}},
+        state={"y": 0},
+        step="y += 0.2*(u - y)",
+        assume="abs(u - prev(u)) <= 0.1",
+    )
+    claim, path = f"^.{{30,}} [abs(u - y) > {lag}]", tmp_path / "lag.json"
+    assert oneann.verify(model, never=claim, certificate=path).holds is holds
+    assert oneann.check(path)

@@ -237,9 +237,12 @@ class AffineStep:
             rows = np.concatenate([rows for rows, _ in own])
             targets = np.repeat([target for _, target in own], [len(rows) for rows, _ in own])
             if (may_take := may_meet(both.low, both.high, cases)[rows]).any():
-                require(BROKEN not in targets[may_take], MAY_BREAK)
-                taken = self._confined(both.rows(rows[may_take]), targets[may_take], _hull(cases))
-                yield taken[0].values(slice(len(directions.rest), None)), taken[1]
+                x, targets = self._confined(
+                    both.rows(rows[may_take]), targets[may_take], _hull(cases)
+                )
+                goes_on = targets != BROKEN
+                require(not may_meet(x.low, x.high, cases)[~goes_on].any(), MAY_BREAK)
+                yield x.rows(goes_on).values(slice(len(directions.rest), None)), targets[goes_on]
 
     def _confined(self, x: Zonotopes, labels: Array, strips: Floats) -> tuple[Zonotopes, Array]:
         """What is left of the rows within the strips, and the labels of those. It changes x."""

@@ -83,14 +83,17 @@ class Branches:
         self._outcomes = 0
         conditions = sorted(set(monitor.conditions.tolist()) - {ALWAYS})
         afters = [program.variables[v].after for v in self.variables[: self.size]]
-        leaves = self._leaves(layout, needed_for(program, [*conditions, *afters]))
+        leaves = self._leaves(layout, needed := needed_for(program, [*conditions, *afters]))
+        # As `prev` does, these choose by a variable. Each side is a branch, even in a condition.
+        choices = (i for i in needed if isinstance(program.nodes[i], Choice))
+        recalled = [i for i in choices if {*program.nodes[i].operands[:2]} <= {*program.befores}]
         self.branches = [
             Branch(
                 strips,
                 [values[i] for i in afters],
                 {i: list(self._holding(i, strips, values)) for i in conditions},
             )
-            for strips, values in self._followed({}, leaves, afters)
+            for strips, values in self._followed({}, leaves, [*afters, *recalled])
         ]
 
     @property

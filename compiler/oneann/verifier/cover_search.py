@@ -87,8 +87,8 @@ def _settled(
 
 def _worst_runs(plan: Plan, path: list[Stepped], last: Stepped) -> Iterator[Run]:
     fixed, ranged = len(plan.start[0]) - plan.size, len(plan.inputs.rest)
-    for sources, letters, mode, conditions, directions in last.breaks:
-        for direction, sign in aims(plan.pieces.modes[mode], int(conditions[0])):
+    for sources, letters, mode, condition, directions in last.breaks:
+        for direction, sign in aims(plan.pieces.modes[mode], condition):
             ends = directions.high if sign > 0 else -directions.low
             row = int(ends[direction].argmax())
             word, source = [int(letters[row])], sources[row]

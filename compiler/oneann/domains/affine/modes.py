@@ -96,9 +96,18 @@ def pieces_of(
     comparisons = sum(isinstance(program.nodes[i], Test | Extreme) for i in needed)
     for is_relaxed in (False, True)[comparisons > _MOST_COMPARISONS :]:
         walk = _Walk(program, grains.copy(), is_relaxed, budget)
-        if modes := walk.modes(values, results, conditions):
+        if modes := walk.modes(values, results, _recalled(program, needed), conditions):
             return Pieces(leaves, walk.atoms, walk.grains, walk.directions, modes, is_relaxed)
     raise LimitError("the claim has too many conditions for affine forms")
+
+
+def _recalled(program: Program, needed: list[int]) -> list[int]:
+    """The choices that `prev` makes between the first step and the others. Each side is a mode, so
+    that an assumption on a slew is one strip in it."""
+    befores, nodes = set(program.befores), program.nodes
+    return [
+        i for i in needed if isinstance(nodes[i], Choice) and {*nodes[i].operands[:2]} <= befores
+    ]
 
 
 def _leaves(
@@ -165,10 +174,15 @@ class _Walk:
         """By node, the atoms that it has made in any mode."""
 
     def modes(
-        self, leaves: Mapping[int, Linear], results: list[int], conditions: Sequence[int]
+        self,
+        leaves: Mapping[int, Linear],
+        results: list[int],
+        also: list[int],
+        conditions: Sequence[int],
     ) -> list[Mode] | None:
+        """The comparisons that the `results` and `also` need make the modes. None if too many."""
         modes, count = [], 0
-        for strips, values in self._outcomes({}, dict(leaves), results):
+        for strips, values in self._outcomes({}, dict(leaves), [*results, *also]):
             cases: list[list[Case]] = []
             for condition in conditions:
                 cases.append([])

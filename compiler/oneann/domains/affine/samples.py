@@ -37,7 +37,7 @@ def samples_of(plan: Plan, parts: int) -> Samples:
     """The ends of each range, and the values that cut it into so many parts."""
     leaves = plan.pieces.leaves
     letters, spelt = [], []
-    for shares in _shares(len(leaves.ranged), parts):
+    for shares in _shares(len(leaves.ranged), max(parts, _parts_within_a_slew(plan))):
         for letter in range(plan.letters.shape[1]):
             letters.append(letter)
             spelt.append(_letter_at(plan, letter, shares))
@@ -56,6 +56,19 @@ def samples_of(plan: Plan, parts: int) -> Samples:
         np.array(starts).T,
         constants,
     )
+
+
+def _parts_within_a_slew(plan: Plan) -> int:
+    """Where a move keeps an input near another value, as an assumption on `prev` does, so many
+    parts make neighbouring samples nearer than that. They avoid the tie, which floats misread."""
+    first, parts = 1 + len(plan.variables), 1
+    for position, radius in enumerate(plan.inputs.rest[:, 0].tolist(), first):
+        weights = plan.directions.weights[:, plan.directions.atoms == position]
+        for hull in plan.hulls if weights.size else ():
+            widths = (hull.high - hull.low) / abs(weights)
+            for width in widths[widths > 0].tolist():
+                parts = max(parts, int(min(4.001 * radius / width + 1, _MOST_SAMPLES - 1)))
+    return parts
 
 
 def _shares(ranges: int, parts: int) -> list[tuple[Real, ...]]:

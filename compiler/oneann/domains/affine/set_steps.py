@@ -49,7 +49,7 @@ class Break(NamedTuple):
     sources: Array
     letters: Array
     mode: int
-    conditions: Array
+    condition: int
     directions: Forms
 
 
@@ -77,23 +77,26 @@ def step(plan: Plan, sets: Sets, parameters: Forms, budget: Budget) -> Stepped:
         forms = Forms(*map(np.concatenate, zip(directions, results, strict=True)))
         rows = np.flatnonzero(may_be_in[mode])
         forms, rows = _within(_some(forms, rows), rows, plan.modes, mode, budget)
-        may_hold = plan.holding[mode] @ _may_meet(forms.part(slice(tested)), plan.cases[mode]) > 0
-        may_hold[-1] = True
         movers, edges = plan.moves(sets.states[sources[rows]], letters[rows])
         conditions, states = plan.monitor.conditions[edges], plan.monitor.targets[edges]
-        is_taken = may_hold[conditions, movers]
-        if (is_broken := is_taken & (states == BROKEN)).any():
-            at, own = rows[movers[is_broken]], forms.part(slice(tested)).rows(movers[is_broken])
-            breaks.append(Break(sources[at], letters[at], mode, conditions[is_broken], own))
-        is_taken &= states != BROKEN
+        is_taken = _may_hold(plan, mode, forms.part(slice(tested)))[conditions, movers]
         for condition in sorted(set(conditions[is_taken].tolist())):
             moves = np.flatnonzero(is_taken & (conditions == condition))
             part = forms.rows(movers[moves])
-            if condition >= 0:
+            if condition >= 0:  # an assumption is among these strips
                 part, moves = _within(part, moves, plan.hulls[mode], condition, budget)
-            parts.append(part.part(slice(tested, None)))
-            taken.append(rows[movers[moves]])
-            targets.append(states[moves])
+            if (is_broken := states[moves] == BROKEN).any():
+                own = part.part(slice(tested))
+                at = np.flatnonzero(is_broken & _may_hold(plan, mode, own)[condition])
+                if len(broken := rows[movers[moves[at]]]):
+                    breaks.append(
+                        Break(sources[broken], letters[broken], mode, condition, own.rows(at))
+                    )
+                part, moves = part.rows(~is_broken), moves[~is_broken]
+            if len(moves):
+                parts.append(part.part(slice(tested, None)))
+                taken.append(rows[movers[moves]])
+                targets.append(states[moves])
     if not parts:
         none = np.zeros(0, np.int64)
         signals = _value(plan.results[0], atoms.rows(none)).part(slice(plan.size, None))
@@ -168,6 +171,13 @@ def _results(plan: Plan, mode: int, atoms: Forms) -> Forms:
         results.low[at] = np.fmax(results.low[at], low)
         results.high[at] = np.fmin(results.high[at], high)
     return results
+
+
+def _may_hold(plan: Plan, mode: int, directions: Forms) -> Array:
+    """By condition and row."""
+    may_hold: Array = plan.holding[mode] @ _may_meet(directions, plan.cases[mode]) > 0
+    may_hold[-1] = True
+    return may_hold
 
 
 def _may_meet(directions: Forms, regions: Regions) -> Array:
