@@ -1,4 +1,4 @@
-"""A witness for each place where docs/departures.md leaves the printed formulas."""
+"""A witness for each place where docs/theory/departures.md leaves the printed formulas."""
 
 from dataclasses import replace
 from fractions import Fraction

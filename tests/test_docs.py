@@ -13,7 +13,7 @@ import pytest
 import oneann
 from generators import FIXTURES, ROOT
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("*/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("*/*.md"), *ROOT.glob("docs/*/*.md")]
 PAGES = sorted(page for page in PAGES if not page.parent.name.startswith("."))
 FLAGS = doctest.ELLIPSIS
 
@@ -56,13 +56,16 @@ def test_links_lead_somewhere():
 
 
 def test_every_public_name_is_documented():
-    page = (ROOT / "docs" / "python.md").read_text()
+    page = (ROOT / "docs" / "reference" / "python.md").read_text()
     assert [public for public in oneann.__all__ if not re.search(rf"\b{public}\b", page)] == []
 
 
 def test_every_limit_is_in_the_table():
     """In whichever module it stands. The few that are left out refuse nothing."""
-    page, values = (ROOT / "docs" / "limits.md").read_text(), dict(vars(oneann.Limits()))
+    page, values = (
+        (ROOT / "docs" / "reference" / "limits.md").read_text(),
+        dict(vars(oneann.Limits())),
+    )
     for module in walk_packages(oneann.__path__, "oneann."):
         for limit in re.findall(r"^MAX_\w+", Path(find_spec(module.name).origin).read_text(), re.M):
             values[limit] = getattr(import_module(module.name), limit)

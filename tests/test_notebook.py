@@ -12,7 +12,7 @@ from nbclient import NotebookClient
 import oneann
 from generators import FIXTURES, ROOT, fixture
 
-NOTEBOOK = ROOT / "docs" / "teaching.ipynb"
+NOTEBOOK = ROOT / "docs" / "guides" / "teaching.ipynb"
 RAW = re.compile(r"\b[A-Z]\w+\(\w+=|frozendict|frozenset| at 0x")
 """What the `repr` of a dataclass, a named tuple or a plain object looks like."""
 

@@ -1,4 +1,4 @@
-"""A certificate: the sources, a claim about them, and the evidence. docs/certificates.md has the
+"""A certificate: the sources, a claim about them, and the evidence. certificates.md has the
 format, which these records define. Reading one checks only its form."""
 
 from typing import Annotated, Any, Literal

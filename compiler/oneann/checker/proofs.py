@@ -1,4 +1,4 @@
-"""The proofs that a language is not regular, as values. docs/no-dfa.md argues each.
+"""The proofs that a language is not regular, as values. docs/theory/no-dfa.md argues each.
 
 Control states are those of the language's register automaton. An `int` letter is a position in
 the alphabet. Nothing here is trusted until `argument_check.check` has passed it.

@@ -1,6 +1,6 @@
 """Tests on a register automaton's numbers which show that its language is regular.
 
-docs/no-dfa.md argues each, under "Finitely many values".
+docs/theory/no-dfa.md argues each, under "Finitely many values".
 """
 
 from oneann.machines.registers.register import RegisterAutomaton

@@ -1,4 +1,4 @@
-"""Theorem 4, with the corrections in docs/departures.md: a language by cut languages.
+"""Theorem 4, with the corrections in docs/theory/departures.md: a language by cut languages.
 
 A basic letter is an input letter, a control state and an interval. Control states stand for the
 paper's vectors of bits, less the neurons that cannot matter. R is an NFA that follows the control

@@ -1,4 +1,4 @@
-"""The proofs by an escaping jump, for 0 < |w| < 1, in LaTeX. docs/no-dfa.md argues the same."""
+"""The proofs by an escaping jump, for 0 < |w| < 1, in LaTeX. no-dfa.md argues the same."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The proofs that there is no DFA, in LaTeX. docs/no-dfa.md has the same arguments."""
+"""The proofs that there is no DFA, in LaTeX. docs/theory/no-dfa.md has the same arguments."""
 
 from itertools import combinations
 

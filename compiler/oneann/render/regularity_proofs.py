@@ -1,4 +1,4 @@
-"""The proofs of regularity that need no DFA, in LaTeX. docs/no-dfa.md has the same arguments."""
+"""The proofs of regularity that need no DFA, in LaTeX. no-dfa.md has the same arguments."""
 
 from oneann.checker.finiteness import FiniteCuts, FiniteValues, PisotBase, RegularityProof
 from oneann.checker.transience import Transience

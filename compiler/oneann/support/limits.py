@@ -1,4 +1,4 @@
-"""`Limits` bounds the searches. The constants bound what is read or drawn, as docs/limits.md says.
+"""`Limits` bounds the searches. The constants bound what is read or drawn, as limits.md says.
 
 A limit that concerns one module alone stands in that module.
 """

@@ -42,7 +42,7 @@ class Classification(Displayable):
     regular: bool | None
     context_free: bool | None
     context_sensitive: bool | None
-    """True unless a model has tanh or multiplies its variables: see docs/no-dfa.md."""
+    """True unless a model has tanh or multiplies its variables: see docs/theory/no-dfa.md."""
     reason: str
     states: int | None = None
     """Of the minimal DFA, if that was needed or was quick to build."""
@@ -171,7 +171,7 @@ def _has_short_numbers(language: Language) -> bool:
 
 
 def _why_context_sensitive(language: Language) -> str:
-    """Its numbers are short. The paper shows it for some, and docs/no-dfa.md for the rest."""
+    """Its numbers are short. The paper shows it for some, and no-dfa.md for the rest."""
     core = unwrapped(language)
     if not _has_rational_weights(core):
         return "It is context-sensitive, because n letters lead to numbers of O(n) bits."

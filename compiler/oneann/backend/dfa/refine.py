@@ -6,7 +6,7 @@ cuts run out, each letter takes each cell into one cell, and minimising that tab
 While some cuts are pending, a cell leads into an interval of several cells. Pick the first of each
 interval and merge equivalent cells. If no reachable pending cut then lies between two classes, the
 pick made no difference and the quotient is exact. Otherwise more cuts are pulled back, as
-`schedule` chooses. docs/cut-refinement.md has an example and the proof.
+`schedule` chooses. docs/theory/cut-refinement.md has an example and the proof.
 """
 
 from collections.abc import Iterator

@@ -13,7 +13,7 @@ value. The steps are:
    output is a threshold of step 3 too.
 
 With 2^k columns there are m·q/2^k rows, and a chunk of up to k bits takes under 3·2^k neurons. A
-few chunks cover the code, so 2^k near √(m·q) balances the two. docs/building.md has the details.
+few chunks cover the code, so 2^k near √(m·q) balances the two. building.md has the details.
 """
 
 from itertools import accumulate, product

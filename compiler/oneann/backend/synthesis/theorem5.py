@@ -1,4 +1,4 @@
-"""Theorem 5, with the corrections in docs/departures.md: a network for formula (80), with d = 4."""
+"""Theorem 5, with the corrections in departures.md: a network for formula (80), with d = 4."""
 
 from collections.abc import Callable
 
