@@ -12,7 +12,8 @@ from oneann.support.strategies import Turns
 from oneann.verifier.affine_question import AffineQuestion, in_floats
 from oneann.verifier.findings import Finding
 
-_CELL, _POINTS, _CYCLES, _LETTERS = 0.05, 1000, 64, 100
+_CELL, _POINTS, _CYCLES, _LETTERS = 0.05, 300, 64, 50
+"""Of the cloud. It only seeds the boxes, and a larger one made no proof quicker."""
 
 
 @in_floats
