@@ -219,3 +219,11 @@ def test_the_lag_behind_a_slew_limited_input(lag, holds, tmp_path):
     claim, path = f"^.{{30,}} [abs(u - y) > {lag}]", tmp_path / "lag.json"
     assert oneann.verify(model, never=claim, certificate=path).holds is holds
     assert oneann.check(path)
+
+
+@pytest.mark.parametrize("step", ["a = abs(0.5*a)", "a = tanh(0.4*r)", "a = 0.2*a*r"])
+def test_a_cover_of_a_state_that_is_always_0_or_never_read(step, tmp_path):
+    model = oneann.Model(inputs={"r": {"from": -1, "to": 1}}, state={"a": 0}, step=step)
+    assert oneann.verify(model).proved["a"].high < 0.4
+    with without(*BOXES, "listing states"):
+        assert oneann.verify(model, always="a < 0.4", certificate=tmp_path / "proof.json")

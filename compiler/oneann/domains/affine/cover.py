@@ -28,6 +28,8 @@ _GROWTHS = 5
 """A set that must grow more often than this is tried at twice the depth."""
 _MARGIN, _LEAST_MARGIN = 0.05, 1e-7
 """Of a growing box, beside its width and beside the values."""
+_SMALL = 2.0**-200
+"""Values that stay at 0 need a margin too, for what underflows in the checker."""
 
 
 class Attempt(NamedTuple):
@@ -159,7 +161,7 @@ class _Store:
             low = np.minimum(own.low, lows.min(axis=1))
             high = np.maximum(own.high, highs.max(axis=1))
             size = sets.forms.size[:, rows].max(axis=1)
-            margin = _MARGIN * (high - low) + _LEAST_MARGIN * (size + size.max(initial=0) / 100)
+            margin = _MARGIN * (high - low) + _LEAST_MARGIN * (size + size.max(initial=_SMALL) / 100)
             if len(low):
                 self.growing = int(((high - low) / (own.high - own.low)).argmax())
             low, high = low - margin * (low < own.low), high + margin * (high > own.high)

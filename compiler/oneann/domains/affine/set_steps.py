@@ -231,7 +231,7 @@ def with_fewer_symbols(sets: Sets, most: int) -> Sets:
     if (extra := terms.shape[2] - named - most) <= 0:
         return sets
     sizes = abs(terms[:, :, named:])
-    order = (sizes.sum(axis=0) - sizes.max(axis=0)).argsort(axis=1)
+    order = (sizes.sum(axis=0) - sizes.max(axis=0, initial=0)).argsort(axis=1)
     rows = np.arange(len(sets.states))[:, None]
     rest = (sets.forms.rest + sizes[:, rows, order[:, :extra]].sum(axis=2)) * UP
     kept = terms[:, rows, named + order[:, extra:]]
