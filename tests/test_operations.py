@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import z3
 
-from oneann.checker.arithmetic import Exact, Floats
+from oneann.checker.end_arithmetic import Exact, Floats
 from oneann.checker.grains import grains
 from oneann.checker.interval_step import IntervalStep
 from oneann.checker.replay import BallRun

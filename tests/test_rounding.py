@@ -11,11 +11,11 @@ from flint import arb
 
 import oneann
 from oneann.automata.languages.batches import Batch
-from oneann.checker.arithmetic import Exact, Floats, ball_around, float_above
 from oneann.checker.covering import Axis
+from oneann.checker.end_arithmetic import Exact, Floats, ball_around, float_above
 from oneann.checker.grains import grains
 from oneann.checker.interval_step import IntervalStep
-from oneann.domains.boxes.code import SMALLEST, encode
+from oneann.domains.boxes.code import encode
 from oneann.domains.boxes.grid import Precision, grid_of, rounded_up
 from oneann.domains.boxes.short_fractions import short_product
 from oneann.domains.boxes.stepping import carry_back, confine, step, to_multiples
@@ -28,6 +28,7 @@ from oneann.machines.registers.register_runs import Runner
 from oneann.machines.registers.side_by_side import OPEN, run_register
 from oneann.numbers.balls import precision
 from oneann.numbers.ends import End, as_end
+from oneann.numbers.floats import SMALLEST
 from oneann.numbers.real import ONE, ZERO, binary_value, rational
 from oneann.numbers.tanh import TANH_ERROR, float_tanh, scaled_tanh
 from oneann.support.kernels import kernel

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from oneann.checker.affine_step import AffineStep, Rows
-from oneann.checker.arithmetic import Array
 from oneann.checker.branches import Branches
 from oneann.checker.certificate import AffineSets, Split, StoredSet
+from oneann.checker.end_arithmetic import Array
 from oneann.checker.zonotopes import EPSILON, above, as_ball, boxes, enclosed
 from oneann.machines.claims.monitor import Monitor
 from oneann.machines.programs.program import Program

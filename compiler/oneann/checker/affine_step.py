@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.checker.arithmetic import Array, float_above
 from oneann.checker.branches import Branches, Strips
+from oneann.checker.end_arithmetic import Array, float_above
 from oneann.checker.secants import Secant
 from oneann.checker.zonotopes import (
     EPSILON,

@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.checker.arithmetic import Array, Exact, Floats
 from oneann.checker.box_union import Box, BoxUnion
 from oneann.checker.certificate import Invariant
 from oneann.checker.covering import meet, meeting, uncovered, within
+from oneann.checker.end_arithmetic import Array, Exact, Floats
 from oneann.checker.grains import grains
 from oneann.checker.input_groups import Group, input_groups
 from oneann.checker.interval_step import IntervalStep, needed_for

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from oneann.checker.arithmetic import JUST_ABOVE, Array, Exact
 from oneann.checker.certificate import Invariant
 from oneann.checker.covering import Axis
+from oneann.checker.end_arithmetic import JUST_ABOVE, Array, Exact
 from oneann.numbers.ends import End
 from oneann.numbers.real import rational
 from oneann.numbers.syntax import number, split_interval

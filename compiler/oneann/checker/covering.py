@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from oneann.checker.arithmetic import JUST_ABOVE, Array, float_above
+from oneann.checker.end_arithmetic import JUST_ABOVE, Array, float_above
 from oneann.numbers.ends import End
 
 _MOST_COMPARED = 1 << 18

@@ -12,7 +12,7 @@ from math import inf
 
 import numpy as np
 
-from oneann.checker.arithmetic import Array, Exact
+from oneann.checker.end_arithmetic import Array, Exact
 from oneann.machines.claims.monitor import ALWAYS
 from oneann.machines.programs.operations.nonlinear import Floor, Inverse, Product, Tanh
 from oneann.machines.programs.operations.piecewise import Choice, Greatest, Least, Sum, Test

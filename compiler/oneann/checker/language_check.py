@@ -39,7 +39,7 @@ from oneann.middle.claim_forms import (
     product_automaton,
     watched_program,
 )
-from oneann.middle.rules import lower_with
+from oneann.middle.language_lowering import lower_with
 from oneann.middle.simplify import pruned
 from oneann.numbers.conjugates import base_kind, generates
 from oneann.numbers.ends import End
@@ -54,7 +54,7 @@ _MISFIT = "this kind of evidence cannot show this claim"
 
 
 def check_by_automata(certificate: file.Certificate, statement: Statement, budget: Budget) -> None:
-    checker, evidence = _Checker(budget), certificate.evidence
+    checker, evidence = LanguageChecker(budget), certificate.evidence
     for lemma in certificate.lemmas:
         checker.learn(lemma, statement.sources)
     match statement.claim:
@@ -82,7 +82,7 @@ def part_at(sources: Sequence[Language], path: Sequence[int]) -> Language:
     return part
 
 
-class _Checker:
+class LanguageChecker:
     def __init__(self, budget: Budget) -> None:
         self.limits, self.budget = budget.limits, budget
         self.lemmas: list[tuple[Language, Dfa]] = []

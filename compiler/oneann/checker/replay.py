@@ -12,7 +12,7 @@ from operator import mul
 
 from flint import arb
 
-from oneann.checker.arithmetic import ball_around
+from oneann.checker.end_arithmetic import ball_around
 from oneann.checker.interval_step import needed_for, unknown_operation
 from oneann.machines.programs.operations.nonlinear import Floor, Inverse, Product, Tanh
 from oneann.machines.programs.operations.piecewise import Choice, Greatest, Least, Sum, Test

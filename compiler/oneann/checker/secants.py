@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from oneann.checker.arithmetic import Array
+from oneann.checker.end_arithmetic import Array
 from oneann.checker.zonotopes import EPSILON, TINY
 
 Secant = Callable[[Array, Array], tuple[Array, Array, Array]]

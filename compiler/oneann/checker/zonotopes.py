@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.checker.arithmetic import Array
+from oneann.checker.end_arithmetic import Array
 
 EPSILON = 2.0**-52
 """Twice the relative error of one operation."""

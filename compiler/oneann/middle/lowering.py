@@ -10,10 +10,10 @@ from oneann.automata.languages.representation import Representation
 from oneann.machines.programs.program import Program, Ranges
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
+from oneann.middle.language_lowering import lower_with
 from oneann.middle.model_lowering import lower_model, no_register
 from oneann.middle.network_lowering import is_1ann
 from oneann.middle.program_lowering import Lowered
-from oneann.middle.rules import lower_with
 from oneann.middle.variable_roles import NotLowerableError
 from oneann.support.errors import InputError
 from oneann.support.limits import Limits

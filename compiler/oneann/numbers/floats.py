@@ -6,7 +6,7 @@ from oneann.numbers.real import Real
 from oneann.support.errors import LimitError
 
 SMALLEST = 2.0**-400
-"""No weight other than 0 is smaller, so no product of two, nor its rounding error, underflows."""
+"""No weight, or end of a box, is smaller unless it is 0, so no product or its error underflows."""
 
 
 def approximation(number: Real) -> float:

@@ -6,7 +6,7 @@ from functools import cached_property
 from oneann.automata.evaluate import is_plainly_regular
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.checker import certificate as file
-from oneann.checker.language_check import _Checker, part_at
+from oneann.checker.language_check import LanguageChecker, part_at
 from oneann.checker.statement import Statement
 from oneann.checker.written_sources import read_source
 from oneann.machines.programs.program import Program
@@ -50,8 +50,8 @@ class Automata:
         self._compared(sides, ["the operand", "the DFA"], True, lemma.evidence)
 
     @cached_property
-    def _checker(self) -> _Checker:
-        checker = _Checker(Budget(_LIMITS, "writing the proof"))
+    def _checker(self) -> LanguageChecker:
+        checker = LanguageChecker(Budget(_LIMITS, "writing the proof"))
         for lemma in self._lemmas:
             checker.learn(lemma, self._statement.sources)
         return checker

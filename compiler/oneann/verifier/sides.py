@@ -13,8 +13,8 @@ from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.claim_forms import Form
 from oneann.middle.finite_registers import has_pisot_base
+from oneann.middle.language_lowering import lower_with
 from oneann.middle.lowering import RangeSearch
-from oneann.middle.rules import lower_with
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
 

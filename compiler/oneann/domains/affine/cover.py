@@ -161,7 +161,9 @@ class _Store:
             low = np.minimum(own.low, lows.min(axis=1))
             high = np.maximum(own.high, highs.max(axis=1))
             size = sets.forms.size[:, rows].max(axis=1)
-            margin = _MARGIN * (high - low) + _LEAST_MARGIN * (size + size.max(initial=_SMALL) / 100)
+            margin = _MARGIN * (high - low) + _LEAST_MARGIN * (
+                size + size.max(initial=_SMALL) / 100
+            )
             if len(low):
                 self.growing = int(((high - low) / (own.high - own.low)).argmax())
             low, high = low - margin * (low < own.low), high + margin * (high > own.high)

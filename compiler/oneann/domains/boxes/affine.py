@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.domains.boxes.code import ABOVE_0, AT_LEAST_0, CHOICE, PRODUCT, SMALLEST, SUM, Code
+from oneann.domains.boxes.code import ABOVE_0, AT_LEAST_0, CHOICE, PRODUCT, SUM, Code
 from oneann.domains.boxes.distances import Hulls, hull_within
 from oneann.domains.boxes.guided import GOES_ON, TOP, WORK, Graph, Stack, Walks, turn
 from oneann.domains.boxes.letter_groups import Letters
@@ -23,6 +23,7 @@ from oneann.domains.boxes.stepping import copy
 from oneann.domains.boxes.watched import Machine, stepped
 from oneann.machines.claims.monitor import BROKEN
 from oneann.machines.programs.program import Reading
+from oneann.numbers.floats import SMALLEST
 from oneann.support.errors import LimitError
 from oneann.support.kernels import DONE, PAUSED, Array, Buffer, helper, kernel
 from oneann.support.limits import Budget

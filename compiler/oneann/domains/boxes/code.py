@@ -25,6 +25,7 @@ from oneann.machines.programs.program import (
     remembered,
 )
 from oneann.numbers.ends import End
+from oneann.numbers.floats import approximation
 from oneann.numbers.real import ONE, ZERO, Real, common_denominator, rational
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array, Buffer
@@ -42,9 +43,6 @@ _KINDS: dict[type, int] = {
 
 _MOST_EXACT_TERMS = 12
 """A longer sum is seldom tied, and looking for short fractions in it can double its cost."""
-
-SMALLEST = 2.0**-400
-"""No weight or end other than 0 is smaller, so no product or rounding error underflows."""
 
 
 class Code(NamedTuple):
@@ -198,18 +196,6 @@ def _entry(program: Program, node: Node, grain: list[int], exact: bool) -> _Entr
         raise LimitError(f"boxes have no rule for {type(node).__name__}")
     thirds = 3 * isinstance(node, Inverse)  # a divisor is mostly a small whole number
     return _Entry(_KINDS[type(node)], zero, [zero] * len(node.operands), thirds)
-
-
-def approximation(number: Real) -> float:
-    """Within a relative 2^-53 and a little. For a rational it is the nearest float."""
-    numerator, denominator = number.ratio
-    try:
-        value = numerator / denominator if denominator else float(number)
-        if not numerator or SMALLEST <= abs(value) <= 1 / SMALLEST:
-            return value
-    except OverflowError:
-        pass
-    raise LimitError("a number is too large or too small for interval arithmetic")
 
 
 def _around(scale: int, number: Real) -> tuple[float, float]:

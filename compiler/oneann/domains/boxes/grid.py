@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oneann.domains.boxes.code import SMALLEST
 from oneann.domains.boxes.short_fractions import nearest_short
 from oneann.domains.boxes.watched import Watched
 from oneann.machines.programs.operations.piecewise import Sum
 from oneann.numbers.ends import End, as_end
+from oneann.numbers.floats import SMALLEST
 from oneann.numbers.real import ZERO, rational
 from oneann.support.kernels import Array, Buffer, helper
 

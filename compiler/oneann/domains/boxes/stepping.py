@@ -22,12 +22,12 @@ from oneann.domains.boxes.code import (
     INVERSE,
     LEAST,
     PRODUCT,
-    SMALLEST,
     SUM,
     TANH,
     Code,
 )
 from oneann.domains.boxes.short_fractions import MOST_MULTIPLE, nearest_short, short_product
+from oneann.numbers.floats import SMALLEST
 from oneann.support.kernels import Buffer, helper
 
 WHOLE = 1 << 52
