@@ -13,7 +13,16 @@ value. The steps are:
    output is a threshold of step 3 too.
 
 With 2^k columns there are m·q/2^k rows, and a chunk of up to k bits takes under 3·2^k neurons. A
-few chunks cover the code, so 2^k near √(m·q) balances the two. building.md has the details.
+few chunks cover the code, so 2^k near √(m·q) balances the two. Every k and every number of
+chunks is tried.
+
+The table is in the weights from each row: its j-th column in step 2, and in step 3 the number of
+its columns with a value below v. One neuron of each pair in step 2 always fires, and both fire only
+where j is the rank. Step 3 is the chunk's value in unary.
+
+For example, let a row send the columns 0, 1, 2, 3 to the values 2, 0, 3, 0. Sorted, the columns
+are 1, 3, 0, 2, so column 0 has rank 2. The numbers of values below 1, 2 and 3 are 2, 2 and 3, so
+"at least 1" and "at least 2" fire, and the chunk is 2.
 """
 
 from itertools import accumulate, product
