@@ -2,6 +2,7 @@ import pickle
 from fractions import Fraction
 from random import Random
 
+import numpy as np
 import pytest
 
 import oneann
@@ -145,3 +146,9 @@ def test_a_register_with_resets_runs_exactly():
     steps = tuple(tuple(Piece(g, 0, g is guards[0], update) for g in guards) for update in updates)
     automaton = RegisterAutomaton(("a", "b"), (steps,), False)
     assert [automaton.accepts(w) for w in ("a{200}", "aba{200}", "a{200}b")] == [True, False, True]
+
+
+def test_samples_may_be_floats():
+    """As a constant is: a `float` is its decimal, and NumPy's is its binary value."""
+    model = oneann.Model(inputs={"x": {"from": -1, "to": 1}}, step="y = x", output="x > 0.1")
+    assert [model.accepts(word) for word in ([0.1], [0.2], np.array([0.1]))] == [False, True, True]

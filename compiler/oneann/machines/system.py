@@ -19,6 +19,7 @@ from oneann.automata.languages.letters import (
     positions,
     split_word,
 )
+from oneann.machines.models.array_constants import plain_number
 from oneann.machines.models.constants import number_text
 from oneann.machines.programs.alphabets import every_letter
 from oneann.machines.programs.execution import Execution, exact_steps, only_for, start_values
@@ -223,4 +224,6 @@ def _texts(letter: Any) -> tuple[str, ...]:
     if isinstance(letter, str):
         return (letter,)
     values = letter if isinstance(letter, Iterable) else [letter]
-    return tuple(as_name(x) if hasattr(x, "__index__") else number_text(x) for x in values)
+    return tuple(
+        as_name(x) if hasattr(x, "__index__") else number_text(plain_number(x)) for x in values
+    )
