@@ -1,10 +1,11 @@
-"""The teaching notebook in a real kernel, and how each public value displays."""
+"""The guides' notebooks in a real kernel, and how each public value displays."""
 
 import re
 from functools import cache
 from html import unescape
 
 import nbformat
+import pytest
 from IPython.core.formatters import DisplayFormatter
 from jupyter_client import AsyncKernelManager
 from nbclient import NotebookClient
@@ -12,7 +13,7 @@ from nbclient import NotebookClient
 import oneann
 from generators import FIXTURES, ROOT, fixture
 
-NOTEBOOK = ROOT / "docs" / "guides" / "teaching.ipynb"
+GUIDES = ROOT / "docs" / "guides"
 RAW = re.compile(r"\b[A-Z]\w+\(\w+=|frozendict|frozenset| at 0x")
 """What the `repr` of a dataclass, a named tuple or a plain object looks like."""
 
@@ -22,19 +23,51 @@ def shown(value):
     return DisplayFormatter().format(value)[0]
 
 
-def test_the_notebook(tmp_path, monkeypatch):
-    notebook = nbformat.read(NOTEBOOK, as_version=4)
+def executed(name, tmp_path, monkeypatch):
+    """Each cell's last line, and what it shows."""
+    notebook = nbformat.read(GUIDES / name, as_version=4)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert not any(cell.outputs for cell in cells)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     manager = AsyncKernelManager(ip="127.0.0.1", connection_file=str(tmp_path / "kernel.json"))
     client = NotebookClient(notebook, manager, resources={"metadata": {"path": tmp_path}})
     client.execute(cleanup_kc=True)
-    results = {}
+    results = []
     for cell in cells:
         [output] = cell.outputs  # so no warning either
         assert not RAW.search(output.data["text/plain"]), cell.source
-        results[cell.source.splitlines()[-1]] = output.data
+        results.append((cell.source.splitlines()[-1], output.data))
+    return results
+
+
+def test_the_notebook_on_pytorch(tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    results = executed("gru.ipynb", tmp_path, monkeypatch)
+    _, refuted, mistake, proved, dfa, states, checked = (data for _, data in results)
+    assert "fails: " in refuted["text/plain"]
+    assert sorted(re.findall("True|False", mistake["text/plain"])) == ["False", "True"]
+    assert "holds: " in proved["text/plain"]
+    assert "4 states" in dfa["text/plain"] and "<svg" in dfa["image/svg+xml"]
+    assert any(kind.startswith("image/") for kind in states)
+    assert checked["text/plain"].startswith("valid: ")
+
+
+def test_the_gallery_has_what_pytorch_libraries_export(tmp_path, monkeypatch):
+    pytest.importorskip("snntorch")
+    pytest.importorskip("norse")
+    monkeypatch.chdir(tmp_path)
+    [script] = re.findall(
+        r"```python\n(.*?)```", (GUIDES / "spiking-networks.md").read_text(), re.S
+    )
+    exec(script, {})
+    settings = {"dt": "1e-6", "reset": "value"}
+    for name in "leaky.nir", "norse.nir":
+        exported, kept = (oneann.load(x / name, constants=settings) for x in (tmp_path, FIXTURES))
+        assert exported == kept
+
+
+def test_the_teaching_notebook(tmp_path, monkeypatch):
+    results = executed("teaching.ipynb", tmp_path, monkeypatch)
     for start, kind, text in [
         ("language", "text/html", "(0|1)* 1 (0|1)"),
         ("dfa", "image/svg+xml", "<svg"),
@@ -47,7 +80,7 @@ def test_the_notebook(tmp_path, monkeypatch):
         ("oneann.classify", "text/html", "not context-free"),
         ('oneann.expand("1/2", "phi"', "text/html", "regular (Theorem 2)"),
     ]:
-        data = next(data for line, data in results.items() if line.startswith(start))
+        data = next(data for line, data in results if line.startswith(start))
         assert text in data[kind], start
     assert not [*tmp_path.glob("*.svg"), *tmp_path.glob("*.png")]
 
