@@ -187,3 +187,9 @@ def test_the_sigmoid_in_a_run_is_flints(x):
     with precision(300):
         exact = 1 / (1 + (-arb(x.numerator) / x.denominator).exp())
         assert abs(arb(str(value)) / exact - 1) < 1e-16
+
+
+def test_a_result_that_underflows_is_not_taken_for_0():
+    x = forms.of_box(*np.full((2, 1, 1), 1e-200))
+    for found in forms.product(x, x), forms.mapped(np.array([[1e-200]]), x):
+        assert holds(found, 0, 0, Fraction(1e-200) ** 2)
