@@ -89,32 +89,51 @@ class _Steps:
                 arb_mat([list(map(ball, row)) for row in layer.matrix]) if layer.rows else None
                 for layer in self._layers
             ]
+            sums = {i: node for i, node in enumerate(self._nodes) if type(node) is Sum}
+            for layer in self._layers:
+                sums |= layer.rests
+            self._sums = {
+                i: (
+                    ball(each.constant),
+                    [*zip(map(ball, each.weights), each.operands, strict=True)],
+                )
+                for i, each in sums.items()
+            }
+            """The constant and the terms that each sum has outside its layer's matrix."""
 
     def step(self, before: Sequence[Enclosure], letter: Letter) -> list[Enclosure]:
-        nodes, bits = self._nodes, self._bits
+        nodes, bits, sums = self._nodes, self._bits, self._sums
         values: list[Any] = [None] * len(nodes)
         with precision(bits):
             for layer, matrix in zip(self._layers, self._matrices, strict=True):
                 products: Any = None
                 for i in layer.nodes:
-                    if not isinstance(node := nodes[i], Operation):
+                    node = nodes[i]
+                    if i in sums and arb in map(type, map(values.__getitem__, node.operands)):
+                        total, terms = sums[i]
+                        for weight, j in terms:
+                            total += weight * (x if type(x := values[j]) is arb else ball(x))
+                        if i in layer.rows:
+                            if products is None:
+                                column = [ball(values[j]) for j in layer.columns]
+                                products = (matrix * arb_mat(len(column), 1, column)).entries()  # type: ignore[operator]
+                            total += products[layer.rows[i]]
+                        values[i] = _bit(total) if i in self._bit_nodes else total
+                    elif not isinstance(node, Operation):
                         is_state = isinstance(node, Before)
                         values[i] = before[node.variable] if is_state else node.at(letter)  # type: ignore[union-attr]
-                    elif i in layer.rows and any(type(values[j]) is arb for j in node.operands):
-                        if products is None:
-                            column = [ball(values[j]) for j in layer.columns]
-                            products = (matrix * arb_mat(len(column), 1, column)).entries()  # type: ignore[operator]
-                        rest = layer.rests[i]
-                        added = rest.in_balls([values[j] for j in rest.operands])
-                        values[i] = products[layer.rows[i]] + ball(added)
                     else:
                         value = node.enclosed([values[j] for j in node.operands])
                         if isinstance(value, Real):
                             value = ball(value) if value.bits > bits else value
                         elif i in self._bit_nodes:  # as where "and" has one side that is 0
-                            value = ZERO if value < 1 else ONE if value > 0 else value
+                            value = _bit(value)
                         values[i] = value
         return values
+
+
+def _bit(value: arb) -> Enclosure:
+    return ZERO if value < 1 else ONE if value > 0 else value
 
 
 @remembered
