@@ -161,6 +161,7 @@ def test_a_witness_that_float32_loses_is_marked(step, output, float32, text):
     verdict = oneann.subset(one_unit(step, output, 1), "re:0&1")
     assert verdict.as_json()["float32"] == float32
     assert text in str(verdict)
+    assert oneann.verify(one_unit(step, output, 1), never=f"[{output}]").float32 == float32
 
 
 def test_the_picture_has_each_state():

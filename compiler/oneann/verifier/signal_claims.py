@@ -13,8 +13,10 @@ from oneann.machines.programs.execution import Execution
 from oneann.machines.programs.program import Program, Range
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
+from oneann.verifier.affine_question import AffineQuestion
 from oneann.verifier.findings import Finding, Known, conclusion
 from oneann.verifier.policy import program_strategies
+from oneann.verifier.single_precision import in_float32
 from oneann.verifier.verdict import Verdict
 
 _MOMENT = 0.001
@@ -23,12 +25,15 @@ _MOMENT = 0.001
 
 def settle(claim: str, question: Question, limits: Limits) -> Verdict:
     known = Known()
-    finding, is_final, obstacle = conclusion(program_strategies(question, known), known, limits)
+    affine = AffineQuestion(question, known)
+    strategies = program_strategies(question, known, affine)
+    finding, is_final, obstacle = conclusion(strategies, known, limits)
     if finding is None:
         return Verdict(claim, None, str(obstacle), agree_up_to=known.cleared)
     if finding.run is None:
         return Verdict(claim, True, finding.method, evidence=finding)
-    return _refuted(claim, question.program, finding, None if is_final else known.cleared)
+    verdict = _refuted(claim, question.program, finding, None if is_final else known.cleared)
+    return replace(verdict, float32=in_float32(affine, finding.run, limits))
 
 
 def settle_one_step(claim: str, question: Question, limits: Limits) -> Verdict:
@@ -61,7 +66,12 @@ def settle_from_the_start(
 
 def _at_the_start(verdict: Verdict) -> Verdict:
     return replace(
-        verdict, reason="found at the start", witness=(), shortest=True, agree_up_to=None
+        verdict,
+        reason="found at the start",
+        witness=(),
+        shortest=True,
+        agree_up_to=None,
+        float32=None,
     )
 
 
@@ -73,7 +83,9 @@ def ending_at_a_fault(verdict: Verdict, program: Program) -> Verdict:
     start = Run(letters, verdict.constants).start(program)
     for time, row in enumerate(Execution(replace(program, faults=()), start).run(letters, bits), 1):
         for fault in compress(program.faults, row):
-            return replace(verdict, witness=verdict.witness[:time], fault=str(fault.error))
+            return replace(
+                verdict, witness=verdict.witness[:time], fault=str(fault.error), float32=None
+            )
     return verdict
 
 
