@@ -93,7 +93,7 @@ def test_an_unquoted_decimal_is_exact():
         (FIGURE_1, "cut = -1", "cut = 1/2", "need quotes"),
         (FIGURE_1, "cut = -1", 'cut = "pi"', "must be algebraic"),
         (FIGURE_1, "cut = -1", "cut = " + "[" * 5000, "nesting"),
-        (FIGURE_1, "[inputs]", "format = 3\n[inputs]", 'format: this is format "3"'),
+        (FIGURE_1, "[inputs]", "format = 4\n[inputs]", 'format: this is format "4"'),
         (FIGURE_1, "[weights]", "[constants]\nx = 1\n[weights]", "cannot name a constant"),
         (FIGURE_1, "[weights]", '[constants]\na = "b"\nb = "a"\n[weights]', "defined by itself"),
         (BLOCKS, "z = { interval = 1", 'z = { image = "a", interval = 1', "has no image"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
-from typing import TypeVar
+from typing import ParamSpec
 
 import numpy as np
 
@@ -24,11 +24,10 @@ from oneann.machines.programs.shapes import is_like_a_trained_network
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget, Limits
-from oneann.support.strategies import Turns
 from oneann.verifier.findings import ACTIVITY, NEVER_REACHED, Evidence, Finding, Known
 
-_Self = TypeVar("_Self")
-_Search = Callable[[_Self, Turns], Iterator[Finding | None]]
+_Arguments = ParamSpec("_Arguments")
+_Search = Callable[_Arguments, Iterator[Finding | None]]
 
 
 class AffineQuestion:
@@ -112,13 +111,15 @@ def worst_run(plan: Plan, sign: int, start: Array, inputs: Array, letters: Seque
     return run_at_corners(plan, sign * start > 0, sign * inputs > 0, letters)
 
 
-def in_floats(search: _Search[_Self]) -> _Search[_Self]:
+def in_floats(search: _Search[_Arguments]) -> _Search[_Arguments]:
     """An overflow needs no warning, since NaN proves nothing. NumPy's setting holds only during
     each turn, so that it does not leak to the other strategies."""
 
     @wraps(search)
-    def quietly(self: _Self, turns: Turns) -> Iterator[Finding | None]:
-        running = search(self, turns)
+    def quietly(
+        *arguments: _Arguments.args, **keywords: _Arguments.kwargs
+    ) -> Iterator[Finding | None]:
+        running = search(*arguments, **keywords)
         while True:
             with np.errstate(all="ignore"):
                 try:

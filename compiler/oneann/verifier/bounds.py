@@ -37,6 +37,8 @@ _SHARE = 16
 _TIGHT = 1e-7
 """Beside a signal's size, this is past the last digit that is shown. An impulse response is
 followed until its tail is so small, and a bound gets as much room for the checker's rounding."""
+_FEW_VARIABLES = 2
+"""Boxes seldom bound a linear step in more, and would have their kernels compiled for nothing."""
 _DOUBT = rational(1, 2**62)
 
 _Ends = dict[str, list[Any]]
@@ -53,7 +55,8 @@ def bounds(question: Question, limits: Limits) -> Bounds:
         others = found.by_impulse_responses(names, budget)
         with budget.share(share) as part:
             # Boxes give 1 where floats give 1.000001, and for that the coarsest are enough.
-            for hull in islice(_hulls(question, part), None if others else 2):
+            grids = None if others else 2 * (len(question.program.variables) <= _FEW_VARIABLES)
+            for hull in islice(_hulls(question, part), grids):
                 _meet(found.boxed, names, hull)
         if others:
             asked = found.asking_for(others)

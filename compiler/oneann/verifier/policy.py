@@ -10,10 +10,7 @@ from functools import partial
 
 from oneann.machines.claims.question import Question, Run
 from oneann.machines.programs.alphabets import every_letter
-from oneann.machines.programs.execution import needed_nodes
-from oneann.machines.programs.operations.piecewise import Sum
-from oneann.machines.programs.program import Leaf
-from oneann.machines.programs.shapes import is_like_a_trained_network
+from oneann.machines.programs.shapes import is_a_filter, is_a_loop, is_like_a_trained_network
 from oneann.middle.claim_forms import lowered_question
 from oneann.middle.lowering import RangeSearch
 from oneann.support.limits import Budget, Limits
@@ -33,6 +30,8 @@ RESOLUTION = 64
 """Cells of the grid that prunes a pull-back. It affects only the speed."""
 _READY_FOR_FORMS = 1000
 """Getting ready takes about a millisecond, in which boxes settle most claims."""
+_BEFORE_KERNELS = 40_000
+"""A cover settles most feedback loops within this, and loading Numba for boxes takes longer."""
 _BEFORE_LANDING = 6000
 """Cells have by then refuted half of the trained networks that are wrong."""
 _AFTER_CELLS = 100_000
@@ -62,10 +61,13 @@ def program_strategies(
     is_smooth = question.program.has_tanh
     wait = 0 if is_trained else _READY_FOR_FORMS
     if is_claim:
-        early = 0 if _is_a_filter(question) else wait
+        early = 0 if is_a_filter(question.program) and question.monitor.states == 1 else wait
         yield Strategy("impulse response", partial(by_impulse_response, affine), wait=early)
     yield Strategy("cells", partial(by_cells, affine), 1 / 2, wait)
-    yield Strategy("cover", partial(by_cover, affine), 1 / 16 if is_smooth else 1, wait)
+    if is_claim and not is_trained and is_a_loop(question.program):
+        yield Strategy("cover", partial(by_cover, affine, head_start=_BEFORE_KERNELS))
+    elif len(question.program.variables) <= _COVERED_UNITS:
+        yield Strategy("cover", partial(by_cover, affine), 1 / 16 if is_smooth else 1, wait)
     if is_trained:
         yield Strategy("landing", partial(by_landing, affine), wait=_BEFORE_LANDING)
     if not is_smooth:
@@ -126,14 +128,6 @@ def box_strategies(question: Question, known: Known) -> list[Strategy[Finding]]:
         Strategy("random runs", boxes.random_runs, share=1 / 6, wait=1500),
         Strategy("exact ends", boxes.exact_ends, share=1 / 8),
     ]
-
-
-def _is_a_filter(question: Question) -> bool:
-    """Whether the claim is about single steps, and the state moves by sums alone."""
-    program = question.program
-    nodes = needed_nodes(program, [variable.after for variable in program.variables])
-    is_linear = all(isinstance(program.nodes[i], Sum | Leaf) for i in nodes)
-    return is_linear and question.monitor.states == 1
 
 
 def _reduced(affine: AffineQuestion, limits: Limits) -> Finding | None:

@@ -1,10 +1,14 @@
 """What kind of step a program has, for choosing the methods that suit it."""
 
 from oneann.machines.programs.bits import bits_among
+from oneann.machines.programs.discreteness import denominators
+from oneann.machines.programs.execution import needed_nodes
 from oneann.machines.programs.operations.nonlinear import Inverse, Product
 from oneann.machines.programs.operations.piecewise import Extreme, Sum
-from oneann.machines.programs.program import Lookup, Program, remembered
+from oneann.machines.programs.program import Leaf, Lookup, Program, remembered
 
+_MOST_IN_A_LOOP = 32
+"""Real variables. Looking for a cycle costs their number times the size of the step."""
 _MANY_UNITS = 12
 """Boxes settle the trained networks of 8 clipped units, and few of 16."""
 
@@ -26,3 +30,19 @@ def has_short_numbers(program: Program) -> bool:
     short = {i for i, node in enumerate(program.nodes) if isinstance(node, Lookup)}
     short.update(bits_among(program, [i for node in products for i in node.operands]))
     return not program.has_tanh and all(short.intersection(node.operands) for node in products)
+
+
+def is_a_filter(program: Program) -> bool:
+    """Whether the state moves by sums alone."""
+    nodes = needed_nodes(program, [variable.after for variable in program.variables])
+    return all(isinstance(program.nodes[i], Sum | Leaf) for i in nodes)
+
+
+def is_a_loop(program: Program) -> bool:
+    """Whether a few real variables feed each other, as a controller and its plant do."""
+    grains = denominators(program)
+    real = {node for node in program.befores if not grains[node]}
+    if len(real) > _MOST_IN_A_LOOP:
+        return False
+    reads = {node: real.intersection(needed_nodes(program, [node])) for node in real}
+    return any(other != node and node in reads[other] for node in real for other in reads[node])
