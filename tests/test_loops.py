@@ -227,3 +227,9 @@ def test_a_cover_of_a_state_that_is_always_0_or_never_read(step, tmp_path):
     assert oneann.verify(model).proved["a"].high < 0.4
     with without(*BOXES, "listing states"):
         assert oneann.verify(model, always="a < 0.4", certificate=tmp_path / "proof.json")
+
+
+def test_the_signs_of_the_forms_give_a_shortest_witness():
+    with without(*BOXES, "cells", "random runs"):
+        verdict = oneann.verify(loop("step_2"), always="y <= 1.021")
+    assert (len(verdict.witness), verdict.shortest) == (68, True)

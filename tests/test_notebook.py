@@ -151,7 +151,9 @@ def test_a_sweep_over_two_constants_is_a_map():
 def test_large_values_stay_short():
     dfa = oneann.compile(fixture("large-7k"))
     state = {f"v{i}": i for i in range(300)}
-    wide = oneann.Model(inputs={"x": [0, 1]}, state=state, step="v0 += x")
+    wide = oneann.Model(
+        inputs={"x": [0, 1]}, state=state, step="\n".join(f"{v} += x" for v in state)
+    )
     for value, text in [
         (dfa, "6,894 states"),
         (dfa.reverse(), "describe"),

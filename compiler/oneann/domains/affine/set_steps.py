@@ -86,12 +86,11 @@ def step(plan: Plan, sets: Sets, parameters: Forms, budget: Budget) -> Stepped:
             if condition >= 0:  # an assumption is among these strips
                 part, moves = _within(part, moves, plan.hulls[mode], condition, budget)
             if (is_broken := states[moves] == BROKEN).any():
-                own = part.part(slice(tested))
-                at = np.flatnonzero(is_broken & _may_hold(plan, mode, own)[condition])
-                if len(broken := rows[movers[moves[at]]]):
-                    breaks.append(
-                        Break(sources[broken], letters[broken], mode, condition, own.rows(at))
-                    )
+                may_hold = _may_hold(plan, mode, part.part(slice(tested)))[condition]
+                if len(own := movers[moves[is_broken & may_hold]]):
+                    # Before the cut, which would take away their weights on the inputs.
+                    at, compared = rows[own], forms.part(slice(tested)).rows(own)
+                    breaks.append(Break(sources[at], letters[at], mode, condition, compared))
                 part, moves = part.rows(~is_broken), moves[~is_broken]
             if len(moves):
                 parts.append(part.part(slice(tested, None)))
