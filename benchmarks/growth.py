@@ -11,6 +11,7 @@ import nir
 import numpy as np
 from sympy import is_primitive_root, nextprime
 
+import designs
 import oneann
 from inputs import FIXTURES, cases, edited, many_letters, random_dfa
 from timing import FOLDER, command, duration, ratio, saved, warm
@@ -89,6 +90,58 @@ def _bounds(count):
         inputs={"x": {"from": -1, "to": 1}}, state=dict.fromkeys(names, 0), step="\n".join(steps)
     )
     return _on_file("verify", oneann.verify, model)
+
+
+def _plant(random, states, certifies=False):
+    model, peak, _ = designs.plant(random, states)
+    claim = f"abs(y) <= {1.02 * peak:.6g}"
+    if certifies:
+        oneann.verify(model, always=claim, certificate=(path := FOLDER / "certificate.json"))
+        return _check(path)
+    return _on_file("verify", partial(oneann.verify, always=claim), model, "--always", claim)
+
+
+def _saturating_loop(memory):
+    """A PI loop whose time constant is so many steps."""
+    step = f"u = clip(2*(1 - y) + i, -2, 2)\ni += 0.8*(1 - y)/{memory}\ny += (u + d - y)/{memory}"
+    inputs = {"d": {"from": "-0.1", "to": "0.1"}}
+    model = oneann.Model(inputs=inputs, state={"y": 0, "i": 0}, step=step)
+    return _on_file(
+        "verify", partial(oneann.verify, always="y < 1.2"), model, "--always", "y < 1.2"
+    )
+
+
+def _wrapping(states):
+    step = f"y = (3*y + x) % {nextprime(states)}"
+    model = oneann.Model(inputs={"x": "0..3"}, state={"y": 0}, step=step, output="y == 1")
+    return _on_file("compile", oneann.compile, model)
+
+
+def _tanh_network(random, units):
+    """It contracts, and accepts the words that end in 1."""
+    weights = np.random.default_rng(random.getrandbits(32)).normal(size=(units, units)) / units
+    return oneann.Model(
+        inputs={"x": [0, 1]},
+        state={"h": [0] * units},
+        constants={"W": weights.astype(np.float32)},
+        step="h = tanh(W @ h + 4*x - 2)",
+        output="sum(h) > 0",
+    )
+
+
+def _compile_tanh(random, units):
+    return _on_file("compile", oneann.compile, _tanh_network(random, units))
+
+
+def _run_tanh(random, letters):
+    return _run(random, _tanh_network(random, 16), 1, letters)
+
+
+def _run_log(random, rows):
+    word = random.choices(range(-5, 16), k=rows)
+    (path := FOLDER / "log.csv").write_text("\n".join(map(str, ["outside", *word])))
+    source = MODELS / "thermostat.toml"
+    return Job(["run", source, path], lambda: oneann.load(source).signals(word))
 
 
 def _sweep(points):
@@ -229,6 +282,13 @@ def _rows(random):
         ("`verify --certificate`", "1/(1 − leak)", 100, _certify),
         ("`check` that certificate", "1/(1 − leak)", 100, _check_claim),
         ("`check` a DFA's certificate", "states", 1000, _check_dfa),
+        ("`verify` a dense linear plant", "states", 5, partial(_plant, random)),
+        ("`check` its certificate", "states", 5, partial(_plant, random, certifies=True)),
+        ("`verify` a PI loop that saturates", "time constant", 5, _saturating_loop),
+        ("`compile` a model in whole numbers", "states", 1000, _wrapping),
+        ("`compile` a tanh network", "units", 8, partial(_compile_tanh, random)),
+        ("`run` one of 16 units", "letters", 100, partial(_run_tanh, random)),
+        ("`run` a CSV log, with its trace", "rows", 1000, partial(_run_log, random)),
         ("`sweep verify`", "points", 20, _sweep),
         ("`run` a model", "letters", 10**4, partial(_run, random, alarm, 1)),
         ("`run` a `.nir` file on 100 letters", "neurons", 10, partial(_run_nir, random)),

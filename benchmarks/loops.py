@@ -73,6 +73,7 @@ def table(random):
 
 def _z3_accepts(path, claim):
     """None if there is no such file."""
+    (FOLDER / "loop.smt2").unlink(missing_ok=True)
     try:
         oneann.verify(path, **claim, certificate=FOLDER / "loop.smt2")
     except oneann.CertificateError:
