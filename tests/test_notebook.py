@@ -167,7 +167,7 @@ def test_large_values_stay_short():
         assert text in plain
         assert len(plain) < 12_000 and plain.count("\n") <= 100
     *_, last, _ = shown(wide.trace("1{500}"))["text/plain"].splitlines()
-    assert last.split()[:3] + last.split()[-1:] == ["500", "1", "500", "299"]
+    assert last.split()[:3] + last.split()[-1:] == ["500", "1", "500", str(299 + 500)]
 
 
 def test_users_text_stays_text():

@@ -15,7 +15,7 @@ from random_models import accepts, alphabet, arithmetic_spec, execute, model_of,
 
 @pytest.fixture
 def listing_alone(monkeypatch):
-    def strategies(question, known):
+    def strategies(question, known, affine=None):
         return [Strategy("listing", lambda turns: by_listing(question, known, turns))]
 
     for module in signal_claims, comparison:

@@ -12,7 +12,7 @@ and a compiled one releases the GIL.
 import sys
 from collections.abc import Callable
 from functools import partial
-from time import perf_counter_ns
+from time import thread_time_ns
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 import numpy as np
@@ -86,9 +86,9 @@ class Kernel(Generic[_Arguments, _Result]):
             self._has_met_objects = True
             return self._interpreted(*arguments)
         if not self._worth_compiling(arguments):
-            started = perf_counter_ns()
+            started = thread_time_ns()  # not the wall clock, which a busy machine would stretch
             result = self._interpreted(*arguments)
-            self._spent += (perf_counter_ns() - started) // 1000
+            self._spent += (thread_time_ns() - started) // 1000
             return result
         if self._compiled is None:
             from oneann.support.jit import compiled  # it loads Numba
