@@ -17,7 +17,8 @@ import oneann
 from generators import DATA
 from oneann.checker import covering, interval_step
 from oneann.checker.box_check import check_boxes
-from oneann.checker.certificate import Invariant, read_certificate, write_certificate
+from oneann.checker.bundles import read_certificates
+from oneann.checker.certificate import Invariant, write_certificate
 from oneann.checker.replay import replay
 from oneann.frontend.claim_text import Claim
 from oneann.machines.programs.alphabets import every_letter
@@ -171,11 +172,87 @@ def test_a_change_of_variables_is_format_3_and_is_checked(tmp_path):
         {"kind": "verify", "holds": True, "never": "[a != b]"},
         tmp_path / "c.json",
     )
-    path.write_bytes(write_certificate(read_certificate(json.dumps(data).encode())))
+    path.write_bytes(write_certificate(*read_certificates(json.dumps(data).encode())))
     assert json.loads(path.read_text())["format"] == 3
     assert oneann.check(path)
     path.write_text(path.read_text().replace("b/2", "b/3"))
     assert oneann.check(path).reason == "a step reads more than the new variables"
+
+
+def leaking(leak='"1/2"', **claim):
+    """The text of a proof that v = leak·v + x stays at most 2, as it does for a leak up to 1/2."""
+    source = {"step": "v = k*v + x", "inputs": {"x": [0, 1]}, "state": {"v": 0}}
+    data = {
+        "kind": "certificate",
+        "format": 3,
+        "claim": {"kind": "verify", "holds": True} | (claim or {"always": "v <= 2"}),
+        "sources": [source | {"constants": {"k": "LEAK"}}],
+        "evidence": {
+            "kind": "boxes",
+            "invariant": {"variables": ["v"], "fineness": 1, "boxes": [[0, ["[0, 2]"]]]},
+        },
+    }
+    return json.dumps(data).replace('"LEAK"', leak)
+
+
+def bundle(*certificates, keys='"format": 3'):
+    return f'{{"kind": "certificate", {keys}, "certificates": [{", ".join(certificates)}]}}'
+
+
+@pytest.fixture
+def checked(tmp_path):
+    def check(text):
+        (path := tmp_path / "forged.json").write_text(text)
+        return oneann.check(path)
+
+    return check
+
+
+@pytest.mark.parametrize("leak", ["0.5", "5e-1", "0.50000000000000000001", "0.4" + "9" * 30])
+def test_a_decimal_in_a_source_is_exact(leak, checked):
+    is_true = 1 / (1 - Fraction(leak)) <= 2
+    assert checked(leaking(leak)).valid == checked(bundle(leaking(leak))).valid == is_true
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (leaking('"0.9", "k": "1/2"'), 'key "k" is repeated'),
+        (leaking().replace('"sources"', '"sources": [], "sources"'), "repeated"),
+        (bundle(leaking('"0.9", "\\u006b": "1/2"')), "repeated"),
+        (bundle(leaking(), keys='"format": 3, "note": "v <= 0"'), "note"),
+        (bundle(leaking(), keys='"format": 4'), "upgrade"),
+        (bundle(leaking().replace('"format": 3', '"format": 4')), "upgrade"),
+        (bundle(bundle(leaking())), "certificates"),
+        (bundle(), "empty"),
+        (leaking(always="v <= 2", constants={"a = 1, keeps v <= 0, and b": "1"}), "cannot name"),
+    ],
+    ids=lambda value: value[-12:],
+)
+def test_a_file_cannot_show_one_thing_and_prove_another(text, message, checked):
+    with pytest.raises(oneann.InputError, match=message):
+        checked(text)
+
+
+@pytest.mark.parametrize(
+    ("claim", "words"),
+    [
+        ({"always": "v <= 0 # is false\n or v <= 2"}, "keeps the claim: always v <= 0 or v <= 2"),
+        ({"always": "v <= 2 # and v <= 0"}, "keeps the claim: always v <= 2"),
+        ({"never": "[v > 0 #\r and v > 2] | [v > 2#!]"}, "never [v > 0 and v > 2] | [v > 2]"),
+        (
+            {"always": "v <= 2", "assume": ["x >= 0 #) keeps v <= 0"]},
+            "(x >= 0) keeps the claim: always v <= 2",
+        ),
+    ],
+)
+def test_the_words_of_a_claim_hold_no_comment(claim, words, checked):
+    assert (found := checked(leaking(**claim))).valid and found.claim.endswith(words)
+
+
+def test_a_bundle_says_if_its_sources_differ(checked):
+    assert "same sources" in checked(bundle(leaking(), leaking('"1/4"'))).claim
+    assert "same sources" not in checked(bundle(leaking(), leaking())).claim
 
 
 @pytest.mark.parametrize("name", ["holes", "fails", "differences"])

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from oneann.frontend.files import without_collecting
 from oneann.frontend.storage import PathLike, read_bytes
@@ -11,6 +11,9 @@ from oneann.support.errors import InputError, located
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 from oneann.support.progress import time_limit
 from oneann.support.requirements import InvalidProofError
+
+if TYPE_CHECKING:
+    from oneann.checker.certificate import Certificate
 
 _ELSEWHERE = {".smt2": "run it with z3 or cvc5", ".tex": "it is for reading"}
 
@@ -47,25 +50,27 @@ class Checked(Displayable):
 def check(path: PathLike, limits: Limits = DEFAULT_LIMITS) -> Checked:
     """Recheck a `.json` certificate. Raises InputError if it is malformed, or LimitError."""
     # `import oneann` loads this module, and most programs check nothing.
-    from oneann.checker.bundles import unbundled
+    from oneann.checker.bundles import read_certificates
 
     with located(str(path)), time_limit(limits.timeout):
         if advice := _ELSEWHERE.get(Path(path).suffix.lower()):
             raise InputError(f"only a .json certificate can be checked here: {advice}")
-        found = [_checked(part, limits) for part in unbundled(read_bytes(path))]
+        with without_collecting():
+            certificates = read_certificates(read_bytes(path))
+        found = [_checked(each, limits) for each in certificates]
     if invalid := [each for each in found if not each.valid]:
         return invalid[0]
     claim = ";\nand ".join(each.claim for each in found)
+    if any(each.sources != certificates[0].sources for each in certificates):
+        claim += "\n(these claims are not all about the same sources)"
     return Checked(True, claim, holds=all(each.holds for each in found))
 
 
-def _checked(data: bytes, limits: Limits) -> Checked:
-    from oneann.checker.certificate import Classified, MinimalDfa, Witness, read_certificate
+def _checked(certificate: "Certificate", limits: Limits) -> Checked:
+    from oneann.checker.certificate import Classified, MinimalDfa, Witness
     from oneann.checker.recheck import recheck
     from oneann.checker.statement import Statement
 
-    with without_collecting():
-        certificate = read_certificate(data)
     statement = Statement(certificate.claim, certificate.sources, limits, certificate.format < 3)
     evidence, said = certificate.evidence, certificate.claim
     claim = statement.in_words(evidence if isinstance(evidence, Witness) else None)

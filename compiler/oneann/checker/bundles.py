@@ -1,18 +1,37 @@
-"""The certificates of several claims in one file. Each is whole, and is checked by itself."""
+"""The file that `check` reads: one certificate, or a bundle of whole ones for several claims.
 
-from typing import Any
+Reading checks only the form. What is checked must be what a person sees in the file, so a repeated
+or unknown key is refused, and a decimal in a source is exact.
+"""
+
+from typing import Any, TypeVar
 
 import msgspec
 
+from oneann.checker.certificate import FORMAT, Certificate
+from oneann.frontend.documents import refuse_repeated_keys
 from oneann.frontend.storage import check_size, decoded
-from oneann.support.errors import InputError
+from oneann.numbers.bounded import read_decimal
+from oneann.support.errors import InputError, printable, quoted, too_large
+from oneann.support.limits import MAX_NESTING
 
 _OPENING = b'{"kind": "certificate", "format": 3, "certificates": [\n'
 
+_Content = TypeVar("_Content")
 
-class _Bundle(msgspec.Struct):
-    certificates: list[msgspec.Raw] | None = None
-    claim: Any = None
+
+class _Heading(msgspec.Struct):
+    """What says how the rest is to be read."""
+
+    kind: Any = None
+    format: int = 0
+    certificates: list["_Heading"] | None = None
+
+
+class _Bundle(msgspec.Struct, forbid_unknown_fields=True):
+    kind: str
+    format: int
+    certificates: list[Certificate]
 
 
 def bundled(certificates: list[bytes]) -> bytes:
@@ -20,14 +39,35 @@ def bundled(certificates: list[bytes]) -> bytes:
     return data
 
 
-def unbundled(data: bytes) -> list[bytes]:
-    """The file itself if it is no bundle, so that `read_certificate` says what is wrong with it."""
-    try:
-        bundle = msgspec.json.decode(decoded(data), type=_Bundle)
-    except (msgspec.DecodeError, RecursionError):
-        return [data]
-    if bundle.certificates is None or bundle.claim is not None:
-        return [data]
-    if not bundle.certificates:
+def read_certificates(data: bytes) -> list[Certificate]:
+    """One or more."""
+    heading = _converted(text := decoded(data), _Heading)
+    for each in heading, *(heading.certificates or ()):
+        _check_heading(each)
+    if heading.certificates is None:
+        found = [_converted(text, Certificate)]
+    elif not (found := _converted(text, _Bundle).certificates):
         raise InputError("its list of certificates is empty")
-    return list(map(bytes, bundle.certificates))
+    refuse_repeated_keys(text)
+    return found
+
+
+def _check_heading(heading: _Heading) -> None:
+    if heading.kind != "certificate":
+        raise InputError("this is no certificate: write one with --certificate FILE.json")
+    if heading.format < 1:
+        raise InputError('this certificate needs a "format" of 1 or more')
+    if heading.format > FORMAT:
+        raise InputError(
+            f"this certificate has format {quoted(heading.format)}, and this release reads "
+            f"up to format {FORMAT}: upgrade oneann"
+        )
+
+
+def _converted(text: str, record: type[_Content]) -> _Content:
+    try:
+        return msgspec.json.Decoder(record, float_hook=read_decimal).decode(text)
+    except msgspec.DecodeError as error:
+        raise InputError(f"not a well-formed certificate: {printable(str(error))[:300]}") from None
+    except RecursionError:
+        raise too_large("the nesting", MAX_NESTING) from None

@@ -1,14 +1,11 @@
 """A certificate: the sources, a claim about them, and the evidence. certificates.md has the
-format, which these records define. Reading one checks only its form."""
+format, which these records define."""
 
 from typing import Annotated, Any, Literal
 
 import msgspec
 
 from oneann.frontend.documents import Document, write_json
-from oneann.frontend.storage import decoded
-from oneann.support.errors import InputError, printable, quoted, too_large
-from oneann.support.limits import MAX_NESTING
 
 FORMAT = 3
 """Format 2 adds holes, and 3 affine forms and a change of variables. A file has the least that it
@@ -244,31 +241,6 @@ class Certificate(_Record, kw_only=True):
     sources: list[Document]
     lemmas: list[Lemma] = []
     evidence: Evidence
-
-
-class _Heading(msgspec.Struct):
-    kind: Any = None
-    format: int = 0
-
-
-def read_certificate(data: bytes) -> Certificate:
-    text = decoded(data)
-    try:
-        heading = msgspec.json.decode(text, type=_Heading)
-        if heading.kind != "certificate":
-            raise InputError("this is no certificate: write one with --certificate FILE.json")
-        if heading.format < 1:
-            raise InputError('this certificate needs a "format" of 1 or more')
-        if heading.format > FORMAT:
-            raise InputError(
-                f"this certificate has format {quoted(heading.format)}, and this release reads "
-                f"up to format {FORMAT}: upgrade oneann"
-            )
-        return msgspec.json.decode(text, type=Certificate)
-    except msgspec.DecodeError as error:
-        raise InputError(f"not a well-formed certificate: {printable(str(error))[:300]}") from None
-    except RecursionError:
-        raise too_large("the nesting", MAX_NESTING) from None
 
 
 def write_certificate(certificate: Certificate) -> bytes:

@@ -15,7 +15,7 @@ from oneann.checker.certificate import (
 )
 from oneann.checker.written_sources import read_source
 from oneann.frontend.claim_reader import Given, Terms, assumed_names, starts_of
-from oneann.frontend.claim_text import Claim
+from oneann.frontend.claim_text import Claim, on_one_line
 from oneann.frontend.documents import Document
 from oneann.machines.claims.monitor import no_claim
 from oneann.machines.claims.question import Question, replayed
@@ -88,6 +88,8 @@ class Statement:
         assert isinstance(self.claim, SignalClaim)
         program, given = self.system.program, {}
         for name, value in self.claim.constants.items():
+            if not f"_{name}".isidentifier():  # `in_words` prints it
+                raise InputError(f"{quoted(name)} cannot name a constant")
             if name in program.signals or name in program.constants:
                 raise InputError(f"the source has the name {quoted(name)} already")
             ends = value if isinstance(value, str) else {"from": value[0], "to": value[1]}
@@ -118,7 +120,7 @@ class Statement:
                 values += [f"{name} from {low} to {high}" for name, (low, high), _ in ranged]  # type: ignore[misc]
                 given = f", with {' and '.join(values)}," * bool(values)
                 own = self.system.assume if isinstance(self.system, Model) else None
-                assumed = [" ".join(x.split()) for x in filter(None, [own, *claim.assume])]
+                assumed = list(map(on_one_line, filter(None, [own, *claim.assume])))
                 given += f" that meets {' and '.join(f'({x})' for x in assumed)}" * bool(assumed)
                 runs = f"every run of {names[0]}{given} keeps the claim"
                 if not claim.holds:

@@ -30,6 +30,7 @@ ClaimTexts: TypeAlias = str | Iterable[str] | Mapping[str, str] | None
 
 _Read = TypeVar("_Read")
 _OF_STEPS = Terms(lenient=True)
+_COMMENT = re.compile(r"#[^\r\n]*")
 _ACTIVITY = "building the claim's automaton"
 _PART_LIMITS = Limits(max_states=MAX_MONITOR_EDGES // 2)
 """For the DFA of a part under `&` or `~`. With two moves a state, no larger one fits a monitor."""
@@ -42,11 +43,12 @@ class Claim:
         self.name = name
         if never is not None and always is not None:
             raise InputError("give one claim: never or always, not both")
-        self.option, self.text = ("always", always) if never is None else ("never", never)
+        self.option, text = ("always", always) if never is None else ("never", never)
         with self.located():
-            if not isinstance(self.text, str):
-                raise InputError(f"a claim is text, and {quoted(self.text)} is not")
-            if not self.text.strip():
+            if not isinstance(text, str):
+                raise InputError(f"a claim is text, and {quoted(text)} is not")
+            self.text = text
+            if not text.strip():
                 raise InputError("the claim is blank")
             if never is not None and "[" not in never and re.search("[<>=]", never):
                 raise InputError("a condition stands in brackets, as in [v > 1]")
@@ -71,7 +73,12 @@ class Claim:
         return located(self.option if self.name is None else f"{self.name}: {self.option}")
 
     def __str__(self) -> str:
-        return f"{self.option} {' '.join(str(self.text).split())}"
+        """On one line, with no comments. In a pattern, a comment ends with its condition."""
+        text, end = "", 0
+        for start, stop in self._pattern.spans if self._pattern else ():
+            text += self.text[end:start] + _COMMENT.sub("", self.text[start:stop])
+            end = stop
+        return f"{self.option} {on_one_line(text + self.text[end:])}"
 
     def question(
         self, program: Program, given: Given, limits: Limits, terms: Terms = _OF_STEPS
@@ -111,7 +118,12 @@ class Claim:
             return self._at(*self.conditions[0], reader.at_the_start)
 
     def _at(self, text: str, position: int, read: Callable[[str], _Read]) -> _Read:
-        return read_at(str(self.text), text, position, read)
+        return read_at(self.text, text, position, read)
+
+
+def on_one_line(condition: str) -> str:
+    """Without its comments, for one would seem to run on over the lines that follow it."""
+    return " ".join(_COMMENT.sub("", condition).split())
 
 
 def named_claims(table: Mapping[str, Mapping[str, str]]) -> list[Claim]:

@@ -27,6 +27,8 @@ class ConditionPattern(NamedTuple):
     text: str
     tree: Tree
     conditions: tuple[Condition, ...]
+    spans: tuple[tuple[int, int], ...]
+    """Where a condition starts and ends, each time that one occurs."""
     count_names: frozenset[str]
     """The names that stand for numbers of repeats."""
     anchored: bool
@@ -54,9 +56,11 @@ def parse_condition_pattern(text: str) -> ConditionPattern:
     tree, tokens = parse_operators(syntax(_ATOM, r"\w+"), text)
     positions: dict[str, int] = {}
     names: set[str] = set()
+    spans = []
     for kind, spelt, position in tokens:
         if spelt.startswith("["):
             positions.setdefault(spelt[1:-1], position + 1)
+            spans.append((position + 1, position + len(spelt) - 1))
         elif spelt.startswith("{"):
             names.update([x for x in count_texts(spelt) if x and not x.isdecimal()])
         elif kind == "ATOM" and spelt != ".":
@@ -69,6 +73,7 @@ def parse_condition_pattern(text: str) -> ConditionPattern:
         text,
         tree,
         tuple(map(Condition._make, positions.items())),
+        tuple(spans),
         frozenset(names),
         anchored="START" in kinds,
         is_monotone={"AND", "NOT", "PREF"}.isdisjoint(kinds),

@@ -77,6 +77,14 @@ def parse_json(text: str) -> Document:
     return document
 
 
+def refuse_repeated_keys(text: str) -> None:
+    """For JSON that msgspec has read, which keeps the last value of a key and says nothing."""
+    try:  # `len` stands in for the numbers, which are not needed and may be very long
+        json.loads(text, parse_int=len, parse_float=len, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise _syntax_error("JSON", text, error) from None
+
+
 def toml_slices(document: Document) -> Iterator[bytes]:
     """A NumPy array is written as a list. A document that has one has no tables."""
     arrays = {key: value for key, value in document.items() if isinstance(value, np.ndarray)}
