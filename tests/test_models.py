@@ -241,6 +241,19 @@ def test_long_words_need_no_exact_run(monkeypatch):
     assert not oneann.load(MODELS / "macd.toml").accepts("(0110){2000}")
 
 
+def test_a_long_trace_of_a_filter_leaves_the_exact_run_early(monkeypatch):
+    """Round its oscillation the fixed point soon has too few digits to show."""
+    step = "y, y1 = x + 1.8123457*y - 0.9123457*y1, y"
+    resonator = oneann.Model(inputs={"x": [0, 1]}, state={"y": 0, "y1": 0}, step=step)
+    word, values, lengths = Random(0).choices([0, 1], k=600), [0, 0], []
+    for x in word:
+        values.append(x + Fraction("1.8123457") * values[-1] - Fraction("0.9123457") * values[-2])
+    monkeypatch.setattr(execution, "_check_growth", lengths.append)
+    for shown, value in zip(resonator.signals(word).columns["y"], values[2:], strict=True):
+        assert abs(Fraction(shown) - value) <= abs(value) / 10**16
+    assert max(lengths) < execution._LONG_BITS + 100
+
+
 def test_balanced_accepts_as_many_ones_as_zeros():
     network = oneann.load(MODELS / "balanced.toml")
     level, accepted = {"": network.initial_state()}, []

@@ -2,9 +2,8 @@
 
 Exact values grow by some bits with every letter, so computing them all is quadratic. Here the run
 is followed in `fixed_point`, with bounds on each value. Only when an answer is in doubt does the
-exact run catch up, from where it last stood. So a word costs at most its exact run and one rounded
-one. A run with tanh has no exact values, and one with products soon has none that are short enough:
-those go to `ball_runs`.
+exact run catch up, from where it last stood. Once its values are long, `ball_runs` takes over, and
+leaves only ties to it. A run with tanh or with products of variables starts in balls.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,7 +29,7 @@ from oneann.support.numbering import Numbering
 from oneann.support.progress import report
 
 _LONG_BITS = 4096
-"""Intervals drift for ever round an oscillation, by a bit or two a letter. Exact values grow by all
+"""Intervals widen for ever round an oscillation, by a bit or two a letter. Exact values grow by all
 the digits of the weights, so past this length balls at a higher precision are quicker."""
 _EXACT_LETTERS = 6
 """A word as short as this is run exactly sooner than the fixed point is made ready, unless that of
@@ -170,7 +169,7 @@ class Execution:
     def _rows_exactly(
         self, letters: Sequence[Letter], asked_at: list[list[int]], most_bits: float
     ) -> Iterator[list[Real]]:
-        """It stops early if the fixed point drifts when the exact values are longer than that."""
+        """It stops early if an answer is in doubt once an exact value is longer than `most_bits`."""
         program, exact, exact_time = self.program, self._start, 0
         if len(letters) <= _EXACT_LETTERS and not program.base:
             for values, asked in zip(exact_steps(program, exact, letters), asked_at, strict=True):
@@ -184,15 +183,11 @@ class Execution:
             if found is not None and _suffices(found, asked, afters, drift):
                 before = [*map(found.__getitem__, afters)]
                 answers = [*map(fixed.middle, map(found.__getitem__, asked))]
-            elif (
-                found
-                and not _suffices(found, (), afters, drift)
-                and max(value.bits for value in exact) > most_bits
-            ):
-                return
             else:
                 for values in exact_steps(program, exact, letters[exact_time : time + 1]):
                     exact = program.after(values)
+                    if any(value.bits > most_bits for value in exact):
+                        return
                 exact_time = time + 1
                 before, answers = list(map(fixed.ends, exact)), [values[i] for i in asked]
             if time % period == 0:
