@@ -5,8 +5,11 @@ from itertools import product
 
 import numpy as np
 import pytest
+from flint import fmpq_mat
 
 import oneann
+from oneann.machines.claims import fewer_variables
+from oneann.support.limits import Budget
 
 
 @pytest.mark.parametrize("update", ["v += k*(x - v)", "v -= k*(v - x)", "v += k*(x/2 - 2*v)"])
@@ -57,3 +60,25 @@ def test_a_plants_step_has_about_as_many_operands_as_weights():
     for size in 10, 50:
         nodes = plants(size, 0)[0].program.nodes
         assert sum(len(node.operands) for node in nodes) <= size * (size + 3)
+
+
+@pytest.mark.parametrize("prime", [2, fewer_variables._PRIME])
+def test_a_closure_has_the_rank_of_all_the_powers(prime, monkeypatch):
+    """Modulo 2 the rank is often too low, and the exact powers must then decide."""
+    monkeypatch.setattr(fewer_variables, "_PRIME", prime)
+    random, ranks = np.random.default_rng(0), set()
+    for _ in range(100):
+        rows, step = (random.choice([-1, 0, 0, 0, 2], (height, 5)) for height in (2, 5))
+        powers = np.vstack([rows @ np.linalg.matrix_power(step, k) for k in range(5)])
+        found = fewer_variables._closure(
+            fmpq_mat(rows.tolist()) / 3, fmpq_mat(step.tolist()) / 7, Budget(oneann.Limits(), "")
+        )
+        ranks.add(rank := np.linalg.matrix_rank(powers))
+        assert len(found) == fmpq_mat([*found, *powers.tolist()]).rank() == rank
+    assert ranks >= {2, 3, 4, 5}
+
+
+def test_a_dense_plant_needs_no_exact_powers():
+    program, budget = plants(40, 0)[0].program, Budget(oneann.Limits(max_steps=1), "")
+    linear = fewer_variables.linearised(program, program.befores[:1], Budget(oneann.Limits(), ""))
+    assert fewer_variables.with_fewer_variables(linear, budget) is None

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat, nmod_mat
 
 from oneann.machines.programs.discreteness import denominators
 from oneann.machines.programs.execution import needed_nodes
@@ -25,6 +25,7 @@ _MOST_VARIABLES = 64
 _MOST_EXCHANGED = 6
 """In more variables, one of them makes little difference."""
 _ENTRIES_A_STEP = 8
+_PRIME = 2**61 - 1
 
 Row = list[fmpq]
 
@@ -67,7 +68,7 @@ class Linearised(NamedTuple):
 
     @property
     def units(self) -> list[Row]:
-        return [[fmpq(a == b) for b in self.variables] for a in self.variables]
+        return _identity(len(self.variables))
 
     @property
     def step(self) -> fmpq_mat:
@@ -177,14 +178,29 @@ def _closure(rows: fmpq_mat, step: fmpq_mat, budget: Budget) -> list[Row]:
     """The least space that has these rows and is closed under the step. Each round doubles the
     powers, and only the last is reduced, for the echelon form of a part has very long numbers."""
     size, found = step.nrows(), _echelon(rows)
-    rank = len(found)
+    rank = size if found and _fills_the_space(fmpq_mat(found), step) else len(found)
     while 0 < rank < size:
         budget.spend(1 + (size + len(found)) * size * (1 + len(found) // 4) // _ENTRIES_A_STEP)
         more = [*found, *(fmpq_mat(found) * step).tolist()]
         if (grown := fmpq_mat(more).rank()) == rank:
             return _echelon(fmpq_mat(found))
         found, rank, step = more, grown, step * step
-    return [[fmpq(i == j) for j in range(size)] for i in range(rank)]
+    return _identity(rank)
+
+
+def _fills_the_space(rows: fmpq_mat, step: fmpq_mat) -> bool:
+    """Whether the closure is all of it modulo a prime, as a dense plant's is. A rank there is never
+    above the true one, and needs no long numbers."""
+    found, power = (nmod_mat(each.numer_denom()[0], _PRIME) for each in (rows, step))
+    rank = 0
+    while rank < (rank := found.rank()) < step.nrows():
+        both = [*found.entries(), *(found * power).entries()]
+        found, power = nmod_mat(2 * found.nrows(), step.nrows(), both, _PRIME), power * power
+    return bool(rank == step.nrows())
+
+
+def _identity(size: int) -> list[Row]:
+    return [[fmpq(i == j) for j in range(size)] for i in range(size)]
 
 
 def _echelon(rows: fmpq_mat) -> list[Row]:
