@@ -1,4 +1,4 @@
-"""Computed gains, and plants with arrays."""
+"""Computed gains, plants with arrays, and filters as SciPy gives them."""
 
 from fractions import Fraction
 from itertools import product
@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 from flint import fmpq_mat
+from scipy import signal
 
 import oneann
 from oneann.machines.claims import fewer_variables
@@ -82,3 +83,55 @@ def test_a_dense_plant_needs_no_exact_powers():
     program, budget = plants(40, 0)[0].program, Budget(oneann.Limits(max_steps=1), "")
     linear = fewer_variables.linearised(program, program.befores[:1], Budget(oneann.Limits(), ""))
     assert fewer_variables.with_fewer_variables(linear, budget) is None
+
+
+NUMERATOR, DENOMINATOR = signal.butter(4, 0.1)
+FILTER = {
+    **dict(zip("ABCD", signal.tf2ss(NUMERATOR, DENOMINATOR), strict=True)),
+    "b": NUMERATOR,
+    "a": DENOMINATOR,
+    "sos": signal.butter(4, 0.1, output="sos"),
+}
+STATE_SPACE = "y = C @ s + D*u; s = A @ s + B*u"
+SECTION = """
+v, y = y, sos[{0}, 0]*y + z[{0}, 0]
+z[{0}, :] = sos[{0}, 1:3]*v - sos[{0}, 4:]*y + [z[{0}, 1], 0]
+"""
+
+
+@pytest.mark.parametrize(
+    ("step", "state"),
+    [
+        (STATE_SPACE, {"s": [0] * 4}),
+        (STATE_SPACE, {"s": np.zeros((4, 1))}),
+        (STATE_SPACE, {"s": [0] * 4, "y": 0}),
+        (STATE_SPACE.replace("*", " @ "), {"s": [0] * 4}),
+        (STATE_SPACE.replace("*", " @ "), {"s": np.zeros((4, 1))}),
+        ("v = [u]; y = C @ s + D*v; s = A @ s + B*v", {"s": [0] * 4}),
+        ("v = [u, *v[:-1]]; y = b @ v - a[1:] @ w; w = [y, *w[:-1]]", {"v": [0] * 5, "w": [0] * 4}),
+        ("y = u" + SECTION.format(0) + SECTION.format(1), {"z": np.zeros((2, 2))}),
+    ],
+)
+def test_a_filter_in_each_of_scipys_forms(step, state, tmp_path):
+    inputs, samples = {"u": {"from": -1, "to": 1}}, np.random.default_rng(0).uniform(-1, 1, 30)
+    model = oneann.Model(inputs=inputs, state=state, constants=FILTER, step=step)
+    assert oneann.loads(oneann.dumps(model)) == model
+    [shown] = model.signals(samples, ["y"]).columns.values()
+    assert list(map(float, shown)) == pytest.approx(signal.lfilter(NUMERATOR, DENOMINATOR, samples))
+    peak = abs(signal.lfilter(NUMERATOR, DENOMINATOR, signal.unit_impulse(500))).sum()
+    assert oneann.verify(model, always=f"abs(y) <= {0.99 * peak}").holds is False
+    path = tmp_path / "proof.json"
+    assert oneann.verify(model, always=f"abs(y) <= {1.01 * peak}", certificate=path)
+    assert oneann.check(path)
+
+
+@pytest.mark.parametrize("start", [np.zeros((2, 2)), [[0, 0], [0, 0]], np.zeros((2, 2), int)])
+def test_a_setting_gives_an_element_of_a_saved_array(start, tmp_path):
+    state = {"z": start, "s": start[0]}
+    model = oneann.Model(inputs={"x": [0]}, state=state, step="z[:, 0] += s; s += x")
+    oneann.save(model, path := tmp_path / "model.toml")
+    for source in model, path:
+        columns = oneann.load(source, constants={"z[1][0]": 5, "s[1]": 2}).signals("0", "z").columns
+        assert list(columns.values()) == [(0,), (0,), (7,), (0,)]
+        with pytest.raises(oneann.InputError, match="unknown constant"):
+            oneann.load(source, constants={"z[1][2]": 5})

@@ -12,6 +12,8 @@ from oneann.machines.models.values import (
     elements,
     elementwise,
     fixed,
+    is_column,
+    is_single,
     scalar,
     shape,
     whole_number,
@@ -21,15 +23,30 @@ from oneann.numbers.real import ONE, Real, rational
 from oneann.support.errors import InputError
 
 
+def as_summands(terms: list[Term]) -> list[Term]:
+    """A column that is added to a vector counts as one, as SciPy's B does in `A @ s + B*u`."""
+    lengths = {shape(term) for term in terms} - {(1,)}
+    return [[*elements(x)] if is_column(x) and shape(x)[:1] in lengths else x for x in terms]
+
+
+def as_factors(terms: list[Term]) -> list[Term]:
+    """Beside a longer column, one element counts as a number, as in `B*u` after `u = -K @ s`."""
+    if not any(is_column(x) and not is_single(x) for x in terms):
+        return terms
+    return [scalar(x) if is_single(x) else x for x in terms]
+
+
 def matrix_product(arithmetic: Arithmetic, left: Term, right: Term) -> Term:
-    """As NumPy's `@`. With a constant matrix, the time is in proportion to its weights."""
+    """As NumPy's `@`, but a column also takes a number. With a constant matrix, the time is in
+    proportion to its weights."""
+    right = [right] if is_column(left) and not shape(right) else right
     heights, widths = shape(left), shape(right)
     if not heights or not widths or heights[-1] != widths[0]:
         raise InputError(f'"@" cannot multiply {described(left)} by {described(right)}')
     rows = _rows(left) if len(heights) > 1 else _rows([left])
     columns = [*map(list, zip(*_rows(right), strict=True))] if len(widths) > 1 else _rows([right])
     arithmetic.spend(0, prod(heights) * len(columns))
-    lefts, rights = ([_Factor(arithmetic, each) for each in side] for side in (rows, columns))
+    lefts, rights = ([_Vector(arithmetic, each) for each in side] for side in (rows, columns))
     table: list[list[Term]] = [[_dot(arithmetic, a, b) for b in rights] for a in lefts]
     result: list[Term] = [row if len(widths) > 1 else row[0] for row in table]
     return result if len(heights) > 1 else result[0]
@@ -40,7 +57,7 @@ def _rows(matrix: Term) -> list[list[Term]]:
     return [row for row in matrix if isinstance(row, list)]
 
 
-class _Factor:
+class _Vector:
     """A row or column, made ready once for all its products."""
 
     def __init__(self, arithmetic: Arithmetic, entries: list[Term]) -> None:
@@ -59,7 +76,7 @@ class _Factor:
             self.nodes = list(nodes) if len(nodes) == len(entries) else []
 
 
-def _dot(arithmetic: Arithmetic, left: _Factor, right: _Factor) -> Value:
+def _dot(arithmetic: Arithmetic, left: _Vector, right: _Vector) -> Value:
     for weights, vector in (left, right), (right, left):
         if weights.is_numbers and vector.nodes:
             pairs = zip(vector.nodes, weights.numbers, strict=True)

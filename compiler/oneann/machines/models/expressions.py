@@ -8,7 +8,7 @@ from math import prod
 
 from oneann.machines.models import slips
 from oneann.machines.models.arithmetic import Arithmetic, negated, summed
-from oneann.machines.models.array_operations import element, matrix_product
+from oneann.machines.models.array_operations import as_factors, as_summands, element, matrix_product
 from oneann.machines.models.divisors import Divisors
 from oneann.machines.models.step_syntax import Parsed, TextError
 from oneann.machines.models.values import (
@@ -22,6 +22,7 @@ from oneann.machines.models.values import (
     fixed,
     scalar,
     shape,
+    unlike,
     whole_number,
 )
 from oneann.machines.programs.linear import FALSE, TRUE, Linear, negation
@@ -64,6 +65,10 @@ _INSTEAD: dict[type, str] = {
 }
 
 LookUp = Callable[[str], Term]
+
+
+def indices_of(node: ast.Subscript) -> list[ast.expr]:
+    return node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
 
 
 class ExpressionReader:
@@ -144,7 +149,7 @@ class ExpressionReader:
     def choice(self, bit: Linear, then: Term, otherwise: Term) -> Term:
         if isinstance(then, Items) and isinstance(otherwise, Items):
             if len(then) != len(otherwise):
-                raise InputError(f"the shapes differ: {described(then)} and {described(otherwise)}")
+                raise unlike(then, otherwise)
             return Items(map(partial(self.choice, bit), then, otherwise))
         return self.each(partial(self.arithmetic.choice, bit), then, otherwise)
 
@@ -200,13 +205,26 @@ class ExpressionReader:
                 return self._call(node, name, list(map(self.value, node.args)))
             case ast.Tuple() | ast.List():
                 self.is_new = True
-                items = list(map(self.value, node.elts))
+                items = [item for each in node.elts for item in self._spread(each)]
                 return Items(items) if items and isinstance(node, ast.Tuple) else array(items)
             case ast.Subscript():
-                indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-                return self._indexed(self.value(node.value), indices)
+                return self._indexed(self.value(node.value), indices_of(node))
+            case ast.Attribute() | ast.Call(func=ast.Attribute()):
+                raise InputError(
+                    f"{quoted(self._text.spelling(node))} is not allowed here: write A @ s for "
+                    "A.dot(s), s @ A for A.T @ s, and clip for np.clip"
+                )
         instead = _INSTEAD.get(type(getattr(node, "op", node)))
         raise InputError(instead or f"{quoted(self._text.spelling(node))} is not allowed here")
+
+    def _spread(self, node: ast.expr) -> list[Term]:
+        """What one entry of a list or tuple puts into it. `*v` puts in each element of v."""
+        if not isinstance(node, ast.Starred):
+            return [self.value(node)]
+        if not isinstance(items := self.value(node.value), list):
+            raise self._text.error(node, "a number has no elements to spread")
+        self.arithmetic.spend(len(items))
+        return items
 
     def _sum(self, node: ast.expr) -> Term:
         """A long sum is a deep tree, so this loops where the others recurse."""
@@ -217,14 +235,14 @@ class ExpressionReader:
         terms = [self.value(node)]
         for term, minus in signed[::-1]:
             terms.append(self.each(negated, self.value(term)) if minus else self.value(term))
-        return self.each(summed, *terms)
+        return self.each(summed, *as_summands(terms))
 
     def _operation(self, node: ast.BinOp, left: Term, right: Term) -> Term:
         arithmetic, operator = self.arithmetic, type(node.op)
         self.is_new |= operator not in (ast.Mult, ast.Div, ast.Pow)
         match node.op:
             case ast.Mult():
-                return self.each(arithmetic.product, left, right)
+                return self.each(arithmetic.product, *as_factors([left, right]))
             case ast.MatMult():
                 return matrix_product(arithmetic, left, right)
             case ast.Pow():
@@ -308,7 +326,13 @@ class ExpressionReader:
                 rows = table[self.span(index, table)]
                 self.arithmetic.spend(0, len(rows))
                 return array([self._indexed(row, rest) for row in rows])
-            return self._indexed(element(self.arithmetic, index, table, self.scalar(index)), rest)
+            return self._indexed(element(self.arithmetic, index, table, self.index(index)), rest)
+
+    def index(self, node: ast.expr) -> Value:
+        """NumPy gives an array as an index another meaning, even one of a single element."""
+        if isinstance(found := self.value(node), list):
+            raise self._text.error(node, f"an index is one number, and this is {described(found)}")
+        return scalar(found)
 
     def span(self, node: ast.Slice, table: list[Term]) -> slice:
         """Python would shorten a slice that passes the end, which hides a wrong size."""

@@ -188,12 +188,7 @@ def _input(value: Any) -> Any:
 
 
 def _start(value: Any) -> Any:
-    if not is_array(value):
-        return _single_start(value)
-    vector = array_definition(value, _single_start)
-    if len(vector.shape) > 1 if isinstance(vector, Floats) else isinstance(vector[0], tuple):
-        raise InputError("a variable is a number or a vector, and not a matrix")
-    return vector
+    return array_definition(value, _single_start) if is_array(value) else _single_start(value)
 
 
 def _single_start(value: Any) -> Any:

@@ -7,13 +7,14 @@ Each branch of an `if` is read with its own assignments laid over the values bef
 import ast
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
+from itertools import repeat
 
 from oneann.machines.models.array_operations import position_in
 from oneann.machines.models.blends import gain_and_target, kept_between
-from oneann.machines.models.expressions import TRUTH_VALUES, ExpressionReader
+from oneann.machines.models.expressions import TRUTH_VALUES, ExpressionReader, indices_of
 from oneann.machines.models.signal_conditions import looking_back
 from oneann.machines.models.step_syntax import Parsed
-from oneann.machines.models.values import Term, Value, described, shape
+from oneann.machines.models.values import Term, Value, described, elements, shape
 from oneann.machines.programs.linear import negation
 from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.support.errors import InputError, quoted, too_large, unknown
@@ -95,7 +96,8 @@ class StepReader:
                 case ast.Pass():
                     pass
                 case _:
-                    raise self._text.error(statement, 'expected an assignment or an "if"')
+                    hint = ": write out each round of a loop" * isinstance(statement, ast.For)
+                    raise self._text.error(statement, f'expected an assignment or an "if"{hint}')
 
     def _assign(self, target: ast.expr, value: Term) -> None:
         with self.expressions.at(target):
@@ -103,10 +105,12 @@ class StepReader:
                 case ast.Tuple(elts=parts) | ast.List(elts=parts):
                     if not isinstance(value, list) or len(value) != len(parts):
                         raise InputError(f"{len(parts)} names cannot take {described(value)}")
-                    for part, item in zip(parts, value, strict=True):
-                        self._assign(part, item)
+                    for name, item in zip(parts, value, strict=True):
+                        self._assign(name, item)
                 case ast.Subscript():
-                    self._assign(target.value, self._with_part(target, value))
+                    old = self.expressions.value(target.value)
+                    part = self._shaped_like(self.expressions.value(target), value, "this part")
+                    self._assign(target.value, self._with_part(old, indices_of(target), part))
                 case _:
                     self._assign_name(target, value)
 
@@ -133,23 +137,28 @@ class StepReader:
         return value._replace(linear=self._builder.assigned(value.linear))
 
     def _shaped_like(self, old: Term, new: Term, what: str) -> Term:
-        """A number fills an array."""
-        if shape(new) not in ((), shape(old)):
+        """A number fills an array. A column and a vector stand for each other, as do a number and
+        an array of one element."""
+        if not shape(new):
+            return self.expressions.each(lambda _, value: value, old, new)
+        if (*shape(new), 1)[:2] != (*shape(old), 1, 1)[:2]:
             raise InputError(f"{what} is {described(old)}, and cannot become {described(new)}")
-        return self.expressions.each(lambda _, value: value, old, new)
+        values = iter(elements(new))
+        return self.expressions.each(lambda _: next(values), old)
 
-    def _with_part(self, target: ast.Subscript, value: Term) -> Term:
-        """The array after `v[2] = value` or `v[0:2] = value`."""
-        if not isinstance(old := self.expressions.value(target.value), list):
-            raise InputError("a number has no elements to index")
-        new = list(old)
-        if isinstance(target.slice, ast.Slice):
-            for_slice = self._shaped_like(self.expressions.value(target), value, "this slice")
-            assert isinstance(for_slice, list)
-            new[self.expressions.span(target.slice, old)] = for_slice
+    def _with_part(self, old: Term, indices: list[ast.expr], part: Term) -> Term:
+        """The array after `old[indices] = part`. The part has the shape of what it replaces."""
+        if not indices:
+            return part
+        assert isinstance(old, list)
+        new, (index, *rest) = list(old), indices
+        if isinstance(index, ast.Slice):
+            assert isinstance(part, list)
+            span = self.expressions.span(index, old)
+            new[span] = map(self._with_part, old[span], repeat(rest), part)
         else:
-            position = position_in(old, self.expressions.scalar(target.slice))
-            new[position] = self._shaped_like(old[position], value, "this element")
+            position = position_in(old, self.expressions.index(index))
+            new[position] = self._with_part(old[position], rest, part)
         return new
 
     def _branches(self, statement: ast.If) -> None:

@@ -1,6 +1,7 @@
 """What an expression stands for: one value of a step program, or an array or tuple of them."""
 
 from collections.abc import Callable, Iterator
+from math import prod
 from typing import NamedTuple, TypeAlias
 
 from oneann.machines.programs.linear import Linear, constant
@@ -48,13 +49,35 @@ def described(term: Term) -> str:
     return "a number"
 
 
+def is_single(term: Term) -> bool:
+    """Whether it has one element, as `C @ s` has where C is SciPy's one row."""
+    return prod(shape(term)) == 1
+
+
+def is_column(term: Term) -> bool:
+    return shape(term)[1:] == (1,)
+
+
 def scalar(term: Term) -> Value:
-    if isinstance(term, list):
-        shape(term)
-        raise InputError(
-            f"this needs one value, and is {described(term)}: index it, or use sum, all or any"
-        )
+    while isinstance(term, list):
+        if not is_single(term):
+            raise InputError(
+                f"this needs one value, and is {described(term)}: index it, or use sum, all or any"
+            )
+        term = term[0]
     return term if isinstance(term, Value) else fixed(term)
+
+
+def unlike(first: Term, second: Term) -> InputError:
+    """For arrays that must have one shape. It names the likely fix."""
+    error, pair = f"the shapes differ: {described(first)} and {described(second)}", (first, second)
+    if any(isinstance(term, Items) for term in pair):
+        return InputError(error)
+    if any(map(is_single, pair)):
+        return InputError(f"{error}: index the short one, or join vectors as in [a, *v]")
+    if all(len(shape(term)) == 1 for term in pair):
+        return InputError(f"{error}: vectors are joined as in [*v, *w]")
+    return InputError(f'{error}: write a matrix product with "@", and a column as B[:, 0]')
 
 
 def array(elements: list[Term]) -> Term:
@@ -69,13 +92,16 @@ def array(elements: list[Term]) -> Term:
 
 
 def elementwise(function: Callable[..., Value], *terms: Term) -> Term:
-    """The arrays among the terms have one shape, and a number stands for each of their elements."""
+    """The arrays among the terms have one shape, and a number stands for each of their elements.
+
+    NumPy would stretch more, and so give a meaning to `A*s` and `[a] + v` that is seldom meant.
+    """
     arrays = [term for term in terms if isinstance(term, list)]
     if not arrays:
         return function(*map(scalar, terms))
     for other in arrays:
-        if shape(other) != shape(arrays[0]):
-            raise InputError(f"the shapes differ: {described(arrays[0])} and {described(other)}")
+        if shape(other) != shape(arrays[0]) and not (is_single(other) and is_single(arrays[0])):
+            raise unlike(arrays[0], other)
     columns = [term if isinstance(term, list) else [term] * len(arrays[0]) for term in terms]
     return [elementwise(function, *each) for each in zip(*columns, strict=True)]
 

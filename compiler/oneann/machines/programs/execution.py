@@ -169,7 +169,7 @@ class Execution:
     def _rows_exactly(
         self, letters: Sequence[Letter], asked_at: list[list[int]], most_bits: float
     ) -> Iterator[list[Real]]:
-        """It stops early if an answer is in doubt once an exact value is longer than `most_bits`."""
+        """It stops early if a doubt calls for exact values that are longer than `most_bits`."""
         program, exact, exact_time = self.program, self._start, 0
         if len(letters) <= _EXACT_LETTERS and not program.base:
             for values, asked in zip(exact_steps(program, exact, letters), asked_at, strict=True):
