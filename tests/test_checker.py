@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from fractions import Fraction
+from importlib.util import find_spec
 from itertools import product
 from math import tanh
 from operator import ge, gt, le, lt
@@ -255,10 +256,35 @@ def test_a_bundle_says_if_its_sources_differ(checked):
     assert "same sources" not in checked(bundle(leaking(), leaking())).claim
 
 
-@pytest.mark.parametrize("name", ["holes", "fails", "differences"])
-def test_checking_a_claim_loads_no_search(name):
-    code = "import sys, oneann.api.checking as c; print(c.check(sys.argv[1]).valid, *sys.modules)"
-    command = [sys.executable, "-c", code, DATA / "format2" / f"{name}.json"]
-    valid, *modules = subprocess.check_output(command, text=True).split()
-    rooms = {module.split(".")[1] for module in modules if module.startswith("oneann.")}
-    assert (valid, rooms & {"domains", "verifier", "backend"}) == ("True", set())
+NEVER_LOADED = """
+    backend domains middle render sweeps verifier machines.networks machines.registers
+    automata.antichains automata.determinize automata.evaluate automata.minimize automata.subsets
+    automata.languages.cut_language automata.languages.representation
+    checker.argument_check checker.language_check checker.obligations checker.proofs
+    frontend.dfa_file frontend.dot frontend.expression_file frontend.jflap frontend.network_file
+    frontend.nir_file frontend.patterns frontend.representation_file
+"""
+BOXES = "checker.box_check checker.interval_step"
+AFFINE = "checker.affine_check checker.affine_step checker.impulse_check"
+PATTERNS = "automata.thompson frontend.pattern_syntax"
+
+
+@pytest.mark.parametrize(
+    ("name", "others"),
+    [
+        ("format2/holds", AFFINE),
+        ("format2/differences", AFFINE),
+        ("format2/fails", f"{BOXES} {AFFINE}"),
+        ("format3/boxes-in-sums", f"{AFFINE} {PATTERNS}"),
+        ("format3/switching", f"{BOXES} {PATTERNS} checker.impulse_check"),
+        ("format3/impulse", f"{BOXES} {PATTERNS} checker.affine_step"),
+    ],
+    ids=lambda value: value[:21],
+)
+def test_the_check_of_a_claim_about_a_model_loads_only_what_it_needs(name, others):
+    code = "import sys; from oneann.cli.main import main; print(main(sys.argv[1:]), *sys.modules)"
+    command = [sys.executable, "-c", code, "check", DATA / f"{name}.json"]
+    answer, last = subprocess.check_output(command, text=True).splitlines()
+    barred = [f"oneann.{module}" for module in f"{NEVER_LOADED} {others}".split()]
+    assert all(map(find_spec, barred)), "a module has a new name"
+    assert answer.startswith("valid") and not {"numba", *barred}.intersection(last.split())

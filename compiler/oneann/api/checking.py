@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oneann.frontend.files import without_collecting
+from oneann.frontend.documents import without_collecting
 from oneann.frontend.storage import PathLike, read_bytes
 from oneann.support.display import Displayable
 from oneann.support.errors import InputError, located

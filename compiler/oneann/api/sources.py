@@ -11,10 +11,11 @@ from oneann.automata.languages.letters import Alphabet, WordLike, make_alphabet
 from oneann.automata.languages.representation import Representation
 from oneann.frontend.automata_lib import from_automata, is_from_automata_lib
 from oneann.frontend.claim_text import Claim, named_claims
-from oneann.frontend.documents import typed
-from oneann.frontend.files import parse, read_file, serialise, without_collecting, write_file
-from oneann.frontend.kinds import Draft
+from oneann.frontend.documents import without_collecting
+from oneann.frontend.drafts import Draft
+from oneann.frontend.files import parse, read_file, serialise, write_file
 from oneann.frontend.patterns import parse_pattern
+from oneann.frontend.schemas import typed
 from oneann.frontend.storage import PathLike
 from oneann.machines.models.constants import converted, names_in
 from oneann.machines.models.model import Model, claim_definition, constant_definition

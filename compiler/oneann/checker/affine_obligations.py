@@ -5,9 +5,9 @@ from contextlib import suppress
 import numpy as np
 
 from oneann.checker.affine_check import check_affine
-from oneann.checker.affine_step import range_ends
 from oneann.checker.branches import Branches
 from oneann.checker.certificate import AffineSets, ImpulseResponse
+from oneann.checker.float_forms import range_ends
 from oneann.checker.obligations import Layered, Restated, Returning, Zonotope
 from oneann.checker.polytope import layered
 from oneann.checker.zonotopes import as_ball

@@ -7,21 +7,28 @@ step.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby, permutations, product
-from math import inf, nextafter, prod
+from collections.abc import Iterator
+from itertools import permutations
+from math import inf, nextafter
 from typing import NamedTuple
 
 import numpy as np
 
-from oneann.checker.branches import Branches, Strips
-from oneann.checker.end_arithmetic import Array, float_above
+from oneann.checker.branches import Branches
+from oneann.checker.end_arithmetic import Array
+from oneann.checker.float_forms import (
+    FloatStrips,
+    Sums,
+    direction_forms,
+    in_floats,
+    letters_of,
+    may_meet,
+    range_ends,
+)
 from oneann.checker.secants import Secant
 from oneann.checker.zonotopes import (
     EPSILON,
     NOISE,
-    TINY,
-    Weights,
     Zonotopes,
     above,
     between,
@@ -31,29 +38,22 @@ from oneann.checker.zonotopes import (
     narrowed,
     on_line,
     side_by_side,
-    weighted,
     with_symbols,
     without_symbols,
 )
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
 from oneann.machines.programs.linear import Linear
-from oneann.machines.programs.program import Range
-from oneann.numbers.ends import End
-from oneann.numbers.real import ONE, Real
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget
 from oneann.support.requirements import require
 
-MAY_BREAK = "a run from the sets may break the claim"
-_MOST_LETTERS, _MOST_NUMBERS = 1 << 12, 1 << 27
-"""The second is for the atoms of one row, under all letters."""
+_MAY_BREAK = "a run from the sets may break the claim"
+_MOST_NUMBERS = 1 << 27
+"""For the atoms of one row, under all letters."""
 _OTHERS_A_VARIABLE = 40
 _WORTH_NARROWING = 0.7
 """A strip that keeps more of a direction than this only confines that direction's interval."""
 _STEPS_A_CALL, _NUMBERS_A_STEP = 6, 3000
-
-Floats = dict[int, tuple[float, float]]
-"""By direction, the least and the greatest float in a strip."""
 
 
 class Rows(NamedTuple):
@@ -66,65 +66,6 @@ class Rows(NamedTuple):
         return Rows(self.variables.rows(which), self.named, self.states[which])
 
 
-class Sums:
-    """Linear forms in floats. Their constants are weights on a last atom, which is 1."""
-
-    def __init__(self, forms: Sequence[Linear]) -> None:
-        self.atoms = np.array([*sorted({a for form in forms for a in form.weights}), -1])
-        column = {atom: i for i, atom in enumerate(self.atoms.tolist())}
-        estimates, sizes = np.zeros((2, len(forms), len(self.atoms)))
-        copies = []
-        for row, form in enumerate(forms):
-            terms = {**form.weights, -1: form.constant} if form.constant else form.weights
-            at = [column[atom] for atom in terms]
-            estimates[row, at] = [*map(_estimate, terms.values())]
-            sizes[row, at] = np.maximum(abs(estimates[row, at]), TINY)
-            if len(terms) == 1 and ONE in terms.values():
-                copies.append((row, *at))
-        self.weights = Weights(estimates, sizes)
-        self._copies, self._originals = np.array(copies, int).reshape(-1, 2).T
-
-    def of(self, atoms: Zonotopes) -> Zonotopes:
-        """A copy keeps its interval, so that a value that is held stays in its box."""
-        sums = weighted(self.weights, read := atoms.values(self.atoms))
-        sums.low[self._copies] = read.low[self._originals]
-        sums.high[self._copies] = read.high[self._originals]
-        return sums
-
-
-def _estimate(weight: Real) -> float:
-    try:
-        numerator, denominator = weight.approximation(64)
-        return numerator / denominator
-    except OverflowError:
-        return np.nan
-
-
-def direction_forms(step: Branches) -> list[Linear]:
-    return [Linear(dict(each)) for each in step.directions]
-
-
-def in_floats(strips: Strips) -> Floats:
-    return {d: (float_above(low), -float_above(-high)) for d, (low, high) in sorted(strips.items())}
-
-
-def range_ends(ranges: Sequence[Range]) -> Array:
-    """The lower ends and the upper ends, rounded outwards."""
-    ends = [(-float_above(End(-low)), float_above(End(high))) for low, high in ranges]
-    return np.array(ends).reshape(-1, 2).T
-
-
-def may_meet(low: Array, high: Array, cases: Sequence[Floats]) -> Array:
-    """For each row of the directions' intervals, whether it meets all the strips of some case."""
-    found = np.zeros(low.shape[1], bool)
-    for strips in cases:
-        meets = ~found
-        for direction, (least, greatest) in strips.items():
-            meets &= ~((high[direction] < least) | (low[direction] > greatest))
-        found |= meets
-    return found
-
-
 class _Layer(NamedTuple):
     secant: Secant | None
     atoms: Array
@@ -134,12 +75,12 @@ class _Layer(NamedTuple):
 
 
 class _Branch(NamedTuple):
-    strips: Floats
+    strips: FloatStrips
     sums: Sums
     """The next values."""
     blends: tuple[list[int], list[Sums]]
     """Those of the form a + share·(b − a), as behind a gate, with the share, a and b."""
-    conditions: dict[int, list[Floats]]
+    conditions: dict[int, list[FloatStrips]]
 
 
 class AffineStep:
@@ -241,10 +182,12 @@ class AffineStep:
                     both.rows(rows[may_take]), targets[may_take], _hull(cases)
                 )
                 goes_on = targets != BROKEN
-                require(not may_meet(x.low, x.high, cases)[~goes_on].any(), MAY_BREAK)
+                require(not may_meet(x.low, x.high, cases)[~goes_on].any(), _MAY_BREAK)
                 yield x.rows(goes_on).values(slice(len(directions.rest), None)), targets[goes_on]
 
-    def _confined(self, x: Zonotopes, labels: Array, strips: Floats) -> tuple[Zonotopes, Array]:
+    def _confined(
+        self, x: Zonotopes, labels: Array, strips: FloatStrips
+    ) -> tuple[Zonotopes, Array]:
         """What is left of the rows within the strips, and the labels of those. It changes x."""
         if not (meets := may_meet(x.low, x.high, [strips])).all():
             x, labels = x.rows(meets), labels[meets]
@@ -272,18 +215,6 @@ class AffineStep:
             x.low,
             x.high,
         )
-
-
-def letters_of(step: Branches, monitor: Monitor) -> tuple[Array, Array]:
-    """The bit of each level in each letter, and the monitor's class of each letter."""
-    inputs = [list(levels) for _, levels in groupby(step.levels, lambda level: level[0])]
-    if prod(map(len, inputs)) > _MOST_LETTERS:
-        raise LimitError("the letters are too many for affine forms")
-    letters = list(map(dict, product(*inputs)))
-    bits = [[letter[x] == level for letter in letters] for x, level in step.levels]
-    require(monitor.classes == 1 or 0 in letters[0], "an alphabet's letters must be kept apart")
-    classes = [monitor.letter_classes[x[0]] if monitor.classes > 1 else 0 for x in letters]
-    return np.array(bits, float).reshape(-1, len(letters)), np.array(classes)
 
 
 def _layers(step: Branches) -> Iterator[_Layer]:
@@ -325,7 +256,7 @@ def _name_rests(atoms: Zonotopes, which: Array, first: int) -> None:
     atoms.rest[which] = 0
 
 
-def _hull(cases: list[Floats]) -> Floats:
+def _hull(cases: list[FloatStrips]) -> FloatStrips:
     common = (d for d in cases[0] if all(d in strips for strips in cases))
     return {d: (min(x[d][0] for x in cases), max(x[d][1] for x in cases)) for d in common}
 

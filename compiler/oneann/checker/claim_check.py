@@ -1,12 +1,11 @@
-"""Checks evidence about a step program and its monitor: an invariant, or a run that breaks it."""
+"""Checks evidence about a step program and its monitor: an invariant, or a run that breaks it.
 
-from oneann.checker.affine_check import check_affine
-from oneann.checker.box_check import check_boxes
+The check of each kind of invariant is imported when it is used, so that a file loads only its own.
+"""
+
 from oneann.checker.certificate import AffineSets, Boxes, ImpulseResponse, OnProgram, Witness
-from oneann.checker.change_check import changed
-from oneann.checker.impulse_check import check_impulse
+from oneann.checker.nodes import watched
 from oneann.checker.replay import replay
-from oneann.checker.saved_differences import with_saved_differences
 from oneann.checker.statement import Statement
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
 from oneann.machines.claims.question import Run
@@ -24,15 +23,25 @@ def check_inductive(
     program: Program, monitor: Monitor, evidence: OnProgram, budget: Budget
 ) -> None:
     if isinstance(evidence, Boxes) and evidence.differences:
+        from oneann.checker.saved_differences import with_saved_differences
+
         program, monitor = with_saved_differences(program, monitor)
     if evidence.variables is not None:
+        from oneann.checker.change_check import changed
+
         program, monitor = changed(program, monitor, evidence.variables)
     match evidence:
         case Boxes(invariant=invariant):
+            from oneann.checker.box_check import check_boxes
+
             check_boxes(program, monitor, invariant, budget)
         case AffineSets():
+            from oneann.checker.affine_check import check_affine
+
             check_affine(program, monitor, evidence, budget)
         case _:
+            from oneann.checker.impulse_check import check_impulse
+
             assert isinstance(evidence, ImpulseResponse)
             check_impulse(program, monitor, evidence, budget)
 
@@ -60,7 +69,7 @@ def breaking_path(program: Program, monitor: Monitor, run: Run, budget: Budget) 
     """The condition at each step of a path of the monitor on which the run's last step breaks the
     claim. Raises InvalidProofError if there is none."""
     budget.spend(len(run.letters) * (monitor.states // _STATES_A_STEP))
-    read = sorted(set(monitor.conditions.tolist()) - {ALWAYS})
+    read = watched(monitor)
     steps = replay(program, run.start(program), run.letters, read, budget)
     incoming: dict[int, list[tuple[int, int]]] = {}
     for source, edges in enumerate(monitor.edges()):

@@ -86,7 +86,7 @@ class Floats(Exact):
         return np.array([x[0] - slack[0], x[1] + slack[1]])
 
     def scaled(self, x: Array, factor: Real) -> Array:
-        if not _SMALLEST_WEIGHT < (weight := _estimate(factor)) < float_info.max:
+        if not _SMALLEST_WEIGHT < (weight := estimate(factor)) < float_info.max:
             raise FloatingPointError
         return self.outwards(x * weight, errors=2)  # the weight's own, and the product's
 
@@ -107,7 +107,7 @@ def float_above(end: End | float) -> float:
     """The least float that is at or above the end."""
     if not isinstance(end, End):
         return end
-    value = _estimate(end.point)  # the nearest float, or for an irrational one of the two around it
+    value = min(max(estimate(end.point), -float_info.max), float_info.max)
     return nextafter(value, inf) if End(binary_value(value)) < end else value
 
 
@@ -117,13 +117,14 @@ def ball_around(number: Real, bits: int) -> arb:
     return ball if number.is_rational else ball * (1 + arb(0, 2) * arb(2) ** -bits)
 
 
-def _estimate(number: Real) -> float:
-    """Finite."""
+def estimate(number: Real) -> float:
+    """The nearest float, or for an irrational number one of the two around it. Past all floats it
+    is infinite."""
     try:
         numerator, denominator = number.approximation(FIRST_BITS)
         return numerator / denominator
     except OverflowError:
-        return number.sign() * float_info.max
+        return number.sign() * inf
 
 
 def _tanh_below(end: End | float) -> End:

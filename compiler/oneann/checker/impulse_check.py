@@ -15,7 +15,10 @@ from functools import cache
 
 import numpy as np
 
-from oneann.checker.affine_step import (
+from oneann.checker.branches import Branches
+from oneann.checker.certificate import ImpulseResponse
+from oneann.checker.end_arithmetic import Array
+from oneann.checker.float_forms import (
     Sums,
     direction_forms,
     in_floats,
@@ -23,9 +26,6 @@ from oneann.checker.affine_step import (
     may_meet,
     range_ends,
 )
-from oneann.checker.branches import Branches
-from oneann.checker.certificate import ImpulseResponse
-from oneann.checker.end_arithmetic import Array
 from oneann.checker.zonotopes import EPSILON, TINY, Weights, above, as_ball, dot_error
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
 from oneann.machines.programs.linear import Linear, value_of

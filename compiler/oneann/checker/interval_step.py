@@ -13,33 +13,15 @@ from math import inf
 import numpy as np
 
 from oneann.checker.end_arithmetic import Array, Exact
-from oneann.machines.claims.monitor import ALWAYS
+from oneann.checker.nodes import unknown_operation
 from oneann.machines.programs.operations.nonlinear import Floor, Inverse, Product, Tanh
 from oneann.machines.programs.operations.piecewise import Choice, Greatest, Least, Sum, Test
-from oneann.machines.programs.program import Before, Leaf, Node, Program
+from oneann.machines.programs.program import Leaf, Node
 from oneann.numbers.ends import End
 from oneann.numbers.real import ONE, Real, rational
-from oneann.support.errors import LimitError
 
 _MOST_INTERVALS = 1 << 14
 """In one array of exact frames. Floats take less time and room, and have proportionally more."""
-
-
-def needed_for(program: Program, wanted: Iterable[int]) -> list[int]:
-    """These nodes, and all that they depend on in this step or an earlier one, in their order."""
-    needed, pending = {ALWAYS}, list(wanted)
-    while pending:
-        if (i := pending.pop()) not in needed:
-            needed.add(i)
-            node = program.nodes[i]
-            pending += node.operands
-            if isinstance(node, Before):
-                pending.append(program.variables[node.variable].after)
-    return sorted(needed - {ALWAYS})
-
-
-def unknown_operation(node: Node) -> LimitError:
-    return LimitError(f"the checker has no rule for {type(node).__name__}")
 
 
 class IntervalStep:

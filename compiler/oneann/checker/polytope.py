@@ -10,8 +10,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from oneann.checker.affine_step import direction_forms, in_floats, may_meet, range_ends
 from oneann.checker.branches import Branches
+from oneann.checker.float_forms import direction_forms, in_floats, may_meet, range_ends
 from oneann.checker.impulse_check import response_ranges
 from oneann.checker.obligations import Column, Layered, Restated
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor

@@ -13,7 +13,7 @@ from operator import mul
 from flint import arb
 
 from oneann.checker.end_arithmetic import ball_around
-from oneann.checker.interval_step import needed_for, unknown_operation
+from oneann.checker.nodes import needed_for, unknown_operation
 from oneann.machines.programs.operations.nonlinear import Floor, Inverse, Product, Tanh
 from oneann.machines.programs.operations.piecewise import Choice, Greatest, Least, Sum, Test
 from oneann.machines.programs.program import Before, Letter, Lookup, Node, Program, Reading

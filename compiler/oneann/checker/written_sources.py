@@ -12,9 +12,9 @@ from oneann.automata.languages.language import Language, unwrapped
 from oneann.automata.languages.letters import make_alphabet
 from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.checker.certificate import Index
-from oneann.frontend.documents import Document, shaped
-from oneann.frontend.files import without_collecting
+from oneann.frontend.documents import Document, without_collecting
 from oneann.frontend.kinds import document_of, draft_of
+from oneann.frontend.schemas import shaped
 from oneann.support.errors import InputError, too_large, unknown
 from oneann.support.limits import MAX_NESTING
 

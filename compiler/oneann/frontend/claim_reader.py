@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar, cast
 
 from frozendict import frozendict
 
@@ -15,8 +15,6 @@ from oneann.machines.models.model import Model
 from oneann.machines.models.signal_conditions import condition
 from oneann.machines.models.step_syntax import TextError, parsed
 from oneann.machines.models.values import Value, fixed
-from oneann.machines.networks.network import Network
-from oneann.machines.networks.ranged_network import RangedNetwork
 from oneann.machines.programs.bits import bit_signals
 from oneann.machines.programs.linear import TRUE, Linear, negation, value_of
 from oneann.machines.programs.program import Program, Range
@@ -25,6 +23,9 @@ from oneann.machines.system import System
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.errors import InputError, NoExactValueError, located, quoted, unknown
 from oneann.support.grammar import at_column
+
+if TYPE_CHECKING:  # a claim about a model loads no network
+    from oneann.machines.networks.wiring import Wiring
 
 Given: TypeAlias = Mapping[str, Real | Range]
 """The constants that only claims and assumptions read."""
@@ -51,8 +52,8 @@ def starts_of(system: System) -> Starts:
     if isinstance(system, Model):
         constants = (x for x in program.signals if x.partition("[")[0] in system.constants)
         starts |= {name: program.signals[name] for name in constants}
-    elif isinstance(system, Network | RangedNetwork):
-        wiring = system if isinstance(system, Network) else system.wiring
+    else:
+        wiring = cast("Wiring", getattr(system, "wiring", system))  # a network with ranges has one
         starts |= {name: ONE if name in wiring.active else ZERO for name in wiring.weights}
         neurons = set(wiring.neurons)
         starts |= {name: node for name, node in program.signals.items() if name not in neurons}

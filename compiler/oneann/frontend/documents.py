@@ -1,10 +1,12 @@
-"""TOML and JSON text to and from plain tables, and tables checked against a schema."""
+"""TOML and JSON text to and from plain tables."""
 
+import gc
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,14 +15,11 @@ import tomli_w
 from oneann.automata.languages.letters import check_distinct
 from oneann.frontend.templates import filled
 from oneann.numbers.bounded import read_decimal
-from oneann.numbers.printing import Constants, show
-from oneann.numbers.real import ZERO, Real
-from oneann.support.errors import InputError, located, printable, quoted, too_large, unknown
+from oneann.support.errors import InputError, quoted, too_large
 from oneann.support.kernels import Array
 from oneann.support.limits import MAX_NESTING
 
 Document = dict[str, Any]
-Shape = TypeVar("Shape", bound=msgspec.Struct)
 
 _TYPESET = {"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " "}
 _STRING_OR_TYPESET = re.compile(
@@ -41,18 +40,18 @@ _HINTS = {
     "[“”‘’]": "quotes must be straight ones",
     r"[=:]\s*(?!true|false)(-?[\d.]+\s*[/*^]|-?[a-zA-Z(.])": "names and expressions need quotes",
 }
-_TYPE_NAMES = {
-    "str": "text",
-    "int": "a whole number",
-    "array": "a list",
-    "object": "a table",
-    "bool": "true or false",
-    "decimal": "a decimal number",
-}
 
 
-class MissingKeyError(InputError):
-    key: str
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Searching a large file's million new lists for cycles would take most of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def parse_toml(text: str) -> Document:
@@ -151,91 +150,3 @@ def _syntax_error(syntax: str, text: str, error: Exception) -> InputError:
         hint = next((f": {h}" for pattern, h in _HINTS.items() if re.search(pattern, line)), "")
         message += f", in {quoted(line)}{hint}"
     return InputError(f"not valid {syntax}: {message}")
-
-
-def typed(value: Any, kind: Any) -> Any:
-    """The value, checked against a type. Errors use the words of files, and not of Python."""
-    try:
-        return msgspec.convert(value, kind)
-    except msgspec.ValidationError as error:
-        cause, _, path = str(error).partition(" - at `$")
-        cause = re.sub("`(.*?)`", lambda m: _type_name(m[1]), cause).replace("Expected", "expected")
-        place = path.strip(".`")
-        raise InputError(f"{place}: {cause}" if place else cause) from None
-    except UnicodeError:
-        raise InputError("the text holds half of a surrogate pair") from None
-
-
-def _type_name(names: str) -> str:
-    return (
-        " or ".join(_TYPE_NAMES.get(name, name) for name in names.split(" | ") if name != "null")
-        or "null"
-    )
-
-
-def shaped(value: Any, shape: type[Shape]) -> Shape:
-    """The table as that record, or an error that names the key at fault."""
-    table = typed(value, dict[str, Any])
-    keys = shape.__struct_fields__
-    for key in table:
-        if key not in keys:
-            raise unknown("key", key, keys)
-    for key in keys[: len(keys) - len(shape.__struct_defaults__)]:
-        if key not in table:
-            missing = MissingKeyError(f"the key {quoted(key)} is missing")
-            missing.key = key
-            raise missing
-    result: Shape = typed(table, shape)
-    return result
-
-
-def refuse_misplaced_keys(document: Document, keys: Iterable[str]) -> None:
-    """In TOML, all that follows `[inputs]` is in that table, which is easy to forget.
-
-    Call this with the top-level keys once the file is known to be wrong, since a table may have
-    an entry of such a name.
-    """
-    for key in keys:
-        if key not in document and (path := _table_with(key, document)):
-            raise InputError(
-                f"the key {quoted(key)} stands under [{printable(path)}], and so belongs to that "
-                "table: move it above the first [table] line"
-            )
-
-
-def _table_with(key: str, document: Document) -> str | None:
-    """The name of a table, at the first or second level, that has the key."""
-    for name, value in document.items():
-        tables = value[-1:] if isinstance(value, list) else [value]
-        for table in (table for table in tables if isinstance(table, dict)):
-            if key in table:
-                return name
-            for inner, entry in table.items():
-                if isinstance(entry, dict) and key in entry:
-                    return f"{name}.{inner}"
-    return None
-
-
-def entries(key: str, table: Mapping[str, Any], kind: Any) -> dict[str, Any]:
-    """Check each value of a table, so that an error can name its key."""
-    read = shaped if isinstance(kind, type) and issubclass(kind, msgspec.Struct) else typed
-    checked = {}
-    for name, value in table.items():
-        with located(f"{key}.{name}"):
-            checked[name] = read(value, kind)
-    return checked
-
-
-def written_number(number: Real, constants: Constants) -> int | str:
-    """A whole number is bare if every JSON reader keeps it exact, as a float does below 2^53."""
-    if number.is_rational and number.bits < 53:
-        numerator, denominator = number.ratio
-        if denominator == 1:
-            return numerator
-    return show(number, constants)
-
-
-def written_constants(constants: Constants) -> Document:
-    """Each is spelt out without the others, but may not use a predefined name that they hide."""
-    hidden = dict.fromkeys(constants, ZERO)
-    return {"constants": {n: show(v, hidden) for n, v in constants.items()}} if constants else {}

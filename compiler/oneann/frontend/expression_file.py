@@ -1,5 +1,6 @@
 """The expression file: a pattern, and the cut languages that it names."""
 
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -7,15 +8,18 @@ from msgspec import Struct
 from oneann.automata.languages.cut_language import COMPARISONS, CutLanguage
 from oneann.automata.languages.language import Language
 from oneann.automata.languages.letters import make_alphabet
-from oneann.frontend.documents import Document, entries, shaped, written_constants, written_number
+from oneann.frontend.documents import Document
+from oneann.frontend.drafts import Kind, PlainDraft
 from oneann.frontend.patterns import nonempty, parse_pattern, pattern_text
+from oneann.frontend.schemas import entries, shaped
+from oneann.frontend.written_numbers import written_constants, written_number
 from oneann.numbers.printing import with_named_roots
 from oneann.numbers.syntax import resolve_constants
 from oneann.support.errors import located
 from oneann.support.numbering import Numbering
 
 
-class Shape(Struct):
+class _ExpressionFile(Struct):
     expression: str
     alphabet: list[str | int] | None = None
     cuts: dict[str, Any] = {}
@@ -33,8 +37,8 @@ class _Cut(Struct):
     equal: Any = None
 
 
-def read(document: Document) -> Language:
-    file = shaped(document, Shape)
+def _read(document: Document) -> Language:
+    file = shaped(document, _ExpressionFile)
     constants = resolve_constants(file.constants)
     with located("alphabet"):
         alphabet = None if file.alphabet is None else make_alphabet(file.alphabet)
@@ -54,7 +58,7 @@ def read(document: Document) -> Language:
     return expression.over(expression.alphabet)
 
 
-def write(language: Language) -> Document:
+def _write(language: Language) -> Document:
     cuts: Numbering[CutLanguage] = Numbering()
     prefix = "L"
     while any(letter.startswith(prefix) and letter != prefix for letter in language.alphabet):
@@ -74,8 +78,12 @@ def write(language: Language) -> Document:
         for i, cut in enumerate(cuts, 1)
     }
     return {
+        "format": 2 if any(cut.comparison == "equal" for cut in cuts) else 1,
         "alphabet": list(language.alphabet),
         "expression": expression,
         **written_constants(constants),
         **({"cuts": tables} if tables else {}),
     }
+
+
+KIND = Kind(Language, partial(PlainDraft, read=_read), _write)

@@ -4,10 +4,8 @@ The readers of other tools' formats are imported when used: each would add to ev
 start, through its patterns or an XML or HTML library.
 """
 
-import gc
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +13,9 @@ from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language
 from oneann.automata.languages.letters import Alphabet
 from oneann.frontend.documents import json_slices, parse_json, parse_toml, toml_slices
-from oneann.frontend.kinds import Draft, document_of, draft_of, kind_of
+from oneann.frontend.documents import without_collecting as without_collecting
+from oneann.frontend.drafts import Draft
+from oneann.frontend.kinds import document_of, draft_of, kind_of
 from oneann.frontend.storage import PathLike, Slices, check_size, decoded, read_bytes, write_bytes
 from oneann.support.errors import InputError, located, unknown
 
@@ -107,18 +107,6 @@ def write_file(value: Language, path: PathLike) -> None:
             yield from _slices(value, format_of(path))
 
     write_bytes(path, slices())
-
-
-@contextmanager
-def without_collecting() -> Iterator[None]:
-    """Searching a large file's million new lists for cycles would take most of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @without_collecting()

@@ -1,13 +1,16 @@
 """The network file."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from frozendict import frozendict
 from msgspec import Struct
 
-from oneann.frontend.documents import Document, entries, shaped, written_constants, written_number
+from oneann.frontend.documents import Document
+from oneann.frontend.drafts import Draft, Kind
+from oneann.frontend.schemas import entries, shaped
+from oneann.frontend.written_numbers import written_constants, written_number
 from oneann.machines.models.constants import (
     converted,
     definition,
@@ -26,7 +29,7 @@ from oneann.numbers.real import ZERO
 from oneann.support.errors import InputError, located, quoted
 
 
-class Shape(Struct):
+class _NetworkFile(Struct):
     output: str
     inputs: dict[str, Any]
     weights: dict[str, Any]
@@ -36,8 +39,24 @@ class Shape(Struct):
     constants: dict[str, Any] = {}
 
 
-def read(document: Document) -> Network | RangedNetwork:
-    file = shaped(document, Shape)
+class _NetworkDraft(Draft):
+    """A name that a weight reads can be set, although the file may not define it."""
+
+    def with_constants(self, constants: Mapping[str, Any]) -> Network | RangedNetwork:
+        document = self._document_with(constants)
+        with self._explaining_errors():
+            return _read_format_1(document) if self.version == 1 else _read(document)
+
+    def uses(self, names: Iterable[str]) -> set[str]:
+        asked = set(names)
+        return super().uses(asked) | self.reads(asked) | names_in([self.constants], asked)
+
+    def reads(self, names: Collection[str]) -> set[str]:
+        return names_in([self.document.get("weights")], names)
+
+
+def _read(document: Document) -> Network | RangedNetwork:
+    file = shaped(document, _NetworkFile)
     weights = entries("weights", file.weights, dict[str, Any])
     _refuse_ranges(weights)
     keys: dict[str, Any] = {
@@ -96,26 +115,23 @@ def _as_sums(table: Any) -> Any:
     return table | {key: SavedText(re.sub(r"\+(?=[-−])", "+ ", table[key])) for key in texts}
 
 
-def read_format_1(document: Document) -> Network | RangedNetwork:
+def _read_format_1(document: Document) -> Network | RangedNetwork:
     """In format 1, `1+-2` is a sum, and a neuron that always fires need not say `bias = 0`."""
-    file = shaped(document, Shape)
+    file = shaped(document, _NetworkFile)
     weights = {target: _as_sums(row) for target, row in file.weights.items()}
     document = document | {"constants": _as_sums(file.constants), "weights": weights}
     try:
-        return read(document)
+        return _read(document)
     except AlwaysFiresError as error:
         rows = {name: document["weights"][name] | {BIAS: 0} for name in error.neurons}
-    return read(document | {"weights": document["weights"] | rows})
+    return _read(document | {"weights": document["weights"] | rows})
 
 
-def names_read(document: Document, names: Collection[str]) -> set[str]:
-    return names_in([document.get("weights"), document.get("constants")], names)
-
-
-def write(network: Network | RangedNetwork) -> Document:
+def _write(network: Network | RangedNetwork) -> Document:
     if isinstance(network, Network):
         constants = with_named_roots(dict.fromkeys(network.all_weights()), network.constants)
-        return _written(network, constants, written_constants(constants))
+        document = _written(network, constants, written_constants(constants))
+        return document | {"format": 2 if len(network.analogs) > 1 else 1}
     definitions = {n: x if isinstance(x, str) else dict(x) for n, x in network.constants.items()}
     # As 0, a constant is no use in spelling a weight, but still hides a predefined name.
     document = _written(
@@ -123,7 +139,7 @@ def write(network: Network | RangedNetwork) -> Document:
     )
     for (target, source), formula in network.formulas.items():
         document["weights"][target][source] = formula
-    return document
+    return document | {"format": 2}
 
 
 def _written(network: Wiring, constants: Constants, their_table: Document) -> Document:
@@ -141,3 +157,6 @@ def _written(network: Wiring, constants: Constants, their_table: Document) -> Do
             for target, row in network.weights.items()
         },
     }
+
+
+KIND = Kind((Network, RangedNetwork), _NetworkDraft, _write, with_ranges=("constants", "weights"))

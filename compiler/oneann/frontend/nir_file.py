@@ -3,14 +3,15 @@
 The graph becomes the text of a step, so it is run, verified and saved as any model is.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from io import BytesIO
 from typing import Any
 
 from oneann.automata.languages.language import Language
 from oneann.frontend.documents import Document
-from oneann.frontend.kinds import Draft
+from oneann.frontend.drafts import Draft
+from oneann.frontend.model_file import ModelDraft
 from oneann.frontend.nir_graph import MAX_NIR_NUMBERS, NEURONS, READING, Graph, flat_graph
 from oneann.frontend.nir_step import RESETS, Stepping, model_document
 from oneann.machines.models.constants import parse_constant
@@ -40,8 +41,8 @@ class _NirDraft(Draft):
         currents = ("new_current", "current_jumps") if _has(self.graph, "tau_syn") else ()
         return dict.fromkeys(("dt", "reset", *currents))
 
-    def uses(self, names: Iterable[str]) -> set[str]:
-        return self.constants.keys() & names
+    def reads(self, names: Collection[str]) -> set[str]:
+        return set(self.constants)
 
     def with_constants(self, constants: Mapping[str, Any]) -> Language:
         dt, reset = _time_step(self.graph, constants), _reset(self.graph, constants)
@@ -49,7 +50,7 @@ class _NirDraft(Draft):
         # Only snnTorch resets late, only Norse's current jumps, and both charge v by the new one.
         new_current = _switch(constants, "new_current", default=jumps or reset == "late")
         stepping = Stepping(reset, new_current, jumps, _delays(self.graph, dt))
-        draft = Draft("model", model_document(self.graph, stepping))
+        draft = ModelDraft(model_document(self.graph, stepping))
         return draft.with_constants({"dt": constants["dt"]} if "dt" in constants else {})
 
 
@@ -66,7 +67,7 @@ def read(data: bytes) -> Draft:
             _check_contents(file, h5py)
             # Not nir.read, which refuses a scalar parameter beside a vector.
             fields = nir.serialization.hdf2dict(file["node"])
-            return _NirDraft("model", {}, graph=flat_graph(fields))
+            return _NirDraft({}, graph=flat_graph(fields))
     except InputError:
         raise
     except (OSError, RuntimeError, LookupError, TypeError, ValueError, AttributeError) as error:

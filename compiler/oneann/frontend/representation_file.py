@@ -1,5 +1,6 @@
 """The representation file: the data of formulas (30) and (80)."""
 
+from functools import partial
 from typing import Any
 
 from frozendict import frozendict
@@ -11,8 +12,11 @@ from oneann.automata.languages.language import Language, unwrapped
 from oneann.automata.languages.letters import EMPTY_WORD, Alphabet, make_alphabet
 from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.automata.languages.representation import Letter, Representation, partition
-from oneann.frontend.documents import Document, entries, shaped, written_constants, written_number
+from oneann.frontend.documents import Document
+from oneann.frontend.drafts import Kind, PlainDraft
 from oneann.frontend.patterns import nonempty, parse_pattern, pattern_text
+from oneann.frontend.schemas import entries, shaped
+from oneann.frontend.written_numbers import written_constants, written_number
 from oneann.numbers.intervals import UNIT, Interval
 from oneann.numbers.printing import Constants, with_named_roots
 from oneann.numbers.syntax import number, read_interval, resolve_constants
@@ -22,7 +26,7 @@ from oneann.support.limits import DEFAULT_LIMITS
 _States = str | int | list[str | int]
 
 
-class Shape(Struct):
+class _RepresentationFile(Struct):
     base: Any
     intervals: list[str]
     letters: dict[str, Any]
@@ -44,8 +48,8 @@ class _Automaton(Struct):
     transitions: dict[str, Any]
 
 
-def read(document: Document) -> Representation:
-    file = shaped(document, Shape)
+def _read(document: Document) -> Representation:
+    file = shaped(document, _RepresentationFile)
     constants = frozendict(resolve_constants(file.constants))
     with located("intervals"):
         intervals = _read_partition(file.intervals, constants)
@@ -99,7 +103,7 @@ def _read_regular(value: str | dict[str, Any], gamma: Alphabet) -> Language:
     return Nfa.from_moves(gamma, names(automaton.start), names(automaton.accepting), moves)
 
 
-def write(representation: Representation) -> Document:
+def _write(representation: Representation) -> Document:
     constants = with_named_roots(representation.numbers, representation.constants)
     return {
         "base": written_number(representation.base, constants),
@@ -137,3 +141,6 @@ def written_regular(regular: Language) -> str | Document:
 
 def _one_or_all(states: list[int]) -> int | list[int]:
     return states[0] if len(states) == 1 else states
+
+
+KIND = Kind(Representation, partial(PlainDraft, read=_read), _write)
