@@ -154,7 +154,7 @@ def check_dimension(field: Field, degree: int) -> None:
 
 
 def characteristic_polynomial(matrix: fmpq_mat) -> fmpq_poly:
-    """Of a matrix that multiplies by a root. It is refused if that would take long."""
+    """It refuses a matrix whose entries are so long that FLINT would take seconds."""
     entries, denominator = matrix.numer_denom()
     longest = max(entry.bit_length() for entry in [denominator, *entries.entries()])
     if longest > (most := MAX_MATRIX_BITS // matrix.nrows() ** 2):

@@ -46,14 +46,15 @@ _GRAMMAR = rf"""
     NAME: /{NAME}/
     %ignore /\s+/
 """
-_TYPESET = str.maketrans("−–‐‑×·⋅∗÷⁄", "----****//")
+TYPESET = str.maketrans("−–‐‑×·⋅∗÷⁄", "----****//")
+"""From the typeset signs of arithmetic to the plain ones."""
 _RADICALS = {"sqrt": 2, "cbrt": 3, "√": 2, "∛": 3, "∜": 4}
 _GREEK = {"φ": "phi", "ϕ": "phi", "β": "beta"}
 _TRANSCENDENTAL = {"pi", "π", "e", "exp", "log", "ln", "sin", "cos", "tan"}
 
 
 def evaluate(text: str, constants: Constants) -> Real:
-    text = text.translate(_TYPESET)
+    text = text.translate(TYPESET)
     if "root" not in text and re.search("[0-9],[0-9]", text):
         raise InputError(f"{quoted(text)} has a decimal comma: write a point, as in 0.5")
     if re.search(f"{_SUPERSCRIPT}√", text):
@@ -73,7 +74,7 @@ def evaluate(text: str, constants: Constants) -> Real:
 
 def names_used(text: str, names: Collection[str]) -> set[str]:
     """Those of the names that the formula stands on."""
-    typed = re.findall(f"{DECIMAL}|[¼-¾⅐-⅞]|{_SUPERSCRIPT}|({NAME})", text.translate(_TYPESET))
+    typed = re.findall(f"{DECIMAL}|[¼-¾⅐-⅞]|{_SUPERSCRIPT}|({NAME})", text.translate(TYPESET))
     return {name for each in typed if (name := _meaning(each, names)[0]) in names}
 
 
@@ -174,7 +175,7 @@ def _power(base: _Polynomial, exponent: Real) -> _Polynomial:
 
 
 def _superscript(text: str) -> Real:
-    return from_decimal(Decimal(unicodedata.normalize("NFKC", text).translate(_TYPESET)))
+    return from_decimal(Decimal(unicodedata.normalize("NFKC", text).translate(TYPESET)))
 
 
 def _meaning(typed: str, names: Collection[str]) -> tuple[str, str]:

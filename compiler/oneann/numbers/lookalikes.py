@@ -20,7 +20,7 @@ class SavedText(str):
 
 
 def range_ends(text: str) -> tuple[str, str] | None:
-    """Those of `0.87-0.89`, `1..2` or `0 to 5`. `1-0.01` and `5 - 3` are plainly differences."""
+    """The ends of `0.87-0.89`, `1..2` or `0 to 5`. `1-0.01` and `5 - 3` are plain differences."""
     if len(text) > _LONGEST or not (match := _TWO_ENDS.fullmatch(text.strip())):
         return None
     low, joint, high = match.groups()

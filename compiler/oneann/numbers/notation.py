@@ -121,7 +121,7 @@ def _spelt_out(root: Root) -> str:
 
 
 def _nearby_decimal(root: Root) -> str:
-    """One that is nearer to this root than to any other of its polynomial."""
+    """A decimal that is nearer to this root than to any other of its polynomial."""
     digits = _FEWEST_DIGITS
     while True:
         bits = 4 * digits + FIRST_BITS  # a decimal digit is under 4 bits

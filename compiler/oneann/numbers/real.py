@@ -365,7 +365,7 @@ def weighted_sum(constant: Real, weights: Sequence[Real], values: Sequence[Real]
 
 
 def common_denominator(numbers: Iterable[Real], most: int) -> int:
-    """The least. It is 0 if that is above `most`, or if a number is irrational."""
+    """The least common denominator, or 0 if that is above `most` or a number is irrational."""
     common = 1
     for number in numbers:
         if not 0 < (common := lcm(common, number.ratio[1])) <= most:

@@ -15,7 +15,14 @@ from oneann.machines.programs.discreteness import denominators
 from oneann.machines.programs.execution import needed_nodes
 from oneann.machines.programs.linear import Linear, constant, total, value_of
 from oneann.machines.programs.operations.piecewise import Sum
-from oneann.machines.programs.program import Before, Leaf, Node, Program, Range, Variable
+from oneann.machines.programs.program import (
+    Before,
+    Node,
+    Program,
+    Range,
+    Variable,
+    with_operands,
+)
 from oneann.numbers.real import ONE, ZERO, Real, weighted_sum
 from oneann.support.limits import Budget
 from oneann.support.numbering import Numbering
@@ -241,8 +248,7 @@ def in_variables(linear: Linearised, moving: list[Row], fixed: list[Row]) -> Cha
 
     afters, wanted = list(map(linear.following, moving)), [linear.forms[i] for i in linear.wanted]
     for i in linear.read_by([*afters, *wanted]):
-        if not isinstance(node := program.nodes[i], Leaf):
-            node = replace(node, operands=tuple(node_of(linear.forms[j]) for j in node.operands))
+        node = with_operands(program.nodes[i], lambda j: node_of(linear.forms[j]))
         substitutes[i] = value_of(nodes(node))
     variables = tuple(map(Variable, names, starts, map(node_of, afters)))
     numbers = dict(zip(linear.wanted, map(node_of, wanted), strict=True))
@@ -251,7 +257,8 @@ def in_variables(linear: Linearised, moving: list[Row], fixed: list[Row]) -> Cha
         weights = dict(zip(linear.variables, map(Real, row), strict=True))
         dense = [weights.get(v, ZERO) for v in range(len(program.variables))]
         listed.append(NewVariable(name, dense, position >= len(moving)))
-    changed = replace(program, variables=variables, nodes=tuple(nodes), signals={}, output=None)
+    bare = replace(program, signals={}, output=None, faults=(), assumed=None)  # they name old nodes
+    changed = replace(bare, variables=variables, nodes=tuple(nodes))
     return Changed(listed, changed, numbers)
 
 

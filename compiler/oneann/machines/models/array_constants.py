@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import fmpq
 
-from oneann.machines.models.values import Term
+from oneann.machines.models.values import Quantity
 from oneann.numbers.real import Real, binary_value
 from oneann.support.errors import InputError, located, too_large
 
@@ -37,8 +37,8 @@ class Floats:
     def array(self) -> Any:
         return np.frombuffer(self.content, self.width).reshape(self.shape)
 
-    def exact(self) -> Term:
-        def row(numbers: list[float]) -> list[Term]:
+    def exact(self) -> Quantity:
+        def row(numbers: list[float]) -> list[Quantity]:
             return [Real(fmpq(*number.as_integer_ratio())) for number in numbers]
 
         numbers = self.array.tolist()

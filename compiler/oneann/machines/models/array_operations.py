@@ -6,7 +6,7 @@ from math import prod
 from oneann.machines.models.arithmetic import Arithmetic, summed
 from oneann.machines.models.values import (
     Items,
-    Term,
+    Quantity,
     Value,
     described,
     elements,
@@ -23,20 +23,20 @@ from oneann.numbers.real import ONE, Real, rational
 from oneann.support.errors import InputError
 
 
-def as_summands(terms: list[Term]) -> list[Term]:
+def as_summands(terms: list[Quantity]) -> list[Quantity]:
     """A column that is added to a vector counts as one, as SciPy's B does in `A @ s + B*u`."""
     lengths = {shape(term) for term in terms} - {(1,)}
     return [[*elements(x)] if is_column(x) and shape(x)[:1] in lengths else x for x in terms]
 
 
-def as_factors(terms: list[Term]) -> list[Term]:
+def as_factors(terms: list[Quantity]) -> list[Quantity]:
     """Beside a longer column, one element counts as a number, as in `B*u` after `u = -K @ s`."""
     if not any(is_column(x) and not is_single(x) for x in terms):
         return terms
     return [scalar(x) if is_single(x) else x for x in terms]
 
 
-def matrix_product(arithmetic: Arithmetic, left: Term, right: Term) -> Term:
+def matrix_product(arithmetic: Arithmetic, left: Quantity, right: Quantity) -> Quantity:
     """As NumPy's `@`, but a column also takes a number. With a constant matrix, the time is in
     proportion to its weights."""
     right = [right] if is_column(left) and not shape(right) else right
@@ -47,12 +47,12 @@ def matrix_product(arithmetic: Arithmetic, left: Term, right: Term) -> Term:
     columns = [*map(list, zip(*_rows(right), strict=True))] if len(widths) > 1 else _rows([right])
     arithmetic.spend(0, prod(heights) * len(columns))
     lefts, rights = ([_Vector(arithmetic, each) for each in side] for side in (rows, columns))
-    table: list[list[Term]] = [[_dot(arithmetic, a, b) for b in rights] for a in lefts]
-    result: list[Term] = [row if len(widths) > 1 else row[0] for row in table]
+    table: list[list[Quantity]] = [[_dot(arithmetic, a, b) for b in rights] for a in lefts]
+    result: list[Quantity] = [row if len(widths) > 1 else row[0] for row in table]
     return result if len(heights) > 1 else result[0]
 
 
-def _rows(matrix: Term) -> list[list[Term]]:
+def _rows(matrix: Quantity) -> list[list[Quantity]]:
     assert isinstance(matrix, list)
     return [row for row in matrix if isinstance(row, list)]
 
@@ -60,12 +60,12 @@ def _rows(matrix: Term) -> list[list[Term]]:
 class _Vector:
     """A row or column, made ready once for all its products."""
 
-    def __init__(self, arithmetic: Arithmetic, entries: list[Term]) -> None:
+    def __init__(self, arithmetic: Arithmetic, entries: list[Quantity]) -> None:
         self.numbers = [entry for entry in entries if type(entry) is Real]
         self.is_numbers = len(self.numbers) == len(entries)
         self.entries = entries
         self.nodes: list[int] = []
-        """Those of the entries, if each is a different node with nothing added or multiplied."""
+        """The entries' nodes, if each is a different one with nothing added or multiplied."""
         if not self.is_numbers:
             # A sum gets a node, or each weight that multiplies it would multiply all its terms.
             assigned = arithmetic.builder.assigned
@@ -86,14 +86,16 @@ def _dot(arithmetic: Arithmetic, left: _Vector, right: _Vector) -> Value:
     return summed(*map(arithmetic.product, map(scalar, left.entries), map(scalar, right.entries)))
 
 
-def position_in(table: list[Term], index: Value) -> int:
+def position_in(table: list[Quantity], index: Value) -> int:
     """As in Python, −1 is the last."""
     if not -len(table) <= (position := whole_number(index, "an index")) < len(table):
         raise InputError(f"the index {position} is out of range for {described(table)}")
     return position
 
 
-def element(arithmetic: Arithmetic, place: ast.expr, table: list[Term], index: Value) -> Term:
+def element(
+    arithmetic: Arithmetic, place: ast.expr, table: list[Quantity], index: Value
+) -> Quantity:
     """`table[index]`. An index that one input settles gives lookups, and any other, choices."""
     builder, size = arithmetic.builder, len(table)
     if index.linear.is_constant:
@@ -102,7 +104,7 @@ def element(arithmetic: Arithmetic, place: ast.expr, table: list[Term], index: V
     table = list(table) if isinstance(table, Items) else table
     spoilt: list[int] = []
 
-    def noted(result: Term) -> Term:
+    def noted(result: Quantity) -> Quantity:
         spoilt.extend(node for value in elements(result) for node in value.linear.weights)
         return result
 

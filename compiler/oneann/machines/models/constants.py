@@ -28,7 +28,7 @@ class Resolved(NamedTuple):
     fixed: Constants
     ranges: Mapping[str, Range]
     formulas: Mapping[str, str]
-    """Those that depend on a range. Each comes after the ones that it reads."""
+    """The constants that depend on a range. Each comes after the ones that it reads."""
 
 
 def number_text(value: Any) -> str:
@@ -66,7 +66,7 @@ def definition(value: Any) -> Definition:
 
 
 def looks_like_a_range(value: Any) -> bool:
-    """As `0.9+-0.01` does. Where one number is wanted, it would be read as the sum 0.89."""
+    """Whether it ends in a tolerance, as `0.9+-0.01` does, which as a number would be 0.89."""
     return isinstance(value, str) and bool(_TOLERANCE.search(value))
 
 

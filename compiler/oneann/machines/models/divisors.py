@@ -28,7 +28,8 @@ MAX_LISTED_VALUES = 50_000
 
 _NO, _YES = Range(ZERO, ZERO), Range(ONE, ONE)
 _UNBOUNDED = Range(-ONE, ONE)
-"""Known by its identity. Its ends make it a divisor that can be 0, and leave a test open."""
+"""Any number. It is told from the range −1 to 1 by `is`. Its ends make it a divisor that can be 0,
+and leave a test open."""
 _Values = dict[int, Range]
 """By node. Only what depends on a constant with a range is more than one number."""
 
@@ -44,12 +45,12 @@ class Divisors:
 
     @cached_property
     def _finite(self) -> list[bool]:
-        """Made of constants, levels and comparisons, with no variable that feeds itself."""
+        """By node: whether it is made of constants, levels and tests, with no feedback."""
         return self._closure([False] * len(self._program.nodes))
 
     @cached_property
     def _discrete(self) -> list[bool]:
-        """Made of those and of counters, so finite if bounded."""
+        """By node: whether it is made of counters and finite values, so is finite if bounded."""
         return self._closure([denominator > 0 for denominator in denominators(self._program)])
 
     def _closure(self, found: list[bool]) -> list[bool]:
@@ -68,7 +69,7 @@ class Divisors:
     def has_finite_factor(self, *factors: int) -> bool:
         """Whether their product keeps the step piecewise affine, as format 2 asks."""
         return any(self._finite[factor] for factor in factors) or any(
-            self._discrete[factor] and self._ends(factor) for factor in factors
+            self._discrete[factor] and self._takes_few_values(factor) for factor in factors
         )
 
     def is_never_zero(self, divisor: int, reached: int) -> bool:
@@ -101,7 +102,7 @@ class Divisors:
     def _signs(self) -> list[set[int]]:
         return signs(self._program)
 
-    def _ends(self, node: int) -> bool:
+    def _takes_few_values(self, node: int) -> bool:
         try:
             return sum(1 for _ in self._steps([node])) > 0
         except _EndlessError:

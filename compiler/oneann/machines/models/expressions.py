@@ -13,7 +13,7 @@ from oneann.machines.models.divisors import Divisors
 from oneann.machines.models.step_syntax import Parsed, TextError
 from oneann.machines.models.values import (
     Items,
-    Term,
+    Quantity,
     Value,
     array,
     described,
@@ -64,7 +64,25 @@ _INSTEAD: dict[type, str] = {
     ast.Invert: 'write "not"',
 }
 
-LookUp = Callable[[str], Term]
+LookUp = Callable[[str], Quantity]
+
+
+def looking_back(
+    builder: ProgramBuilder, look_up: LookUp, meant: Callable[[str], str] = str
+) -> LookUp:
+    """The look-up for `prev`. What is not state takes, at the first step, that step's value."""
+
+    def previous(name: str, now: Quantity) -> Quantity:
+        if isinstance(now, list):
+            return [previous(f"{name}[{i}]", each) for i, each in enumerate(now)]
+        return Value(
+            builder.previous(name, scalar(now).linear), scalar(now).is_bit and is_bit(name)
+        )
+
+    def is_bit(name: str) -> bool:
+        return builder.start_of(name) in (None, 0, 1)
+
+    return lambda name: previous(meant(name), look_up(name))
 
 
 def indices_of(node: ast.Subscript) -> list[ast.expr]:
@@ -125,7 +143,7 @@ class ExpressionReader:
         except InputError as error:
             raise self._text.error(node, error) from None
 
-    def value(self, node: ast.expr) -> Term:
+    def value(self, node: ast.expr) -> Quantity:
         self._depth += 1
         try:
             if self._depth > MAX_NESTING:
@@ -146,14 +164,14 @@ class ExpressionReader:
     def condition(self, node: ast.expr) -> Linear:
         return self._truth(node, self.scalar(node))
 
-    def choice(self, bit: Linear, then: Term, otherwise: Term) -> Term:
+    def choice(self, bit: Linear, then: Quantity, otherwise: Quantity) -> Quantity:
         if isinstance(then, Items) and isinstance(otherwise, Items):
             if len(then) != len(otherwise):
                 raise unlike(then, otherwise)
             return Items(map(partial(self.choice, bit), then, otherwise))
         return self.each(partial(self.arithmetic.choice, bit), then, otherwise)
 
-    def each(self, function: Callable[..., Value], *terms: Term) -> Term:
+    def each(self, function: Callable[..., Value], *terms: Quantity) -> Quantity:
         """`elementwise`, within the limit on work."""
         if sizes := [prod(shape(term)) for term in terms if isinstance(term, list)]:
             self.arithmetic.spend(max(sizes) * max(len(terms) - 1, 1))
@@ -167,7 +185,7 @@ class ExpressionReader:
             )
         return self.arithmetic.truth(value)
 
-    def _value(self, node: ast.expr) -> Term:
+    def _value(self, node: ast.expr) -> Quantity:
         match node:
             case ast.Name():
                 name = self._text.spelling(node)
@@ -217,7 +235,7 @@ class ExpressionReader:
         instead = _INSTEAD.get(type(getattr(node, "op", node)))
         raise InputError(instead or f"{quoted(self._text.spelling(node))} is not allowed here")
 
-    def _spread(self, node: ast.expr) -> list[Term]:
+    def _spread(self, node: ast.expr) -> list[Quantity]:
         """What one entry of a list or tuple puts into it. `*v` puts in each element of v."""
         if not isinstance(node, ast.Starred):
             return [self.value(node)]
@@ -226,7 +244,7 @@ class ExpressionReader:
         self.arithmetic.spend(len(items))
         return items
 
-    def _sum(self, node: ast.expr) -> Term:
+    def _sum(self, node: ast.expr) -> Quantity:
         """A long sum is a deep tree, so this loops where the others recurse."""
         signed = []
         while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
@@ -237,7 +255,7 @@ class ExpressionReader:
             terms.append(self.each(negated, self.value(term)) if minus else self.value(term))
         return self.each(summed, *as_summands(terms))
 
-    def _operation(self, node: ast.BinOp, left: Term, right: Term) -> Term:
+    def _operation(self, node: ast.BinOp, left: Quantity, right: Quantity) -> Quantity:
         arithmetic, operator = self.arithmetic, type(node.op)
         self.is_new |= operator not in (ast.Mult, ast.Div, ast.Pow)
         match node.op:
@@ -256,7 +274,7 @@ class ExpressionReader:
         with self.at(node.right):
             return self.each(partial(divided, node.right), left, right)
 
-    def _comparisons(self, node: ast.Compare) -> Term:
+    def _comparisons(self, node: ast.Compare) -> Quantity:
         """As in Python, each later one of a chain is made only where the earlier ones hold."""
         self.note_slip(node, slips.mixed_chain(node))
         left, bits = self.value(node.left), []
@@ -290,7 +308,7 @@ class ExpressionReader:
             self.note_slip(*slip)
         return result
 
-    def _conditional(self, node: ast.expr) -> Term:
+    def _conditional(self, node: ast.expr) -> Quantity:
         cases = []
         with self.arithmetic.branching() as assume:
             while isinstance(node, ast.IfExp):
@@ -305,7 +323,7 @@ class ExpressionReader:
             result = self.choice(bit, value, result)
         return result
 
-    def _previous(self, argument: ast.expr) -> Term:
+    def _previous(self, argument: ast.expr) -> Quantity:
         if self._look_back is None:
             raise InputError("prev cannot stand here")
         saved, self.is_new = (self._look_up, self._look_back), True
@@ -315,7 +333,7 @@ class ExpressionReader:
         finally:
             self._look_up, self._look_back = saved
 
-    def _indexed(self, table: Term, indices: list[ast.expr]) -> Term:
+    def _indexed(self, table: Quantity, indices: list[ast.expr]) -> Quantity:
         if not indices:
             return table
         index, *rest = indices
@@ -334,7 +352,7 @@ class ExpressionReader:
             raise self._text.error(node, f"an index is one number, and this is {described(found)}")
         return scalar(found)
 
-    def span(self, node: ast.Slice, table: list[Term]) -> slice:
+    def span(self, node: ast.Slice, table: list[Quantity]) -> slice:
         """Python would shorten a slice that passes the end, which hides a wrong size."""
         parts = node.lower, node.upper, node.step
         what = "a part of a slice"
@@ -343,7 +361,7 @@ class ExpressionReader:
             raise InputError(f"this slice is out of range for {described(table)}")
         return slice(ends[0], ends[1], step)
 
-    def _call(self, node: ast.expr, name: str, arguments: list[Term]) -> Term:
+    def _call(self, node: ast.expr, name: str, arguments: list[Quantity]) -> Quantity:
         arithmetic = self.arithmetic
         extreme = arithmetic.least if name in ("min", "all") else arithmetic.greatest
         self.is_new |= name not in _FORMAT_2_FUNCTIONS

@@ -18,16 +18,9 @@ from oneann.machines.models.array_constants import (
     is_array,
     plain_number,
 )
-from oneann.machines.models.constants import (
-    converted,
-    definition,
-    is_range,
-    number_text,
-)
-from oneann.machines.models.expressions import (
-    TRUTH_VALUES,
-)
-from oneann.machines.models.model_program import Domain, ModelKeys, Translation, translated
+from oneann.machines.models.constants import converted, definition, is_range, number_text
+from oneann.machines.models.expressions import TRUTH_VALUES
+from oneann.machines.models.model_program import InputDefinition, ModelKeys, Translation, translated
 from oneann.machines.models.overrides import overridden, settable
 from oneann.machines.programs.program import Program
 from oneann.machines.programs.signals import Signals
@@ -85,7 +78,7 @@ class Model(ModelKeys, System):
 
     @property
     def format(self) -> int:
-        """That of its file: 3 if it uses a form that format 2 lacks."""
+        """The format of its file: 3 if it uses a form that format 2 lacks."""
         return self._translation.format
 
     @property
@@ -93,10 +86,9 @@ class Model(ModelKeys, System):
         return "the model"
 
     def uses(self, names: Iterable[str]) -> set[str]:
-        """Those that are its constants, inputs or variables."""
-        return (self.constants.keys() & (asked := set(names))) | settable(
-            self.__getstate__(), asked
-        )
+        """The names, among these, that are its constants, inputs or variables."""
+        asked = set(names)
+        return (self.constants.keys() & asked) | settable(self.__getstate__(), asked)
 
     def with_constants(self, constants: Mapping[str, Any]) -> "Model":
         """The same model with these constants changed or added. The name of a variable gives its
@@ -141,7 +133,7 @@ def _check_names(tables: Mapping[str, Mapping[str, Any]]) -> None:
         raise InputError("inputs: a model needs one; if it only ticks, write tick = [1]")
 
 
-def _domain(value: Any) -> Domain:
+def _domain(value: Any) -> InputDefinition:
     if is_range(value):
         return definition(value)
     if isinstance(value, str) and ".." in value:
@@ -157,7 +149,7 @@ def _domain(value: Any) -> Domain:
 
 
 def _level(text: str) -> str:
-    """As a letter spells it."""
+    """A level's text as a letter spells it: with plain minus signs, and no idle spaces."""
     level = _IDLE_SPACE.sub("", " ".join(text.split())).replace("−", "-")
     if isinstance(text, SavedText):
         return SavedText(level)

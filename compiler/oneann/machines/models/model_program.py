@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from oneann.automata.languages.letters import is_letter
 from oneann.machines.models.array_constants import ArrayDefinition, Floats
@@ -20,15 +20,13 @@ from oneann.machines.models.constants import (
     varying_names,
 )
 from oneann.machines.models.divisors import Divisors
-from oneann.machines.models.expressions import TRUTH_VALUES, ExpressionReader
+from oneann.machines.models.expressions import TRUTH_VALUES, ExpressionReader, looking_back
 from oneann.machines.models.formulas import constant_values, formula
-from oneann.machines.models.signal_conditions import looking_back
 from oneann.machines.models.statements import StepReader
 from oneann.machines.models.step_syntax import TextError, parsed
-from oneann.machines.models.values import Term, Value, elements, named
+from oneann.machines.models.values import Quantity, Value, elements, named
 from oneann.machines.programs.execution import Execution
-from oneann.machines.programs.operations.piecewise import Sum
-from oneann.machines.programs.program import Lookup, Program, Range
+from oneann.machines.programs.program import Program, Range
 from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.numbers.real import ONE, ZERO, Real, common_field, rational
 from oneann.numbers.syntax import number
@@ -36,18 +34,18 @@ from oneann.support.errors import InputError, located, quoted, too_large
 
 MAX_LEVELS = 200_000
 
-Domain: TypeAlias = tuple[str, ...] | Definition
+InputDefinition: TypeAlias = tuple[str, ...] | Definition
 """An input's levels, a text such as `0..255`, a range, or `letters` that stand for 0, 1, …"""
-Start: TypeAlias = bool | Definition
+StartDefinition: TypeAlias = bool | Definition
 
 
 @dataclass(frozen=True, repr=False)
 class ModelKeys:
     """Numbers are kept as the text that a file would have."""
 
-    inputs: Mapping[str, Domain]
+    inputs: Mapping[str, InputDefinition]
     step: str
-    state: Mapping[str, Start | ArrayDefinition]
+    state: Mapping[str, StartDefinition | ArrayDefinition]
     constants: Mapping[str, Definition | ArrayDefinition]
     output: str | None
     assume: str | None
@@ -61,12 +59,13 @@ class ModelKeys:
 class Translation:
     program: Program
     has_new_form: bool
-    """One that files of format 2 lack, apart from products."""
+    """Whether it uses a form that files of format 2 lack, apart from products."""
     products: list[tuple[int, int]]
+    """The factors of each product of two values that are not constant."""
 
     @cached_property
     def format(self) -> int:
-        """The first that can hold the model."""
+        """The first file format that can hold the model."""
         if self.has_new_form:
             return 3
         divisors = Divisors(self.program)
@@ -74,7 +73,7 @@ class Translation:
 
 
 def _levels(domain: str | tuple[str, ...], constants: Resolved, room: int) -> dict[str, Real]:
-    """By their spelling."""
+    """The value of each level, by its spelling. There may be at most `room` levels."""
     if isinstance(domain, str):
         ends = [number(end, constants.fixed) for end in re.split(r"\.\.+", domain, maxsplit=1)]
         if not all(end.is_rational and end.as_fraction().denominator == 1 for end in ends):
@@ -140,13 +139,13 @@ def _start(written: Any, constants: Resolved) -> Any:
     return parse_constant(written, constants.fixed)
 
 
-def _variable(builder: ProgramBuilder, name: str, start: Any, is_bit: bool) -> Term:
+def _variable(builder: ProgramBuilder, name: str, start: Any, is_bit: bool) -> Quantity:
     if isinstance(start, list):
         return [_variable(builder, f"{name}[{i}]", each, is_bit) for i, each in enumerate(start)]
     return Value(builder.variable(name, start), is_bit)
 
 
-def _array(builder: ProgramBuilder, written: Any, constants: Resolved, values: Any) -> Term:
+def _array(builder: ProgramBuilder, written: Any, constants: Resolved, values: Any) -> Quantity:
     """`values` are those of the single constants, which its elements may read."""
     if isinstance(written, Floats):
         return written.exact()
@@ -180,6 +179,46 @@ def translated(model: ModelKeys) -> Translation:
     return _translate(model, resolve(single), bits)
 
 
+class _Declared(NamedTuple):
+    before: dict[str, Quantity]
+    """Each input, variable and constant, as the step finds it."""
+    starts: dict[str, Any]
+    fixed_arrays: dict[str, Quantity]
+    """The constant arrays in which no element depends on a range."""
+
+
+def _declared(
+    model: ModelKeys, builder: ProgramBuilder, constants: Resolved, bits: set[str]
+) -> _Declared:
+    starts, arrays = {}, {}
+    for name, written in model.state.items():
+        with located(f"state.{name}"):
+            starts[name] = _start(written, constants)
+    before: dict[str, Quantity] = {**_input_values(model, builder, constants)}
+    before |= {name: _variable(builder, name, x, name in bits) for name, x in starts.items()}
+    single = constant_values(builder, constants)
+    for name, written in model.constants.items():
+        if name not in single:
+            with located(f"constants.{name}"):
+                arrays[name] = _array(builder, written, constants, single)
+    fixed_arrays = {
+        name: x
+        for name, x in arrays.items()
+        if isinstance(model.constants[name], Floats) or _is_numbers(x)
+    }
+    return _Declared(before | single | arrays, starts, fixed_arrays)
+
+
+def _has_new_keys(model: ModelKeys, starts: Mapping[str, Any]) -> bool:
+    """Whether anything outside its step and output is of a form that format 2 lacks."""
+    return (
+        bool(model.claims or model.assume is not None)
+        or not all(isinstance(x, str | Mapping) for x in model.constants.values())
+        or not all(isinstance(start, Real) for start in starts.values())
+        or any(isinstance(x, Mapping) and "letters" in x for x in model.inputs.values())
+    )
+
+
 def _translate(
     model: ModelKeys, constants: Resolved, bits: set[str], clips_blends: bool = False
 ) -> Translation:
@@ -187,23 +226,8 @@ def _translate(
 
     Saved certificates name nodes by position, so the order in which they are made must stay.
     """
-    builder, starts, arrays = ProgramBuilder(), {}, {}
-    for name, written in model.state.items():
-        with located(f"state.{name}"):
-            starts[name] = _start(written, constants)
-    before: dict[str, Term] = {**_input_values(model, builder, constants)}
-    before |= {name: _variable(builder, name, x, name in bits) for name, x in starts.items()}
-    single = constant_values(builder, constants)
-    for name, written in model.constants.items():
-        if name not in single:
-            with located(f"constants.{name}"):
-                arrays[name] = _array(builder, written, constants, single)
-    before |= single | arrays
-    fixed_arrays = {
-        name: x
-        for name, x in arrays.items()
-        if isinstance(model.constants[name], Floats) or _is_numbers(x)
-    }
+    builder = ProgramBuilder()
+    before, starts, fixed_arrays = _declared(model, builder, constants, bits)
     read_only = dict.fromkeys(model.inputs, "an input") | dict.fromkeys(
         model.constants, "a constant"
     )
@@ -243,30 +267,23 @@ def _translate(
         accepts_empty=_holds_at_start(model.output, known),
     )
     with _under("step"):
-        common_field(_numbers(program))  # refuses too high a degree now, and not in mid-run
+        common_field(program.numbers())  # refuses too high a degree now, and not in mid-run
     faults = [
         fault._replace(error=_keyed(key, fault.error))
         for key, reader in readers.items()
         for fault in reader.faults(lambda: program)
     ]
     assumed = builder.node(conditions["assume"]) if "assume" in conditions else None
-    has_new_form = (
-        bool(arrays or model.claims or assumed is not None)
-        or any(reader.is_new for reader in readers.values())
-        or not all(isinstance(start, Real) for start in starts.values())
-        or any(isinstance(x, Mapping) and "letters" in x for x in model.inputs.values())
-    )
     result = Translation(
         replace(
             program, nodes=builder.nodes, arrays=fixed_arrays, faults=tuple(faults), assumed=assumed
         ),
-        has_new_form,
+        _has_new_keys(model, starts) or any(reader.is_new for reader in readers.values()),
         [each for reader in readers.values() for each in reader.arithmetic.products],
     )
     slips = [_keyed(key, slip) for key, reader in readers.items() for slip in reader.slips]
-    if (slip := next(iter(slips), _idle_state(model))) and not (
-        model.lenient and result.format < 3
-    ):
+    slip = slips[0] if slips else _idle_state(model)
+    if slip and not (model.lenient and result.format < 3):
         raise slip
     # Certificates of format 2 name the nodes as they are, and affine forms follow a gate's blend.
     if step.has_blend and not clips_blends and result.format > 2 and not program.has_tanh:
@@ -288,15 +305,6 @@ def _idle_state(model: ModelKeys) -> InputError | None:
             hint = f"is {quoted(near[0])} a slip for it?" if near else "move it to [constants]"
             return InputError(f"state.{name}: the step never assigns it: {hint}")
     return None
-
-
-def _numbers(program: Program) -> Iterator[Real]:
-    yield from (each.start for each in program.variables if isinstance(each.start, Real))
-    for node in program.nodes:
-        if isinstance(node, Sum):
-            yield from (*node.weights, node.constant)
-        elif isinstance(node, Lookup):
-            yield from node.table.values()
 
 
 def _holds_at_start(output: str | None, starts: Mapping[str, Any]) -> bool:

@@ -11,7 +11,7 @@ _ELEMENT = re.compile(r"([^[]+)\[(0|[1-9][0-9]{0,8})\](?:\[(0|[1-9][0-9]{0,8})\]
 
 
 def settable(keys: Mapping[str, Any], names: Iterable[str]) -> set[str]:
-    """Those that name an input, a variable, or an element of one, as `s[2]` does."""
+    """The names that stand for an input, a variable, or an element of one, as `s[2]` does."""
     return {name for name in names if _place(keys, name)}
 
 

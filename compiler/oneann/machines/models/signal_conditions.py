@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import count, takewhile
 from typing import Any
 
-from oneann.machines.models.expressions import ExpressionReader, LookUp
+from oneann.machines.models.expressions import ExpressionReader, looking_back
 from oneann.machines.models.step_syntax import parsed
-from oneann.machines.models.values import Term, Value, scalar
+from oneann.machines.models.values import Value
 from oneann.machines.programs.linear import Linear
 from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.support.errors import quoted
@@ -42,21 +42,3 @@ def condition(
     for fault in reader.faults(builder.finish):
         raise fault.error.reworded(lambda cause: f'{cause} is possible here: test it, with "if"')
     return bit
-
-
-def looking_back(
-    builder: ProgramBuilder, look_up: LookUp, meant: Callable[[str], str] = str
-) -> LookUp:
-    """For `prev`. What is not state has no value before the first step, and takes that step's."""
-
-    def previous(name: str, now: Term) -> Term:
-        if isinstance(now, list):
-            return [previous(f"{name}[{i}]", each) for i, each in enumerate(now)]
-        return Value(
-            builder.previous(name, scalar(now).linear), scalar(now).is_bit and is_bit(name)
-        )
-
-    def is_bit(name: str) -> bool:
-        return builder.start_of(name) in (None, 0, 1)
-
-    return lambda name: previous(meant(name), look_up(name))

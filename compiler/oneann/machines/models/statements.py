@@ -11,10 +11,14 @@ from itertools import repeat
 
 from oneann.machines.models.array_operations import position_in
 from oneann.machines.models.blends import gain_and_target, kept_between
-from oneann.machines.models.expressions import TRUTH_VALUES, ExpressionReader, indices_of
-from oneann.machines.models.signal_conditions import looking_back
+from oneann.machines.models.expressions import (
+    TRUTH_VALUES,
+    ExpressionReader,
+    indices_of,
+    looking_back,
+)
 from oneann.machines.models.step_syntax import Parsed
-from oneann.machines.models.values import Term, Value, described, elements, shape
+from oneann.machines.models.values import Quantity, Value, described, elements, shape
 from oneann.machines.programs.linear import negation
 from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.support.errors import InputError, quoted, too_large, unknown
@@ -22,7 +26,7 @@ from oneann.support.progress import report
 
 MAX_CHOICES = 200_000
 
-_Assigned = dict[str, Term]
+_Assigned = dict[str, Quantity]
 
 
 class StepReader:
@@ -30,7 +34,7 @@ class StepReader:
         self,
         builder: ProgramBuilder,
         text: Parsed,
-        before: Mapping[str, Term],
+        before: Mapping[str, Quantity],
         read_only: Mapping[str, str],
         clips_blends: bool = False,
     ) -> None:
@@ -43,7 +47,7 @@ class StepReader:
         self.has_blend = False
         """Whether a variable moves towards a target by a computed gain."""
         self.values = ChainMap(dict(before))
-        """Of the names that have one on every path."""
+        """The value of each name that has one on every path so far."""
 
     def read(self) -> None:
         assert isinstance(self._text.tree, ast.Module)
@@ -59,12 +63,12 @@ class StepReader:
                 self.expressions.note_slip(target, cause + advice)
                 return
 
-    def _lasting(self, name: str) -> Term:
+    def _lasting(self, name: str) -> Quantity:
         if name not in self._before and name in self._text.assigned:
             raise InputError(f"{quoted(name)} does not last between steps: put it under [state]")
         return self._before[name] if name in self._before else self.look_up(name)
 
-    def look_up(self, name: str) -> Term:
+    def look_up(self, name: str) -> Quantity:
         if name in self.values:
             return self.values[name]
         if name in self._text.assigned:
@@ -99,7 +103,7 @@ class StepReader:
                     hint = ": write out each round of a loop" * isinstance(statement, ast.For)
                     raise self._text.error(statement, f'expected an assignment or an "if"{hint}')
 
-    def _assign(self, target: ast.expr, value: Term) -> None:
+    def _assign(self, target: ast.expr, value: Quantity) -> None:
         with self.expressions.at(target):
             match target:
                 case ast.Tuple(elts=parts) | ast.List(elts=parts):
@@ -114,7 +118,7 @@ class StepReader:
                 case _:
                     self._assign_name(target, value)
 
-    def _assign_name(self, target: ast.expr, value: Term) -> None:
+    def _assign_name(self, target: ast.expr, value: Quantity) -> None:
         name = self._text.spelling(target)
         if not isinstance(target, ast.Name) or name in TRUTH_VALUES:
             raise InputError(f"{quoted(name)} cannot be assigned")
@@ -136,7 +140,7 @@ class StepReader:
     def _with_node(self, value: Value) -> Value:
         return value._replace(linear=self._builder.assigned(value.linear))
 
-    def _shaped_like(self, old: Term, new: Term, what: str) -> Term:
+    def _shaped_like(self, old: Quantity, new: Quantity, what: str) -> Quantity:
         """A number fills an array. A column and a vector stand for each other, as do a number and
         an array of one element."""
         if not shape(new):
@@ -146,7 +150,7 @@ class StepReader:
         values = iter(elements(new))
         return self.expressions.each(lambda _: next(values), old)
 
-    def _with_part(self, old: Term, indices: list[ast.expr], part: Term) -> Term:
+    def _with_part(self, old: Quantity, indices: list[ast.expr], part: Quantity) -> Quantity:
         """The array after `old[indices] = part`. The part has the shape of what it replaces."""
         if not indices:
             return part

@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 
+from oneann.numbers.formula import TYPESET
 from oneann.support.errors import InputError, too_large
 from oneann.support.limits import MAX_NESTING
 
 MAX_STEP_CHARACTERS = 2_000_000
 
-_TYPESET = str.maketrans("−–‐‑×·⋅∗÷\u00a0\u202f\u2009\r\f", "----****/   \n ")
+_TYPESET = TYPESET | str.maketrans("\u00a0\u202f\u2009\r\f", "   \n ")
 """One character for one, so that positions stay."""
 _INDENTED = re.compile(r"(?:[ \t]*+(?:#.*+)?\n)*+[ \t]++[^#\s]")
 _NO_CODE = re.compile("#.*|\n")
@@ -34,7 +35,7 @@ class TextError(InputError):
     offset: int
     """Characters before the place."""
     key: str = ""
-    """That of the text in a model."""
+    """The model's key under which the text stands, such as `step`."""
 
     def reworded(self, change: Callable[[str], str]) -> "TextError":
         """The same place, with another cause."""
@@ -88,7 +89,7 @@ class Parsed:
             ) from None
 
     def spelling(self, node: ast.expr) -> str:
-        """As it is typed. The tree has rounded decimals, and has changed names such as µ."""
+        """A node's text as typed. The tree has rounded decimals, and changed names such as µ."""
         lines = self._encoded[node.lineno - 1 : node.end_lineno]
         if len(lines) == 1:
             return lines[0][node.col_offset : node.end_col_offset].decode()

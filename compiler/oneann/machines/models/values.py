@@ -19,12 +19,12 @@ class Value(NamedTuple):
     """How many factors that are not numbers it has. Exact values grow in proportion."""
 
 
-Term: TypeAlias = "Value | Real | list[Term]"
+Quantity: TypeAlias = "Value | Real | list[Quantity]"
 """A list is a vector, or the rows of a matrix. It is never empty, and never changed. The numbers
 of a constant array stay bare, for a matrix has many."""
 
 
-class Items(list[Term]):
+class Items(list[Quantity]):
     """A tuple. It can be chosen, indexed and unpacked, and its items may differ in shape."""
 
 
@@ -32,13 +32,13 @@ def fixed(value: Real) -> Value:
     return Value(constant(value), value.ratio in ((0, 1), (1, 1)), 0)
 
 
-def shape(term: Term) -> tuple[int, ...]:
+def shape(term: Quantity) -> tuple[int, ...]:
     if isinstance(term, Items):
         raise InputError(NO_TUPLE)
     return (len(term), *shape(term[0])) if isinstance(term, list) else ()
 
 
-def described(term: Term) -> str:
+def described(term: Quantity) -> str:
     if isinstance(term, Items):
         return f"a tuple of {len(term)}"
     match shape(term):
@@ -49,16 +49,16 @@ def described(term: Term) -> str:
     return "a number"
 
 
-def is_single(term: Term) -> bool:
+def is_single(term: Quantity) -> bool:
     """Whether it has one element, as `C @ s` has where C is SciPy's one row."""
     return prod(shape(term)) == 1
 
 
-def is_column(term: Term) -> bool:
+def is_column(term: Quantity) -> bool:
     return shape(term)[1:] == (1,)
 
 
-def scalar(term: Term) -> Value:
+def scalar(term: Quantity) -> Value:
     while isinstance(term, list):
         if not is_single(term):
             raise InputError(
@@ -68,7 +68,7 @@ def scalar(term: Term) -> Value:
     return term if isinstance(term, Value) else fixed(term)
 
 
-def unlike(first: Term, second: Term) -> InputError:
+def unlike(first: Quantity, second: Quantity) -> InputError:
     """For arrays that must have one shape. It names the likely fix."""
     error, pair = f"the shapes differ: {described(first)} and {described(second)}", (first, second)
     if any(isinstance(term, Items) for term in pair):
@@ -80,7 +80,7 @@ def unlike(first: Term, second: Term) -> InputError:
     return InputError(f'{error}: write a matrix product with "@", and a column as B[:, 0]')
 
 
-def array(elements: list[Term]) -> Term:
+def array(elements: list[Quantity]) -> Quantity:
     """The vector of these numbers, or the matrix of these rows."""
     if not elements:
         raise InputError("an array cannot be empty")
@@ -91,7 +91,7 @@ def array(elements: list[Term]) -> Term:
     return elements
 
 
-def elementwise(function: Callable[..., Value], *terms: Term) -> Term:
+def elementwise(function: Callable[..., Value], *terms: Quantity) -> Quantity:
     """The arrays among the terms have one shape, and a number stands for each of their elements.
 
     NumPy would stretch more, and so give a meaning to `A*s` and `[a] + v` that is seldom meant.
@@ -106,7 +106,7 @@ def elementwise(function: Callable[..., Value], *terms: Term) -> Term:
     return [elementwise(function, *each) for each in zip(*columns, strict=True)]
 
 
-def named(name: str, term: Term) -> Iterator[tuple[str, Value]]:
+def named(name: str, term: Quantity) -> Iterator[tuple[str, Value]]:
     """Each element, under a name such as `v[2]`."""
     if isinstance(term, list):
         for position, element in enumerate(term):
@@ -115,7 +115,7 @@ def named(name: str, term: Term) -> Iterator[tuple[str, Value]]:
         yield name, scalar(term)
 
 
-def elements(term: Term) -> list[Value]:
+def elements(term: Quantity) -> list[Value]:
     return [value for _, value in named("", term)]
 
 

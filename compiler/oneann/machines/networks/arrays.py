@@ -22,7 +22,8 @@ def network_keys(
     readout_bias: Any,
     alphabet: WordLike | None,
 ) -> dict[str, Any]:
-    """See `Network.from_arrays`. The empty word is accepted if the readout fires on zeros."""
+    """For h ← σ(recurrent·h + inputs·x + bias), which accepts if readout·h + readout_bias ≥ 0.
+    The empty word is judged at h = 0."""
     recurrent, recurrent_bias = _layer("recurrent", recurrent, "bias", bias)
     drives, input_bias = _layer("inputs", inputs, "bias", None)
     readout, own_bias = _layer("readout", readout, "readout_bias", readout_bias)

@@ -37,7 +37,9 @@ _Edges = tuple[tuple[str, Real], ...]
 """The targets of one source, with their weights."""
 
 
-class _Branch(NamedTuple):
+class _Guarded(NamedTuple):
+    """A branch: the values of y that a row stands for, and what the letter adds to them."""
+
     guard: Interval
     """On the value that y had before the letter."""
     offset: Real | None
@@ -82,9 +84,9 @@ class Stepper:
         schedule = [[name for name in step if name in matter] for step in network.schedule]
         self._width = len(columns)
         self._output = columns[network.output]
-        self._branches = Numbering(_Branch(UNIT, None))
-        self._layers = [
-            _Layer(network, step, columns, letters, self._branches) for step in schedule if step
+        self._branches = Numbering(_Guarded(UNIT, None))
+        self._phases = [
+            _Phase(network, step, columns, letters, self._branches) for step in schedule if step
         ]
         carrying = _read_before_written(matter, schedule, network.analog)
         self._state_names = [name for name in binary if name in carrying]
@@ -107,13 +109,13 @@ class Stepper:
         letters = np.array([letter for _, letter in cases], np.int64)
         rows = _Rows(bits, letters, np.arange(len(cases)), [0] * len(cases))
         room = len(cases) * _FREE_PIECES + self._limits.max_control_states // _SHARE_OF_LIMIT
-        for layer in self._layers:
-            splits = layer.splits(rows)
+        for phase in self._phases:
+            splits = phase.splits(rows)
             if (count := sum(map(len, splits))) > room:
                 cause = "one letter splits [0,1] into too many pieces"
                 raise self._limits.reached("max_control_states", cause)
             _check_size(count, self._width)
-            rows = layer.apply(rows, splits)
+            rows = phase.apply(rows, splits)
         packed = np.packbits(rows.bits[:, self._state_columns], axis=1)
         keys, size = packed.tobytes(), packed.shape[1]
         targets = [self.states(keys[i * size : (i + 1) * size]) for i in range(len(packed))]
@@ -171,7 +173,7 @@ def _read_before_written(
     return read
 
 
-class _Layer:
+class _Phase:
     """One step of the schedule."""
 
     def __init__(
@@ -180,7 +182,7 @@ class _Layer:
         names: list[str],
         columns: Mapping[str, int],
         letters: Mapping[str, int],
-        branches: Numbering[_Branch],
+        branches: Numbering[_Guarded],
     ) -> None:
         self._network, self._branches = network, branches
         rows = {name: integer_row(network, name) for name in names}
@@ -204,7 +206,7 @@ class _Layer:
         self._splits: dict[tuple[bytes, int, int], list[_Part]] = {}
 
     def splits(self, rows: _Rows) -> list[list[_Part]]:
-        """How each row splits. With no exact neuron there is nothing to say."""
+        """The parts of each row. The list is empty if the kernel sums every neuron."""
         if not self._exact:
             return []
         inputs, size = rows.bits[:, self._exact_sources].tobytes(), len(self._exact_sources)
@@ -223,10 +225,8 @@ class _Layer:
             self._sums.apply(rows.bits, rows.letters)
         if not splits:
             return rows
-        counts, parts = (
-            np.array(list(map(len, splits))),
-            [part for split in splits for part in split],
-        )
+        counts = np.array(list(map(len, splits)))
+        parts = [part for split in splits for part in split]
         bits = rows.bits.repeat(counts, axis=0)
         fired = np.frombuffer(b"".join(part.fired for part in parts), np.uint8)
         bits[:, self._binary_columns] = fired.reshape(len(bits), len(self._binary))
@@ -253,7 +253,7 @@ class _Layer:
             for i in switching[lower]:
                 fired[i] ^= 1
             parts.append(
-                _Part(self._branches(_Branch(Interval(lower, upper), offset)), bytes(fired))
+                _Part(self._branches(_Guarded(Interval(lower, upper), offset)), bytes(fired))
             )
         return parts
 

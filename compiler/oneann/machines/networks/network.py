@@ -107,7 +107,7 @@ class Network(Wiring, System):
         return trace(self, self._translated, self.letter_numbers(word))
 
     def _default_columns(self) -> Iterable[str]:
-        """The letter tells what the inputs are."""
+        """All but the input neurons, which only repeat the letter."""
         return self.neurons[len(self.inputs) :]
 
     def _input_names(self) -> Iterable[str]:

@@ -59,17 +59,14 @@ class Wiring:
         with located("inputs"):
             alphabet = make_alphabet(inputs)
             _check_names(list(inputs.values()))
+        analog = () if analog is None else analog
         known = frozendict(resolve_constants(constants))
         vars(self).update(
             alphabet=alphabet,
             inputs=frozendict(zip(alphabet, inputs.values(), strict=True)),
             weights=_read_weights(weights, set(inputs.values()), known),
             output=output,
-            analogs=(analog,)
-            if isinstance(analog, str)
-            else ()
-            if analog is None
-            else tuple(analog),
+            analogs=(analog,) if isinstance(analog, str) else tuple(analog),
             schedule=tuple(map(_names, [weights] if schedule is None else schedule)),
             active=frozenset(active := _names(active)),
             constants=known,

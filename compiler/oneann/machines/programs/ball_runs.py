@@ -37,7 +37,7 @@ def too_long() -> LimitError:
     return LimitError(f"a value in this run grew past the limit of {MAX_RUN_BITS:,} bits")
 
 
-class _Layer(NamedTuple):
+class _Stratum(NamedTuple):
     """Nodes that do not read each other. Some are sums that mostly have the same operands."""
 
     nodes: list[int]
@@ -50,48 +50,48 @@ class _Layer(NamedTuple):
 
 
 @remembered
-def _layers(program: Program) -> list[_Layer]:
+def _strata(program: Program) -> list[_Stratum]:
     depths: list[int] = []
     by_depth = defaultdict(list)
     for i, node in enumerate(program.nodes):
         depths.append(1 + max(map(depths.__getitem__, node.operands), default=0))
         by_depth[depths[-1]].append(i)
-    return [_layer(program, by_depth[depth]) for depth in sorted(by_depth)]
+    return [_stratum(program, by_depth[depth]) for depth in sorted(by_depth)]
 
 
-def _layer(program: Program, nodes: list[int]) -> _Layer:
+def _stratum(program: Program, nodes: list[int]) -> _Stratum:
     sums = {
         i: node.linear
         for i in nodes
         if isinstance(node := program.nodes[i], Sum) and len(node.operands) >= _WIDE
     }
     uses = Counter(operand for each in sums.values() for operand in each.weights)
-    least = max(_WIDE, len(sums) // 4)  # so that a sparse layer makes no large matrix
+    least = max(_WIDE, len(sums) // 4)  # so that a sparse stratum makes no large matrix
     columns = [operand for operand, count in uses.items() if count >= least]
     if len(columns) < _WIDE:
-        return _Layer(nodes, {}, [], [], {})
+        return _Stratum(nodes, {}, [], [], {})
     rests = {}
     for i, each in sums.items():
         rest = {operand: w for operand, w in each.weights.items() if uses[operand] < least}
         rests[i] = Sum(tuple(rest), tuple(rest.values()), each.constant)
     matrix = [[each.weights.get(operand, ZERO) for operand in columns] for each in sums.values()]
-    return _Layer(nodes, {i: row for row, i in enumerate(sums)}, columns, matrix, rests)
+    return _Stratum(nodes, {i: row for row, i in enumerate(sums)}, columns, matrix, rests)
 
 
-class _Steps:
-    """The steps of a program at one precision."""
+class _BallStep:
+    """A program's step at one precision."""
 
     def __init__(self, program: Program, bits: int) -> None:
-        self._nodes, self._bits, self._layers = program.nodes, bits, _layers(program)
+        self._nodes, self._bits, self._strata = program.nodes, bits, _strata(program)
         self._bit_nodes = bits_among(program, range(len(program.nodes)))
         with precision(bits):
             self._matrices = [
-                arb_mat([list(map(ball, row)) for row in layer.matrix]) if layer.rows else None
-                for layer in self._layers
+                arb_mat([list(map(ball, row)) for row in stratum.matrix]) if stratum.rows else None
+                for stratum in self._strata
             ]
             sums = {i: node for i, node in enumerate(self._nodes) if type(node) is Sum}
-            for layer in self._layers:
-                sums |= layer.rests
+            for stratum in self._strata:
+                sums |= stratum.rests
             self._sums = {
                 i: (
                     ball(each.constant),
@@ -99,25 +99,25 @@ class _Steps:
                 )
                 for i, each in sums.items()
             }
-            """The constant and the terms that each sum has outside its layer's matrix."""
+            """The constant and the terms that each sum has outside its stratum's matrix."""
 
     def step(self, before: Sequence[Enclosure], letter: Letter) -> list[Enclosure]:
         nodes, bits, sums = self._nodes, self._bits, self._sums
         values: list[Any] = [None] * len(nodes)
         with precision(bits):
-            for layer, matrix in zip(self._layers, self._matrices, strict=True):
+            for stratum, matrix in zip(self._strata, self._matrices, strict=True):
                 products: Any = None
-                for i in layer.nodes:
+                for i in stratum.nodes:
                     node = nodes[i]
                     if i in sums and arb in map(type, map(values.__getitem__, node.operands)):
                         total, terms = sums[i]
                         for weight, j in terms:
                             total += weight * (x if type(x := values[j]) is arb else ball(x))
-                        if i in layer.rows:
+                        if i in stratum.rows:
                             if products is None:
-                                column = [ball(values[j]) for j in layer.columns]
+                                column = [ball(values[j]) for j in stratum.columns]
                                 products = (matrix * arb_mat(len(column), 1, column)).entries()  # type: ignore[operator]
-                            total += products[layer.rows[i]]
+                            total += products[stratum.rows[i]]
                         values[i] = _bit(total) if i in self._bit_nodes else total
                     elif not isinstance(node, Operation):
                         is_state = isinstance(node, Before)
@@ -137,9 +137,9 @@ def _bit(value: arb) -> Enclosure:
 
 
 @remembered
-def _first_steps(program: Program) -> _Steps:
+def _first_step(program: Program) -> _BallStep:
     """A search replays many short words, and their weights become balls only once."""
-    return _Steps(program, _FIRST_PRECISION)
+    return _BallStep(program, _FIRST_PRECISION)
 
 
 def rows_in_balls(
@@ -156,7 +156,7 @@ def rows_in_balls(
     afters = [variable.after for variable in program.variables]
     bits, last_stuck = _FIRST_PRECISION, -1
     while True:
-        steps = _first_steps(program) if last_stuck < 0 else _Steps(program, bits)
+        steps = _first_step(program) if last_stuck < 0 else _BallStep(program, bits)
         before: Sequence[Enclosure] = start
         stuck = None  # the first letter after which the state was too rough to go on with
         for time, letter in enumerate(letters):

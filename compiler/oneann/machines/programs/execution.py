@@ -22,7 +22,15 @@ from oneann.machines.programs.discreteness import denominators
 from oneann.machines.programs.fixed_point import fixed_point_of
 from oneann.machines.programs.operations.nonlinear import Inverse, Product
 from oneann.machines.programs.operations.rules import Ends
-from oneann.machines.programs.program import Before, Fault, Leaf, Letter, Node, Program, remembered
+from oneann.machines.programs.program import (
+    Before,
+    Fault,
+    Letter,
+    Node,
+    Program,
+    remembered,
+    with_operands,
+)
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError, LimitError
 from oneann.support.numbering import Numbering
@@ -73,9 +81,7 @@ def only_for(program: Program, names: Iterable[str]) -> Program:
             variable = program.variables[node.variable]
             variables.append(variable._replace(after=numbers[variable.after]))
             node = Before(len(variables) - 1)
-        elif not isinstance(node, Leaf):
-            node = replace(node, operands=tuple(numbers[j] for j in node.operands))
-        nodes.append(node)
+        nodes.append(with_operands(node, numbers.__getitem__))
     return replace(
         program,
         nodes=tuple(nodes),

@@ -5,11 +5,10 @@ stay exact, as intervals with equal ends, and only a value that has grown long i
 comparison that its interval cannot settle is a bit from 0 to 1.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from oneann.machines.programs.discreteness import decimal_base
-from oneann.machines.programs.operations.piecewise import Sum
 from oneann.machines.programs.operations.rules import Ends, FixedRule, scaled
 from oneann.machines.programs.program import (
     Before,
@@ -70,16 +69,7 @@ fixed_point_of = remembered(FixedPoint)
 
 
 def _unit(program: Program) -> int:
-    denominators = {number.ratio[1] for number in _numbers(program)}
+    denominators = {number.ratio[1] for number in program.numbers()}
     base = decimal_base(denominators, (1 << _PRECISION) - 1)  # real inputs are mostly decimals
     unit: int = base ** (_PRECISION // base.bit_length()) << _PRECISION
     return unit
-
-
-def _numbers(program: Program) -> Iterator[Real]:
-    yield from (each.start for each in program.variables if isinstance(each.start, Real))
-    for node in program.nodes:
-        if isinstance(node, Sum):
-            yield from (node.constant, *node.weights)
-        elif isinstance(node, Lookup):
-            yield from node.table.values()

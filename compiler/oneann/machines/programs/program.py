@@ -6,8 +6,8 @@ sum, "and" is `Least` and "or" is `Greatest`.
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, wraps
 from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
@@ -16,6 +16,7 @@ from weakref import WeakKeyDictionary
 from frozendict import frozendict
 
 from oneann.machines.programs.operations.nonlinear import Tanh
+from oneann.machines.programs.operations.piecewise import Sum
 from oneann.machines.programs.operations.rules import Operation
 from oneann.numbers.printing import Constants
 from oneann.numbers.real import ZERO, Real
@@ -107,6 +108,12 @@ Leaf: TypeAlias = Before | Reader
 Node: TypeAlias = Leaf | Operation
 
 
+def with_operands(node: Node, renumbered: Callable[[int], int]) -> Node:
+    if isinstance(node, Leaf):
+        return node
+    return replace(node, operands=tuple(map(renumbered, node.operands)))
+
+
 @dataclass(frozen=True, eq=False)
 class Program:
     """Make one with `ProgramBuilder`."""
@@ -154,6 +161,15 @@ class Program:
             seen[name] += 1
             labels.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
         return labels
+
+    def numbers(self) -> Iterator[Real]:
+        """Every start, weight and entry of a table. The ends of ranges are left out."""
+        yield from (each.start for each in self.variables if isinstance(each.start, Real))
+        for node in self.nodes:
+            if isinstance(node, Sum):
+                yield from (*node.weights, node.constant)
+            elif isinstance(node, Lookup):
+                yield from node.table.values()
 
     def signal_named(self, name: str) -> str:
         """`v_2` stands for `v[2]`, unless it is a name itself. So a layer's neurons can be spelt as

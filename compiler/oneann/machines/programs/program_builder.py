@@ -16,13 +16,13 @@ from oneann.machines.programs.operations.piecewise import Choice, Greatest, Leas
 from oneann.machines.programs.program import (
     Before,
     Input,
-    Leaf,
     Lookup,
     Node,
     Program,
     Range,
     Reading,
     Variable,
+    with_operands,
 )
 from oneann.numbers.printing import NO_CONSTANTS, Constants
 from oneann.numbers.real import ONE, ZERO, Real, weighted_sum
@@ -181,9 +181,7 @@ class ProgramBuilder:
 
     def copy(self, node: Node, numbers: Sequence[int] | Mapping[int, int]) -> int:
         """Add a node, with its operands renumbered."""
-        if not isinstance(node, Leaf):
-            node = replace(node, operands=tuple(numbers[i] for i in node.operands))
-        return self._nodes(node)
+        return self._nodes(with_operands(node, numbers.__getitem__))
 
     def include(self, program: Program) -> Linear:
         """Run another program beside this one, on the same inputs. Returns its output."""
@@ -214,11 +212,10 @@ class ProgramBuilder:
         bit = None if output is None else self.node(output)
         inputs, nodes = tuple(self._inputs), self.nodes
         program = Program(inputs, variables, nodes, named, dict(constants), bit, accepts_empty)
-        if self.base:  # its nodes keep their numbers
-            kept = {key: getattr(self.base, key) for key in ("faults", "assumed")}
-            vars(program).update(kept)
-        if (base := self.base) and variables[: len(base.variables)] == base.variables:
-            vars(program).update(base=base)
+        if base := self.base:  # its nodes keep their numbers
+            program = replace(program, faults=base.faults, assumed=base.assumed)
+            if variables[: len(base.variables)] == base.variables:
+                vars(program).update(base=base)
         return program
 
     def _cancelled(self, value: Linear) -> Linear:
@@ -262,7 +259,7 @@ class ProgramBuilder:
         return value
 
     def _factored(self, value: Linear) -> Linear:
-        """`a + g·(x − a)` as `(1 − g)·a + g·x` where g has a range, for the same reason."""
+        """`a + g·(x − a)` as `(1 − g)·a + g·x` where g has a range, so intervals read a once."""
         for node, weight in value.weights.items():
             if isinstance(found := self._nodes.keys[node], Product):
                 for factor, other in found.operands, found.operands[::-1]:

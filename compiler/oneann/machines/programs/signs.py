@@ -21,10 +21,9 @@ def signs(program: Program) -> list[set[int]]:
     return found
 
 
-def _of_start(value: object) -> set[int]:
+def _of_value(value: Real | Range) -> set[int]:
     if isinstance(value, Real):
         return {value.sign()}
-    assert isinstance(value, Range)
     return set(range(value.low.sign(), value.high.sign() + 1))
 
 
@@ -33,9 +32,9 @@ def _of_node(program: Program, node: Node, found: list[set[int]]) -> set[int]:
     match node:
         case Before(variable):
             _, start, after = program.variables[variable]
-            return _of_start(start) | found[after]
-        case Reading(input_):
-            return _of_start(program.inputs[input_].domain)
+            return _of_value(start) | found[after]
+        case Reading():
+            return _of_value(program.range_of(node))
         case Lookup(input_, table):
             has_gaps = len(table) < len(program.inputs[input_].domain)
             return {value.sign() for value in table.values()} | ({0} if has_gaps else set())

@@ -45,8 +45,7 @@ class SmtStep:
             Symbol(f"x{i}{suffix}", "Real" if isinstance(each.domain, Range) else "Int")
             for i, each in enumerate(program.inputs)
         ]
-        read = {n.variable: i for i, n in enumerate(program.nodes) if isinstance(n, Before)}
-        self.before = [self.nodes[read[i]] for i in range(len(program.variables))]
+        self.before = [self.nodes[i] for i in program.befores]
         """The variables. They and the inputs are free, and `definitions` gives all else."""
 
     @property
@@ -118,7 +117,7 @@ class SmtStep:
             if self.nodes[chosen].sort == "Bool":
                 return self._times(factor.as_real, self.nodes[chosen])
             if isinstance(node, Sum) and not node.operands:
-                return self._times(self._spelt(node.constant), factor)
+                return self.multiple(node.constant, other)
             if isinstance(node, Choice) and self.nodes[node.operands[0]].sort == "Bool":
                 bit, *branches = node.operands
                 if all(self._is_constant(branch) for branch in branches):
@@ -126,7 +125,7 @@ class SmtStep:
                     return f"(ite {self.nodes[bit].name} {then} {otherwise})"
             if isinstance(node, Lookup):
                 levels, level = sorted(node.table), self.inputs[node.input].name
-                terms = (self._times(self._spelt(node.table[x]), factor) for x in levels)
+                terms = (self.multiple(node.table[x], other) for x in levels)
                 cases = [
                     f"(ite (= {level} {x}) {t} 0.0)" for x, t in zip(levels, terms, strict=True)
                 ]

@@ -14,9 +14,9 @@ from oneann.machines.programs.operations.rules import (
     FixedRule,
     Grain,
     Line,
+    Lineariser,
     Operation,
-    Pieces,
-    Terms,
+    SmtTerms,
     ball,
 )
 from oneann.numbers.real import ZERO, Real, rational
@@ -45,7 +45,7 @@ class Product(Operation):
             return ZERO
         return ball(values[0]) * ball(values[1])
 
-    def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
+    def affine(self, on: Lineariser, values: Sequence[Linear]) -> Linear:
         return on.times(*values)
 
     def grain(self) -> Grain:
@@ -54,10 +54,10 @@ class Product(Operation):
     def bit_sources(self) -> tuple[int, ...]:
         return self.operands
 
-    def smt(self, terms: Terms) -> str:
+    def smt(self, terms: SmtTerms) -> str:
         return terms.product(*self.operands)
 
-    def smt_bit(self, terms: Terms) -> str:
+    def smt_bit(self, terms: SmtTerms) -> str:
         return f"(and {' '.join(map(terms.bit, self.operands))})"
 
 
@@ -91,11 +91,11 @@ class Inverse(Function):
     def in_balls(self, values: Sequence[Enclosure]) -> Enclosure:
         return 1 / ball(values[0])
 
-    def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
+    def affine(self, on: Lineariser, values: Sequence[Linear]) -> Linear:
         [x] = values
         return constant(self.of([x.constant])) if x.is_constant else on.along(_INVERSE, x)
 
-    def smt(self, terms: Terms) -> str:
+    def smt(self, terms: SmtTerms) -> str:
         x = terms.real(self.operands[0])
         return f"(ite (= {x} 0.0) 0.0 (/ 1.0 {x}))"
 
@@ -128,14 +128,14 @@ class Floor(Function):
         exact = whole.unique_fmpz() if is_short else None
         return whole if exact is None else rational(int(exact))
 
-    def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
+    def affine(self, on: Lineariser, values: Sequence[Linear]) -> Linear:
         [x] = values
         return constant(self.of([x.constant])) if x.is_constant else on.along(FLOOR, x)
 
     def grain(self) -> Grain:
         return Grain(1)
 
-    def smt(self, terms: Terms) -> str:
+    def smt(self, terms: SmtTerms) -> str:
         return f"(to_real (to_int {terms.real(self.operands[0])}))"
 
 
@@ -168,10 +168,10 @@ class Tanh(Function):
     def in_balls(self, values: Sequence[Enclosure]) -> Enclosure:
         return ball(values[0]).tanh()
 
-    def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
+    def affine(self, on: Lineariser, values: Sequence[Linear]) -> Linear:
         return on.along(TANH, values[0])
 
-    def smt(self, terms: Terms) -> str:
+    def smt(self, terms: SmtTerms) -> str:
         raise InputError("SMT-LIB has no tanh")
 
 

@@ -12,9 +12,9 @@ from oneann.machines.programs.operations.rules import (
     Ends,
     FixedRule,
     Grain,
+    Lineariser,
     Operation,
-    Pieces,
-    Terms,
+    SmtTerms,
     applied,
     ball,
     scaled,
@@ -85,7 +85,7 @@ class Sum(Operation):
             total += ball(value) if weight is ONE else ball(weight) * ball(value)
         return total
 
-    def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
+    def affine(self, on: Lineariser, values: Sequence[Linear]) -> Linear:
         return self.combined(values)
 
     def grain(self) -> Grain:
@@ -98,7 +98,7 @@ class Sum(Operation):
         values = [self.constant, *(self.constant + weight for weight in self.weights)]
         return self.operands if all(value in (ZERO, ONE) for value in values) else None
 
-    def smt(self, terms: Terms) -> str:
+    def smt(self, terms: SmtTerms) -> str:
         summands = list(map(terms.multiple, self.weights, self.operands))
         return applied("+", summands + [terms.number(self.constant)] * bool(self.constant), "0.0")
 
@@ -123,7 +123,7 @@ class Test(Operation):
             return ONE
         return ZERO if (x <= 0 if self.strict else x < 0) else arb(0.5, 0.5)
 
-    def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
+    def affine(self, on: Lineariser, values: Sequence[Linear]) -> Linear:
         return on.test(values[0], self.strict)
 
     def grain(self) -> Grain:
@@ -132,10 +132,10 @@ class Test(Operation):
     def bit_sources(self) -> tuple[int, ...]:
         return ()
 
-    def smt(self, terms: Terms) -> str:
+    def smt(self, terms: SmtTerms) -> str:
         return f"(ite {self.smt_bit(terms)} 1.0 0.0)"
 
-    def smt_bit(self, terms: Terms) -> str:
+    def smt_bit(self, terms: SmtTerms) -> str:
         return f"({'>' if self.strict else '>='} {terms.real(self.operands[0])} 0.0)"
 
 
@@ -160,7 +160,7 @@ class Choice(Operation):
             return then if bit else otherwise
         return ball(then).union(ball(otherwise))
 
-    def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
+    def affine(self, on: Lineariser, values: Sequence[Linear]) -> Linear:
         bit, then, otherwise = values
         return otherwise + on.times(bit, then - otherwise)
 
@@ -170,11 +170,11 @@ class Choice(Operation):
     def bit_sources(self) -> tuple[int, ...]:
         return self.operands[1:]
 
-    def smt(self, terms: Terms) -> str:
+    def smt(self, terms: SmtTerms) -> str:
         bit, then, otherwise = self.operands
         return f"(ite {terms.bit(bit)} {terms.real(then)} {terms.real(otherwise)})"
 
-    def smt_bit(self, terms: Terms) -> str:
+    def smt_bit(self, terms: SmtTerms) -> str:
         return f"(ite {' '.join(map(terms.bit, self.operands))})"
 
 
@@ -204,15 +204,15 @@ class Least(Extreme):
         a, b = map(ball, values)
         return values[0] if a <= b else values[1] if b <= a else a.min(b)
 
-    def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
+    def affine(self, on: Lineariser, values: Sequence[Linear]) -> Linear:
         simpler, other = sorted(values, key=lambda value: len(value.weights))
         return simpler - on.relu(simpler - other)
 
-    def smt(self, terms: Terms) -> str:
+    def smt(self, terms: SmtTerms) -> str:
         left, right = map(terms.real, self.operands)
         return f"(ite (<= {left} {right}) {left} {right})"
 
-    def smt_bit(self, terms: Terms) -> str:
+    def smt_bit(self, terms: SmtTerms) -> str:
         return f"(and {' '.join(map(terms.bit, self.operands))})"
 
 
@@ -232,13 +232,13 @@ class Greatest(Extreme):
         a, b = map(ball, values)
         return values[0] if a >= b else values[1] if b >= a else a.max(b)
 
-    def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear:
+    def affine(self, on: Lineariser, values: Sequence[Linear]) -> Linear:
         simpler, other = sorted(values, key=lambda value: len(value.weights))
         return simpler + on.relu(other - simpler)
 
-    def smt(self, terms: Terms) -> str:
+    def smt(self, terms: SmtTerms) -> str:
         left, right = map(terms.real, self.operands)
         return f"(ite (>= {left} {right}) {left} {right})"
 
-    def smt_bit(self, terms: Terms) -> str:
+    def smt_bit(self, terms: SmtTerms) -> str:
         return f"(or {' '.join(map(terms.bit, self.operands))})"

@@ -58,7 +58,7 @@ class Curve(NamedTuple):
     """From the ends of the interval."""
 
 
-class Pieces(Protocol):
+class Lineariser(Protocol):
     """Makes a step affine, by following one outcome of each comparison or by naming its result."""
 
     def test(self, gap: Linear, strict: bool) -> Linear: ...
@@ -67,7 +67,7 @@ class Pieces(Protocol):
     def along(self, curve: Curve, value: Linear) -> Linear: ...
 
 
-class Terms(Protocol):
+class SmtTerms(Protocol):
     """The SMT-LIB terms of earlier nodes."""
 
     def real(self, node: int) -> str: ...
@@ -101,7 +101,7 @@ class Operation:
         """It is exact wherever the balls settle it, as they do a comparison that is not close."""
 
     @abstractmethod
-    def affine(self, on: Pieces, values: Sequence[Linear]) -> Linear: ...
+    def affine(self, on: Lineariser, values: Sequence[Linear]) -> Linear: ...
 
     @abstractmethod
     def grain(self) -> Grain: ...
@@ -111,10 +111,10 @@ class Operation:
         """It is always 0 or 1 if these nodes are. None if it is not known to be a bit anyway."""
 
     @abstractmethod
-    def smt(self, terms: Terms) -> str:
+    def smt(self, terms: SmtTerms) -> str:
         """As a Real. It raises InputError if SMT-LIB cannot state it."""
 
-    def smt_bit(self, terms: Terms) -> str:
+    def smt_bit(self, terms: SmtTerms) -> str:
         """As a Bool, where it is a bit."""
         return f"(= {self.smt(terms)} 1.0)"
 
