@@ -193,3 +193,8 @@ def test_a_result_that_underflows_is_not_taken_for_0():
     x = forms.of_box(*np.full((2, 1, 1), 1e-200))
     for found in forms.product(x, x), forms.mapped(np.array([[1e-200]]), x):
         assert holds(found, 0, 0, Fraction(1e-200) ** 2)
+
+
+def test_a_weight_that_underflows_is_not_taken_for_0():
+    found = forms.mapped(np.zeros((1, 1)), forms.of_box(*np.full((2, 1, 1), 1e300)))
+    assert holds(found, 0, 0, Fraction(1e300) / 10**330)

@@ -134,7 +134,7 @@ def test_starts_and_constants_with_a_range_and_real_inputs(bound, tmp_path):
         constants={"gain": {"from": 0.4, "to": 0.6}},
         step="a, b = tanh(gain*a + (0.5*b if x else -0.5*b) + 0.5 + noise), tanh(a - b)",
     )
-    with without("cover", "cells", "short words"):
+    with without("cover", "cells"):
         verdict = oneann.verify(model, Limits(max_steps=30_000), always=f"a <= {bound}")
         assert bool(verdict.holds) == (bound > 0.935)
         if verdict.holds:

@@ -5,6 +5,7 @@ from random import Random
 
 import numpy as np
 import pytest
+from scipy.linalg import expm
 
 import oneann
 from generators import FIXTURES, cases
@@ -101,6 +102,32 @@ def test_an_infinite_bound_says_why():
     assert found.proved["x"] == (None, None) and "err" not in found.unbounded
     assert '∞ for v: "v" keeps growing' in str(found)
     assert "keeps growing" in found.as_json()["unbounded"]["x"]
+
+
+@pytest.mark.parametrize("limit", ["u", "min(1 + u/100 - s[0], 0.75)"])
+@pytest.mark.parametrize("pole", [5000, 7200])
+def test_a_stiff_plant_has_weights_that_all_but_underflow(pole, limit, tmp_path):
+    a, b = expm(np.array([[-1, 1], [0, -pole]]) / 10), np.array([0.1, 1e-4])
+    assert 0 < a[1, 1] < 1e-200
+    step, inputs = f"s = a @ s + b*{limit}\ny = s[0]", {"u": {"from": -1, "to": 1}}
+    model = oneann.Model(inputs=inputs, state={"s": [0, 0]}, constants={"a": a, "b": b}, step=step)
+    s = np.zeros(2)
+    for _ in range(500):  # no weight is negative, so the constant input is the worst
+        s = a @ s + b * (1 if limit == "u" else min(1.01 - s[0], 0.75))
+    assert oneann.verify(model, always=f"y <= {1.05 * s[0]}", certificate=tmp_path / "proof.json")
+    assert oneann.check(tmp_path / "proof.json")
+    assert oneann.verify(model, always=f"y <= {0.99 * s[0]}").holds is False
+
+
+def test_a_response_that_underflows_still_counts():
+    """The weight of b on y is 10^-360, which is 0 in floats, and b comes to about 10^200."""
+    step = "y, m, n = 1e-120*m, 1e-120*n, 1e-120*b\nb, c = 1e100*c, 1e100*u"
+    state = dict.fromkeys("ymnbc", 0)
+    model = oneann.Model(inputs={"u": {"from": -1, "to": 1}}, state=state, step=step)
+    program, signal = model.program, [model.program.signals["y"]]
+    with np.errstate(all="ignore"):
+        reach = Response(plan_of(program, no_claim(), budget(), signal), budget()).reach(32)
+    assert reach.high.max() >= 1e-160
 
 
 def test_bounds_cover_the_start():

@@ -173,7 +173,7 @@ def test_the_limits_cover_the_claim_s_automaton(cli):
 
 
 def test_verbose(cli, monkeypatch):
-    def settle(claim, _, limits):
+    def settle(claim, _, limits, clock):
         guess = Strategy("guess", lambda _: iter([oneann.Verdict(claim, True, "")]))
         return first_answer([guess], limits, "guessing")
 

@@ -15,8 +15,8 @@ from random_models import accepts, alphabet, arithmetic_spec, execute, model_of,
 
 @pytest.fixture
 def listing_alone(monkeypatch):
-    def strategies(question, known, affine=None):
-        return [Strategy("listing", lambda turns: by_listing(question, known, turns))]
+    def strategies(asked):
+        return [Strategy("listing", lambda turns: by_listing(asked.original, asked.known, turns))]
 
     for module in signal_claims, comparison:
         monkeypatch.setattr(module, "program_strategies", strategies)

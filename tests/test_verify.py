@@ -137,10 +137,15 @@ def test_a_short_witness_among_numbers_that_no_float_holds():
     assert (verdict.witness, verdict.shortest) == (("1", "1", "0"), True)
 
 
-def test_long_numbers_use_up_the_steps_of_short_words():
+def test_long_numbers_use_up_the_steps():
     source, limits = model("v = v*2**60000 + 1", [0], v=0), oneann.Limits(max_steps=200_000)
     verdict = oneann.verify(source, limits, never="^.* [v == 2]")
     assert verdict.holds or verdict.agree_up_to < 20
+
+
+def test_a_witness_among_whole_numbers_that_no_float_holds():
+    verdict = oneann.verify(model("a = a + 10**400*x", a=0), always="a < 7*10**400")
+    assert (verdict.witness, verdict.shortest) == (("1",) * 7, True)
 
 
 def test_claims_leave_nothing_behind():

@@ -1,10 +1,8 @@
 """Claims about the signals of a model or a network."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from time import monotonic
 from typing import Literal, TypeAlias, overload
 
 from oneann.api.certifying import Stated, certify, check_certificate_name
@@ -23,12 +21,11 @@ from oneann.machines.system import System
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError, LimitError, quoted
 from oneann.support.limits import DEFAULT_LIMITS, Limits
-from oneann.support.progress import time_limit
+from oneann.support.progress import Clock
 from oneann.verifier.bounds import bounds
 from oneann.verifier.scope import scope_of
 from oneann.verifier.signal_claims import (
     ending_at_a_fault,
-    left_of,
     settle,
     settle_from_the_start,
     settle_one_step,
@@ -134,9 +131,9 @@ def verify_claims(
     check_certificate_name(certificate)
     if claims and wants_bounds:
         raise InputError("the bounds take the place of claims: ask for one or the other")
-    started, names = monotonic(), assumed_names(assume)
+    clock, names = Clock(limits.timeout), assumed_names(assume)
     try:
-        with time_limit(limits.timeout):
+        with clock.running():
             read = template(source)
             claims = claims or ([] if wants_bounds else read.claims)
             check_used(given, [read], names.union(*(claim.names for claim in claims if given)))
@@ -145,15 +142,14 @@ def verify_claims(
         if not claims:
             raise
         return _together([Verdict(str(x), None, str(error), name=x.name) for x in claims])
-    left = left_of(limits, started)
     if not claims:
-        with time_limit(left.timeout):
-            found = runs.bounds(left)
+        with clock.running():
+            found = runs.bounds()
         certify(certificate, found, [runs.system], limits, [runs.stated(None)])
         return found
     check_certificate_name(certificate, len(claims))
     # A slip in the last claim is reported before the search for the first.
-    searches = [runs.prepared(claim, left) for claim in claims]
+    searches = [runs.prepared(claim, replace(clock)) for claim in claims]
     answer = _together([search() for search in searches])
     if certificate is not None:
         certify(certificate, answer, [runs.system], limits, list(map(runs.stated, claims)))
@@ -186,8 +182,8 @@ class _Runs:
                 assumed = " and ".join(map(quoted, self._scope.assume))
                 raise InputError(f"assume: no first step meets {assumed}, so no run would count")
 
-    def bounds(self, limits: Limits) -> Bounds:
-        program = self._program
+    def bounds(self) -> Bounds:
+        program, limits = self._program, self._limits
         if program.faults:
             question = unclaimed(program, self._added, self._terms.assume)
             safe = ending_at_a_fault(settle("no run is in error", question, limits), program)
@@ -207,36 +203,27 @@ class _Runs:
     def _ask(self, claim: Claim) -> Question:
         return claim.question(self._program, self._added, self._limits, self._terms)
 
-    def prepared(self, claim: Claim, limits: Limits) -> Callable[[], Verdict]:
-        """Builds the claim's question now, and gives the search. The time limit is for the two."""
-        started = monotonic()
+    def prepared(self, claim: Claim, clock: Clock) -> Callable[[], Verdict]:
+        """Builds the claim's question now, and gives the search. The clock runs for the two."""
+        labelled, limits = partial(replace, name=claim.name, scope=self._scope), self._limits
         try:
-            with time_limit(limits.timeout):
+            with clock.running():
                 question = self._ask(claim)
                 start = claim.start_question(self._program, self._added, self._terms)
         except LimitError as error:
-            return partial(self._labelled, claim, Verdict(str(claim), None, str(error)))
-        left = left_of(limits, started)
+            return partial(labelled, Verdict(str(claim), None, str(error)))
 
         def search() -> Verdict:
-            started = monotonic()
             if start:
-                verdict = settle_from_the_start(str(claim), question, start, left)
+                verdict = settle_from_the_start(str(claim), question, start, limits, clock)
             else:
-                verdict = settle(str(claim), question, left)
+                verdict = settle(str(claim), question, limits, clock)
             if verdict.holds:
-                unchanging = vacuity_search(claim, self._ask, left_of(left, started))
+                unchanging = vacuity_search(claim, self._ask, limits, clock)
                 verdict = replace(verdict, find_unchanging=unchanging)
-            return self._labelled(claim, ending_at_a_fault(verdict, self._program))
+            return labelled(ending_at_a_fault(verdict, self._program))
 
         return search
-
-    def _labelled(self, claim: Claim, verdict: Verdict) -> Verdict:
-        """Its advice names the time limit that the user set, and not what was left of it."""
-        reason = verdict.reason
-        if timeout := self._limits.timeout:
-            reason = re.sub(r"\(now \S+ seconds\)", f"(now {timeout:g} seconds)", reason)
-        return replace(verdict, reason=reason, name=claim.name, scope=self._scope)
 
 
 def _added_constants(

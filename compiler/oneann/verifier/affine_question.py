@@ -6,6 +6,7 @@ from typing import ParamSpec
 
 import numpy as np
 
+from oneann.domains.affine.invariant import AffineInvariant, Impulse
 from oneann.domains.affine.modes import Case, Mode
 from oneann.domains.affine.plan import Plan, plan_of
 from oneann.domains.affine.samples import run_at_corners
@@ -25,6 +26,11 @@ from oneann.support.errors import LimitError
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget, Limits
 from oneann.verifier.findings import ACTIVITY, NEVER_REACHED, Evidence, Finding, Known
+
+_REASONS: dict[type, str] = {
+    Impulse: "the impulse response bounds every run",
+    AffineInvariant: "every run keeps returning to sets that are safe",
+}
 
 _Arguments = ParamSpec("_Arguments")
 _Search = Callable[_Arguments, Iterator[Finding | None]]
@@ -83,7 +89,8 @@ class AffineQuestion:
     def proof(self, evidence: Evidence) -> Finding:
         """The evidence speaks of the latest plan."""
         layout = self._plan.layout if isinstance(self._plan, Plan) else None
-        return Finding(None, NEVER_REACHED, evidence, variables=self._variables, layout=layout)
+        reason = _REASONS.get(type(evidence), NEVER_REACHED)
+        return Finding(None, reason, evidence, variables=self._variables, layout=layout)
 
     def offer(self, run: Run, method: str, budget: Budget) -> bool:
         """Whether it breaks the claim in an exact replay. If so it goes to `known`."""

@@ -120,9 +120,7 @@ class BoxSearch:
 
     def _making_way(self, turns: Turns) -> Iterator[None]:
         """The turns that `grids` passes before its next grid."""
-        if self._known.best:
-            grace = turns.limits.max_steps // _AFTER_A_WITNESS
-            turns.steps = min(turns.steps, turns.spent + grace)
+        self._known.hurry(turns, turns.limits.max_steps // _AFTER_A_WITNESS)
         for passed in count():
             if not self._is_measuring or (passed == _PASSES and not self._known.best):
                 return

@@ -117,7 +117,7 @@ class Comparison:
         yield Strategy("tables", once(partial(self.by_sure_tables, limits)), wait=soon)
         if question := question or self.question():
             self.affine = AffineQuestion(question, self.known)
-            yield from program_strategies(question, self.known, self.affine)
+            yield from program_strategies(self.affine)
         is_trained = question and is_like_a_trained_network(question.program)
         if is_trained or has_tanh(self.a.language) or has_tanh(self.b.language):
             # It has no register, and its exact states are too many to list, or do not exist.
@@ -150,9 +150,8 @@ class Comparison:
         question, words = self.question(), once(partial(self.by_words, self.limits))
         assert question, "a model has a step program"
         late = Strategy("all words", words, wait=self.limits.max_steps)
-        return conclusion(
-            [*program_strategies(question, self.known), late], self.known, self.limits
-        )
+        asked = AffineQuestion(question, self.known)
+        return conclusion([*program_strategies(asked), late], self.known, self.limits)
 
     def question(self) -> Question | None:
         """The claim as a step program and a monitor, if the forms so far give one."""

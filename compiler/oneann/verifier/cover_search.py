@@ -62,8 +62,7 @@ def _settled(
     path: list[Stepped] = []
     growing = None
     for time in range(1, LAST_DEPTH + 1):
-        if known.best:
-            turns.steps = min(turns.steps, turns.spent + _AFTER_A_WITNESS)
+        known.hurry(turns, _AFTER_A_WITNESS)
         stepped = advanced(plan, sets, parameters, turns)
         if stepped.breaks:
             for run in _worst_runs(plan, path, stepped):

@@ -9,15 +9,36 @@ the start, nothing is accepted.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from oneann.machines.claims.question import Run
+from oneann.machines.claims.question import Question, Run
+from oneann.machines.programs.alphabets import every_letter
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.claim_forms import lowered_question
+from oneann.middle.lowering import RangeSearch
 from oneann.middle.register_grid import Grid
 from oneann.numbers.intervals import Interval, overlapping, point, union
 from oneann.numbers.real import ZERO, Real
-from oneann.support.limits import Budget
-from oneann.verifier.findings import NEVER_REACHED, Finding, Known, Safe
+from oneann.support.limits import Budget, Limits
+from oneann.verifier.findings import ACTIVITY, NEVER_REACHED, Finding, Known, Safe
+
+RESOLUTION = 64
+"""Cells of the grid that prunes a pull-back. It affects only the speed."""
 
 _Layer = dict[int, list[Interval]]
+
+
+def by_pulling_back(question: Question, known: Known, limits: Limits) -> Finding | None:
+    """For a claim in one real variable. It is exact, so it settles ties that no box can."""
+    ranges = RangeSearch()
+    if known.best or not (lowered := lowered_question(question, limits, ranges)):
+        return None
+    finding = first_accepted(lowered.automaton, RESOLUTION, Budget(limits, ACTIVITY), known)
+    if finding.run is None:
+        return finding._replace(ranges=ranges.found)
+    letters = every_letter(question.program)
+    run = Run([letters[position] for position in finding.run.word])
+    if not question.is_broken_by(run):
+        raise AssertionError(f"a false counterexample was found {finding.method}")
+    return finding._replace(run=run)
 
 
 def first_accepted(

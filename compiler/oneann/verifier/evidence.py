@@ -31,6 +31,7 @@ from oneann.middle.lowering import RangeSearch, lower
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
 from oneann.support.strategies import Strategy, once
+from oneann.verifier.affine_question import AffineQuestion
 from oneann.verifier.comparison import Comparison
 from oneann.verifier.findings import Conclusion, Finding, Known, Safe, conclusion
 from oneann.verifier.invariants import (
@@ -72,7 +73,9 @@ def _of_bounds(question: Question, limits: Limits) -> Finding:
     """The claim is the tight bounds that `verify` found."""
     known, finely = Known(), once(partial(finely_rounded, question, limits))
     fine = Strategy("fine rounding", finely, wait=limits.max_steps // 16)
-    return _proof(conclusion([*program_strategies(question, known), fine], known, limits))
+    return _proof(
+        conclusion([*program_strategies(AffineQuestion(question, known)), fine], known, limits)
+    )
 
 
 def _proof(concluded: Conclusion) -> Finding:

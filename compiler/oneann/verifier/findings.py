@@ -1,6 +1,6 @@
 """What the strategies for a claim report, and the conclusion that is drawn from it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
@@ -16,7 +16,7 @@ from oneann.numbers.intervals import Interval
 from oneann.numbers.real import Real
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
-from oneann.support.progress import time_limit
+from oneann.support.progress import Clock
 from oneann.support.strategies import Strategy, Turns, first_answer
 
 ACTIVITY = "the search for a proof or a counterexample"
@@ -71,6 +71,11 @@ class Known:
         if finding.run is not None and len(finding.run.letters) <= self.best_length:
             self.best = finding
 
+    def hurry(self, turns: Turns, steps: int) -> None:
+        """If there is a witness, a strategy can only shorten it, and gets so many more steps."""
+        if self.best:
+            turns.steps = min(turns.steps, turns.spent + steps)
+
     @property
     def best_length(self) -> float:
         return len(self.best.run.letters) if self.best and self.best.run else float("inf")
@@ -78,6 +83,23 @@ class Known:
     @property
     def best_is_shortest(self) -> bool:
         return self.best_length <= self.cleared + 1
+
+
+def with_grace(
+    strategy: Strategy[Finding], known: Known, grace: Callable[[], int]
+) -> Strategy[Finding]:
+    """The same strategy, with only so many more steps once there is a witness."""
+
+    def search(turns: Turns) -> Iterator[Finding | None]:
+        running = strategy.search(turns)
+        while not known.best or grace():
+            known.hurry(turns, grace())
+            try:
+                yield next(running)
+            except StopIteration:
+                return
+
+    return replace(strategy, search=search)
 
 
 class Conclusion(NamedTuple):
@@ -89,7 +111,11 @@ class Conclusion(NamedTuple):
 
 
 def conclusion(
-    strategies: Iterable[Strategy[Finding]], known: Known, limits: Limits, is_ordered: bool = False
+    strategies: Iterable[Strategy[Finding]],
+    known: Known,
+    limits: Limits,
+    is_ordered: bool = False,
+    clock: Clock | None = None,
 ) -> Conclusion:
     """A strategy yields a proof or a shortest counterexample, and tells `known` of anything less.
 
@@ -105,7 +131,7 @@ def conclusion(
         return strategy if is_ordered else replace(strategy, search=search)
 
     try:
-        with time_limit(limits.timeout):
+        with (clock or Clock(limits.timeout)).running():
             return Conclusion(first_answer(map(watched, strategies), limits, ACTIVITY), True)
     except LimitError as error:
         return Conclusion(known.best, known.best_is_shortest, error)

@@ -17,6 +17,7 @@ from oneann.middle.lowering import RangeSearch
 from oneann.support.errors import LimitError, counted
 from oneann.support.limits import Budget, Limits
 from oneann.support.strategies import Strategy, Turns, first_answer
+from oneann.verifier.affine_question import AffineQuestion
 from oneann.verifier.findings import ACTIVITY, Finding, Known
 from oneann.verifier.policy import program_strategies
 
@@ -55,6 +56,7 @@ def _differ(model: Language, dfa: Dfa, run: Run) -> bool:
 def _proof_or_witness(question: Question, limits: Limits) -> tuple[Finding, int]:
     """And the steps that it took. Any witness will do, so the first ends the search."""
     known, budgets = Known(), list[Turns]()
+    strategies = program_strategies(AffineQuestion(question, known))
 
     def hasty(strategy: Strategy[Finding]) -> Strategy[Finding]:
         def search(turns: Turns) -> Iterator[Finding | None]:
@@ -64,7 +66,7 @@ def _proof_or_witness(question: Question, limits: Limits) -> tuple[Finding, int]
         return replace(strategy, search=search)
 
     try:
-        finding = first_answer(map(hasty, program_strategies(question, known)), limits, ACTIVITY)
+        finding = first_answer(map(hasty, strategies), limits, ACTIVITY)
     except LimitError:
         if known.best is None:
             raise

@@ -50,10 +50,10 @@ from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Budget, Limits
 from oneann.support.requirements import InvalidProofError
 from oneann.support.strategies import Strategy, first_answer, once
-from oneann.verifier.emptiness import first_accepted
+from oneann.verifier.emptiness import RESOLUTION, first_accepted
 from oneann.verifier.findings import ACTIVITY, Finding, Known, Safe
 from oneann.verifier.invariants import finely_rounded, on_program
-from oneann.verifier.policy import RESOLUTION, box_strategies
+from oneann.verifier.policy import box_strategies
 from oneann.verifier.segments import by_segments
 
 _FIRST_SHARE = 16

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
-from time import monotonic
 
 from frozendict import frozendict
 
@@ -13,21 +12,19 @@ from oneann.machines.programs.execution import Execution
 from oneann.machines.programs.program import Program, Range
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
+from oneann.support.progress import Clock
 from oneann.verifier.affine_question import AffineQuestion
 from oneann.verifier.findings import Finding, Known, conclusion
 from oneann.verifier.policy import program_strategies
 from oneann.verifier.single_precision import in_float32
 from oneann.verifier.verdict import Verdict
 
-_MOMENT = 0.001
-"""Seconds: what is left of a time limit that has run out, for a limit must be positive."""
 
-
-def settle(claim: str, question: Question, limits: Limits) -> Verdict:
+def settle(claim: str, question: Question, limits: Limits, clock: Clock | None = None) -> Verdict:
+    """Give a clock if the time limit has begun already."""
     known = Known()
     affine = AffineQuestion(question, known)
-    strategies = program_strategies(question, known, affine)
-    finding, is_final, obstacle = conclusion(strategies, known, limits)
+    finding, is_final, obstacle = conclusion(program_strategies(affine), known, limits, clock=clock)
     if finding is None:
         return Verdict(claim, None, str(obstacle), agree_up_to=known.cleared)
     if finding.run is None:
@@ -36,24 +33,25 @@ def settle(claim: str, question: Question, limits: Limits) -> Verdict:
     return replace(verdict, float32=in_float32(affine, finding.run, limits))
 
 
-def settle_one_step(claim: str, question: Question, limits: Limits) -> Verdict:
+def settle_one_step(
+    claim: str, question: Question, limits: Limits, clock: Clock | None = None
+) -> Verdict:
     """For a monitor that ends after one step. The first run that comes to hand mostly breaks it."""
     run = Run([first_letter(question.program)])
     with suppress(LimitError):  # a test stayed in doubt
         if question.is_broken_by(run):
             return _refuted(claim, question.program, Finding(run, "by trying it"), None)
-    return settle(claim, question, limits)
+    return settle(claim, question, limits, clock)
 
 
 def settle_from_the_start(
-    claim: str, question: Question, start: Question, limits: Limits
+    claim: str, question: Question, start: Question, limits: Limits, clock: Clock
 ) -> Verdict:
     """Both questions take a step to show a broken start, but its witness is the empty word."""
-    started = monotonic()
-    at_start = settle_one_step(claim, start, limits)
+    at_start = settle_one_step(claim, start, limits, clock)
     if at_start.holds is False:
         return _at_the_start(at_start)
-    verdict = settle(claim, question, left_of(limits, started))
+    verdict = settle(claim, question, limits, clock)
     if at_start.holds or verdict.holds:
         return verdict
     with suppress(LimitError):
@@ -87,13 +85,6 @@ def ending_at_a_fault(verdict: Verdict, program: Program) -> Verdict:
                 verdict, witness=verdict.witness[:time], fault=str(fault.error), float32=None
             )
     return verdict
-
-
-def left_of(limits: Limits, started: float) -> Limits:
-    """With the time that is left, since `monotonic` gave `started`."""
-    if limits.timeout is None:
-        return limits
-    return replace(limits, timeout=max(limits.timeout - (monotonic() - started), _MOMENT))
 
 
 def _refuted(claim: str, program: Program, finding: Finding, cleared: int | None) -> Verdict:

@@ -13,7 +13,7 @@ from oneann.domains.boxes.reaching import Reached
 from oneann.domains.boxes.reaching_kernels import Edges
 from oneann.domains.boxes.refining import Refinement
 from oneann.domains.boxes.watched import watched_of
-from oneann.domains.finite.exact_batches import steps_of
+from oneann.domains.finite.exact_batches import ExactSteps, LongStateError, steps_of
 from oneann.domains.finite.state_graph import (
     CELLS_AT_ONCE,
     STEPS_A_BATCH,
@@ -23,7 +23,6 @@ from oneann.domains.finite.state_graph import (
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
 from oneann.machines.claims.question import Question, Run
 from oneann.numbers.ends import End
-from oneann.support.errors import LimitError
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 from oneann.support.strategies import Turns
@@ -49,18 +48,22 @@ def by_listing(question: Question, known: Known, turns: Turns) -> Iterator[Findi
     bits = sorted(set(monitor.conditions.tolist()) - {ALWAYS})
     if not (steps := steps_of(program, bits, question.has_alphabet)):
         return
+    try:
+        yield from _listed(question, steps, known, turns)
+    except LongStateError:
+        yield from _listed(question, ExactSteps(program, bits, steps.letters), known, turns)
+
+
+def _listed(
+    question: Question, steps: ExactSteps, known: Known, turns: Turns
+) -> Iterator[Finding | None]:
     graph, allowed = StateGraph(steps, turns), allowed_steps(steps, turns.limits)
-    search, layers = _Search(graph, monitor, turns), [_Pairs(*np.zeros((4, 1), np.int64))]
+    search, layers = _Search(graph, question.monitor, turns), [_Pairs(*np.zeros((4, 1), np.int64))]
     at_once = 1 + CELLS_AT_ONCE // len(steps.letters)
     while len(layers[-1].states):
         parts = []
         for first in range(0, len(layers[-1].states), at_once):
-            try:
-                moves = search.moves(layers[-1].some(slice(first, first + at_once)), first)
-            except LimitError as error:
-                if error.limits:
-                    raise
-                return  # a value that outgrows 62 bits is no cause to tell a user of
+            moves = search.moves(layers[-1].some(slice(first, first + at_once)), first)
             if (is_broken := moves.watching == BROKEN).any():
                 word = _word([*layers, _in_order(moves.some(is_broken))])
                 if not question.is_broken_by(run := Run([steps.letters[x] for x in word])):

@@ -16,7 +16,7 @@ from oneann.machines.claims.question import Question
 from oneann.machines.models.step_syntax import parsed
 from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Limits
-from oneann.support.progress import time_limit
+from oneann.support.progress import Clock
 from oneann.verifier.signal_claims import settle
 
 _SHARE = 8
@@ -26,23 +26,23 @@ _SINGLE_STEPS = re.compile(r"(?:\s*+\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]\s*+(?:\||\Z)
 
 
 def vacuity_search(
-    claim: Claim, ask: Callable[[Claim], Question], limits: Limits
+    claim: Claim, ask: Callable[[Claim], Question], limits: Limits, clock: Clock
 ) -> Callable[[], dict[str, bool]]:
     """For a claim that holds. `ask` gives the question of another claim about the same runs.
 
     With no part to try, the search does not keep `ask`, nor so the program, alive.
     """
     parts = list(dict.fromkeys(_parts(claim)))
-    return partial(_unchanging, parts, ask, limits) if parts else dict
+    return partial(_unchanging, parts, ask, limits, clock) if parts else dict
 
 
 def _unchanging(
-    parts: list[str], ask: Callable[[Claim], Question], limits: Limits
+    parts: list[str], ask: Callable[[Claim], Question], limits: Limits, clock: Clock
 ) -> dict[str, bool]:
     """The parts that are proved to have one truth value at every step, each with that value."""
     steps = 1 + limits.max_steps // (_SHARE * 2 * len(parts))
     share, found = replace(limits, max_steps=steps, timeout=None), {}
-    with suppress(LimitError), time_limit(limits.timeout):
+    with suppress(LimitError), clock.running():
         for part in parts:
             for value, condition in (False, part), (True, f"not ({part})"):
                 # Out of its place, a part may be refused: `n > 0 and s/n > 1` guards a division.

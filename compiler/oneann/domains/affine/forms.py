@@ -88,10 +88,10 @@ def joined(batches: Sequence[Forms]) -> Forms:
 
 
 def mapped(weights: Array, x: Forms) -> Forms:
-    """weights·x, where each weight may be off by one rounding."""
+    """weights·x, where each weight may be off by one rounding, or may have underflowed."""
     count, rows, width = x.terms.shape
     terms = (weights @ x.terms.reshape(count, rows * width)).reshape(len(weights), rows, width)
-    sizes, rounding = abs(weights), (count + 4) * ROUNDING
+    sizes, rounding = abs(weights) + TINY, (count + 4) * ROUNDING
     rest = sizes @ (x.rest + rounding * x.size) * UP + TINY
     middle = weights @ (x.low + x.high) / 2
     spread = sizes @ ((x.high - x.low) / 2 + rounding * np.maximum(-x.low, x.high)) + TINY

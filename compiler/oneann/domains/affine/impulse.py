@@ -88,13 +88,15 @@ class Response:
         spread = (abs(gains[:, :, fixed:]) @ radius[fixed:]).cumsum(axis=0)
         spread += abs(gains[:, :, :fixed].cumsum(axis=0)) @ radius[:fixed]
         # One factor covers the roundings of the weights, the products and the running sums.
+        # TINY covers the weights and products that underflow.
         sizes, start = abs(rows), abs(self._start[0]) + self._start[1]
         weight, greatest = sizes.sum(axis=0), abs(self._centre) + radius
-        driven = weight @ (abs(self._drive) @ greatest) + abs(self._direct) @ greatest
+        step, drive, direct = (abs(x) + TINY for x in (self._step, self._drive, self._direct))
+        driven = weight @ (drive @ greatest) + direct @ greatest
         rounding = (self.plan.atoms + 4) * ROUNDING
         error = (rounding + steps * ROUNDING) * driven + rounding * (sizes @ start).max(axis=0)
         drift = abs(rows[:-1] @ self._step - rows[1:]).sum(axis=0) * UP
-        drift += rounding * (weight @ abs(self._step) + sizes[0])
+        drift += rounding * (weight @ step + sizes[0]) + TINY
         free, loose = rows @ self._start[0], sizes @ self._start[1]
         early = (abs(middle) + spread + abs(free) + loose).max(axis=0) + error + TINY
         own = slice(len(early) - size, None)

@@ -18,6 +18,7 @@ from oneann.machines.programs.program import Program, Range, Variable
 from oneann.numbers.floats import approximation, enclosure
 from oneann.numbers.intervals import ABOVE
 from oneann.numbers.real import ONE, Real
+from oneann.support.errors import LimitError
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 
@@ -163,8 +164,8 @@ def matrix_of(forms: Sequence[Linear]) -> Matrix:
     column = {atom: i for i, atom in enumerate(atoms, 1)}
     weights = np.zeros((len(forms), 1 + len(atoms)))
     for row, form in zip(weights, forms, strict=True):
-        row[0] = approximation(form.constant)
-        row[[column[atom] for atom in form.weights]] = [*map(approximation, form.weights.values())]
+        row[0] = _weight(form.constant)
+        row[[column[atom] for atom in form.weights]] = [*map(_weight, form.weights.values())]
     copies = [
         (row, column[atom])
         for row, form in enumerate(forms)
@@ -173,6 +174,16 @@ def matrix_of(forms: Sequence[Linear]) -> Matrix:
         if weight == ONE
     ]
     return Matrix(np.array([-1, *atoms]) + 1, weights, *np.array(copies, int).reshape(-1, 2).T)
+
+
+def _weight(number: Real) -> float:
+    """It is off by at most one rounding of its size plus TINY. A stiff plant has tiny weights."""
+    try:
+        return approximation(number)
+    except LimitError:
+        if abs(number) > ONE:
+            raise
+        return float(number)
 
 
 def _layers(pieces: Pieces) -> list[Layer]:

@@ -25,6 +25,10 @@ _OPERATIONS_A_STEP, _LONG_OPERATIONS_A_STEP = 4000, 100
 """On one element of an array of int64, and of one of Python's integers."""
 
 
+class LongStateError(LimitError):
+    """`WholeSteps` met a value that outgrows its integers."""
+
+
 class ExactSteps:
     """A state holds the number of each variable's value. It takes any exact numbers, slowly."""
 
@@ -169,7 +173,7 @@ class WholeSteps(ExactSteps):
 
 def _short(multiples: Array) -> Array:
     if multiples.dtype == object and abs(multiples).max() >= _LARGEST:
-        raise LimitError("a state is too large to list")
+        raise LongStateError("a state is too large to list")
     return multiples.astype(np.int64, copy=False)
 
 
