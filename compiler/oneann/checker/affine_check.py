@@ -43,7 +43,7 @@ def check_affine(
             require(all(x.state < monitor.states for x in part.sets), "the claim has no such state")
             variables, parameters = np.split(start, [step.size], axis=1)
             count = parameters.shape[1]
-            store = _Store(part.sets, step.size, count, has_shares, budget)
+            store = _StoredSets(part.sets, step.size, count, has_shares, budget)
             first = Rows(boxes(*variables[..., None], symbols=count), count, np.zeros(1, np.int64))
             steps = 2 * part.depth + _SPARE_STEPS
             times.update(_follow(store.outside(first), steps, step, parameters, store))
@@ -67,7 +67,7 @@ def pieces(box: Array, splits: Sequence[Split], budget: Budget) -> list[Array]:
 
 
 def _follow(
-    rows: Rows, steps: int, step: AffineStep, parameters: Array, store: "_Store"
+    rows: Rows, steps: int, step: AffineStep, parameters: Array, store: "_StoredSets"
 ) -> Iterator[int]:
     """Yields each time at which a run ends. It goes depth first, which bounds the memory and soon
     meets a run that never comes back."""
@@ -85,7 +85,7 @@ def _follow(
                 yield steps - left + 1
 
 
-class _Store:
+class _StoredSets:
     def __init__(
         self, sets: list[StoredSet], size: int, parameters: int, has_shares: bool, budget: Budget
     ) -> None:

@@ -66,7 +66,7 @@ class Rows(NamedTuple):
         return Rows(self.variables.rows(which), self.named, self.states[which])
 
 
-class _Layer(NamedTuple):
+class _AtomLayer(NamedTuple):
     secant: Secant | None
     atoms: Array
     operands: list[Sums]
@@ -74,7 +74,7 @@ class _Layer(NamedTuple):
     """Whether one of its atoms is read twice, so that the errors deserve symbols."""
 
 
-class _Branch(NamedTuple):
+class _FloatBranch(NamedTuple):
     strips: FloatStrips
     sums: Sums
     """The next values."""
@@ -95,7 +95,7 @@ class AffineStep:
         self._errors = sum(len(layer.atoms) for layer in self._layers if layer.is_shared)
         self._directions = Sums(direction_forms(step))
         self._branches = [
-            _Branch(
+            _FloatBranch(
                 in_floats(strips),
                 Sums(afters),
                 _blends(step, afters),
@@ -154,7 +154,7 @@ class AffineStep:
         return atoms
 
     def _moves(
-        self, branch: _Branch, atoms: Zonotopes, directions: Zonotopes, places: Array
+        self, branch: _FloatBranch, atoms: Zonotopes, directions: Zonotopes, places: Array
     ) -> Iterator[tuple[Zonotopes, Array]]:
         """The next values and the monitor's next states, for some rows that take a branch."""
         if not may_meet(directions.low, directions.high, [branch.strips]).any():
@@ -217,7 +217,7 @@ class AffineStep:
         )
 
 
-def _layers(step: Branches) -> Iterator[_Layer]:
+def _layers(step: Branches) -> Iterator[_AtomLayer]:
     """The nonlinear atoms in groups of one kind, each after those that it reads."""
     first, depth, groups = len(step.grains), Counter[int](), defaultdict(list)
     reads = Counter(atom for form in step.branches[0].afters for atom in form.weights)
@@ -229,7 +229,7 @@ def _layers(step: Branches) -> Iterator[_Layer]:
     for (_, secant), atoms in sorted(groups.items(), key=lambda group: group[0][0]):
         forms = zip(*(step.nonlinear[atom - first].operands for atom in atoms), strict=True)
         is_shared = len(step.branches) > 1 or max(map(reads.__getitem__, atoms)) > 1
-        yield _Layer(secant, np.array(atoms), list(map(Sums, forms)), is_shared)
+        yield _AtomLayer(secant, np.array(atoms), list(map(Sums, forms)), is_shared)
 
 
 def _blends(step: Branches, afters: list[Linear]) -> tuple[list[int], list[Sums]]:

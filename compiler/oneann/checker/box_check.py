@@ -76,8 +76,8 @@ def check_boxes(
     groups = input_groups(program.inputs, readers, classes, invariant.fineness, count)
     afters = [position[variable.after] for variable in variables]
     subject = _Subject(nodes, grain, afters, monitor.renumbered(position), groups, union)
-    quick = _Steps(subject, Floats(), count)
-    exact = _Steps(subject, Exact(), lambda work: count(work * (1 + union.bits // 512)))
+    quick = _BoxSteps(subject, Floats(), count)
+    exact = _BoxSteps(subject, Exact(), lambda work: count(work * (1 + union.bits // 512)))
     total = union.size * prod(map(len, groups))
     count(total // Floats.rows_an_operation)
     for first in range(0, total, quick.at_once):
@@ -131,7 +131,7 @@ def _check_start(union: BoxUnion, starts: list[Real | Range], count: Callable[[i
     require(is_held, "the boxes do not hold the start")
 
 
-class _Steps:
+class _BoxSteps:
     """In one arithmetic. A step is a box and a group of each input, as the digits of one number."""
 
     def __init__(self, subject: _Subject, arithmetic: Exact, count: Callable[[int], None]) -> None:

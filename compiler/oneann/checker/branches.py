@@ -36,7 +36,7 @@ Strips = Mapping[int, tuple[Any, Any]]
 """By direction, a lower and an upper `End`, or infinities."""
 
 
-class Branch(NamedTuple):
+class ExactBranch(NamedTuple):
     strips: Strips
     afters: list[Linear]
     conditions: dict[int, list[Strips]]
@@ -88,7 +88,7 @@ class Branches:
         choices = (i for i in needed if isinstance(program.nodes[i], Choice))
         recalled = [i for i in choices if {*program.nodes[i].operands[:2]} <= {*program.befores}]
         self.branches = [
-            Branch(
+            ExactBranch(
                 strips,
                 [values[i] for i in afters],
                 {i: list(self._holding(i, strips, values)) for i in conditions},

@@ -13,7 +13,7 @@ import msgspec
 
 from oneann.automata.languages.cut_language import CutLanguage
 from oneann.automata.languages.letters import Alphabet, Word
-from oneann.frontend.json_forms import BASIC_FORMS, Form, Forms, form_of, object_form
+from oneann.frontend.json_forms import BASIC_FORMS, JsonForm, JsonForms, form_of, object_form
 from oneann.middle.enclosures import Sample
 from oneann.middle.exact_points import Place
 from oneann.middle.moves import LetterNumber
@@ -52,15 +52,17 @@ class Evidence:
         return cls(**{each.name: values[_KEYS.get(each.name, each.name)] for each in fields(cls)})
 
     @classmethod
-    def _form(cls, keys: Container[str], alphabet: Alphabet) -> Form:
+    def _form(cls, keys: Container[str], alphabet: Alphabet) -> JsonForm:
         """The keys say which comparison a cut language has."""
-        given, members = _forms(alphabet), {"kind": Form(Literal[cls.kind])}
-        text = Form(str, str)
+        given, members = _forms(alphabet), {"kind": JsonForm(Literal[cls.kind])}
+        text = JsonForm(str, str)
         for each in sorted(fields(cls), key=lambda each: each.kw_only is True):
             if each.name in ("escape", "divergence"):
                 members["point"] = given[Real]
             if each.name == "language":  # it reads its own numbers
-                digits = Form(dict[str, str], lambda d: {x: str(digit) for x, digit in d.items()})
+                digits = JsonForm(
+                    dict[str, str], lambda d: {x: str(digit) for x, digit in d.items()}
+                )
                 members |= {"base": text, "digits": digits}
                 members |= {key: text for key in _COMPARISONS if key in keys}
             elif each.name != "alphabet":
@@ -73,7 +75,7 @@ def _escaping_point(values: dict[str, Any]) -> Real | None:
     return None if escape is None else escape.remainder
 
 
-def _forms(alphabet: Alphabet) -> Forms:
+def _forms(alphabet: Alphabet) -> JsonForms:
     positions = {letter: position for position, letter in enumerate(alphabet)}
 
     def position(letter: str) -> int:
@@ -96,7 +98,7 @@ def _forms(alphabet: Alphabet) -> Forms:
     pair = form_of(tuple[int, Real])
     return {
         **BASIC_FORMS,
-        LetterNumber: Form(str, alphabet.__getitem__, position),
-        Sample: Form(list[Any], write_sample, read_sample),
+        LetterNumber: JsonForm(str, alphabet.__getitem__, position),
+        Sample: JsonForm(list[Any], write_sample, read_sample),
         Place: pair._replace(read=lambda data: Place(*pair.read(data))),
     }

@@ -17,7 +17,7 @@ from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import letters
 from oneann.automata.product import first_in_product
 from oneann.frontend.pattern_syntax import NOTHING
-from oneann.frontend.terms import EMPTY_WORD, Term, Terms
+from oneann.frontend.phrases import EMPTY_WORD, Phrase, Phrases
 from oneann.support.errors import InputError, LimitError, too_large
 from oneann.support.limits import MAX_NESTING, Limits
 
@@ -43,8 +43,8 @@ _START, _END = -1, -2
 class _Candidate(NamedTuple):
     dfa: Dfa
     backwards: bool = False
-    before: Term = EMPTY_WORD
-    after: Term = EMPTY_WORD
+    before: Phrase = EMPTY_WORD
+    after: Phrase = EMPTY_WORD
     """What the language has on either side of the DFA's."""
 
 
@@ -54,12 +54,12 @@ def dfa_pattern(dfa: Dfa) -> str:
         return NOTHING
     if dfa.transitions.size > MAX_PATTERN_TABLE:
         raise too_large("for a pattern, the DFA's number of states × letters", MAX_PATTERN_TABLE)
-    terms = Terms(dfa.alphabet)
+    phrases = Phrases(dfa.alphabet)
     texts: list[str] = []
-    for candidate in sorted(_candidates(dfa, terms), key=lambda candidate: len(candidate.dfa)):
+    for candidate in sorted(_candidates(dfa, phrases), key=lambda candidate: len(candidate.dfa)):
         longest = min([MAX_WRITTEN_PATTERN, *map(len, texts)])
         with suppress(TooLongError):
-            texts.append(_best_order(candidate, terms, longest))
+            texts.append(_best_order(candidate, phrases, longest))
     if not texts or len(best := min(texts, key=len)) > MAX_WRITTEN_PATTERN:
         raise InputError(
             f"no pattern was found within the limits of {MAX_WRITTEN_PATTERN:,} characters and "
@@ -68,11 +68,11 @@ def dfa_pattern(dfa: Dfa) -> str:
     return best or "()"
 
 
-def _best_order(candidate: _Candidate, terms: Terms, longest: int) -> str:
+def _best_order(candidate: _Candidate, phrases: Phrases, longest: int) -> str:
     """Hill climbing from the greedy order. It is seeded, so a DFA always gets the same pattern."""
     states, random = len(candidate.dfa), Random(0)
     bias: dict[int, float] = {}
-    best = _eliminated(candidate, terms, longest, bias).text
+    best = _eliminated(candidate, phrases, longest, bias).text
     if len(best) <= states:  # little more than a chain, where the order does not matter
         return best
     for _ in range(min(_ORDERS_A_STATE * states, _EFFORT // states)):
@@ -80,13 +80,13 @@ def _best_order(candidate: _Candidate, terms: Terms, longest: int) -> str:
             random.randrange(states): _BIAS ** random.uniform(-1, 1) for _ in range(_CHANGED)
         }
         with suppress(TooLongError):
-            text = _eliminated(candidate, terms, len(best), bias | changes).text
+            text = _eliminated(candidate, phrases, len(best), bias | changes).text
             if len(text) <= len(best):
                 best, bias = text, bias | changes
     return best
 
 
-def _candidates(dfa: Dfa, terms: Terms) -> Iterator[_Candidate]:
+def _candidates(dfa: Dfa, phrases: Phrases) -> Iterator[_Candidate]:
     """The DFA, and that of the reversal, which is tiny for `.*1.{9}`.
 
     If a word stays accepted whatever is put before it, then the language is `.*` followed by the
@@ -96,20 +96,20 @@ def _candidates(dfa: Dfa, terms: Terms) -> Iterator[_Candidate]:
     cores = [_Candidate(dfa)]
     if dfa.alphabet:
         with suppress(LimitError):
-            cores += _without_padding(dfa, terms, limits)
+            cores += _without_padding(dfa, phrases, limits)
     yield from cores
     with suppress(LimitError):
         yield cores[-1]._replace(dfa=evaluate(cores[-1].dfa.reverse(), limits), backwards=True)
 
 
-def _without_padding(dfa: Dfa, terms: Terms, limits: Limits) -> Iterator[_Candidate]:
+def _without_padding(dfa: Dfa, phrases: Phrases, limits: Limits) -> Iterator[_Candidate]:
     seconds = set(dfa.transitions[dfa.start].tolist())
     later = (Dfa.trusted(dfa.alphabet, dfa.transitions, dfa.is_final, state) for state in seconds)
     if all(first_in_product(dfa, each, gt, limits) is None for each in later):
         letter = letters(dfa.alphabet, dfa.alphabet)
         longer = evaluate(letter + dfa, limits)
-        everything = terms.letters(frozenset(range(len(dfa.alphabet))))
-        padding = terms.through(EMPTY_WORD, everything, EMPTY_WORD)
+        everything = phrases.letters(frozenset(range(len(dfa.alphabet))))
+        padding = phrases.through(EMPTY_WORD, everything, EMPTY_WORD)
         if dfa.is_final[dfa.transitions[dfa.is_final]].all():  # and whatever is put after it
             core = evaluate(dfa - longer - (dfa + letter), limits)
             yield _Candidate(core, before=padding, after=padding)
@@ -118,22 +118,22 @@ def _without_padding(dfa: Dfa, terms: Terms, limits: Limits) -> Iterator[_Candid
 
 
 def _eliminated(
-    candidate: _Candidate, terms: Terms, longest: int, bias: Mapping[int, float]
-) -> Term:
+    candidate: _Candidate, phrases: Phrases, longest: int, bias: Mapping[int, float]
+) -> Phrase:
     dfa, backwards, before, after = candidate
     if len(dfa) > MAX_WRITTEN_PATTERN:
         raise TooLongError
     members: dict[tuple[int, int], list[int]] = defaultdict(list)
     for source, letter, target in dfa.to_nfa().edges.tolist():
         members[source, target].append(letter)
-    edges = [(s, terms.letters(frozenset(group)), t) for (s, t), group in members.items()]
+    edges = [(s, phrases.letters(frozenset(group)), t) for (s, t), group in members.items()]
     edges += [(_START, EMPTY_WORD, dfa.start), *((s, EMPTY_WORD, _END) for s in dfa.accepting)]
     first, last = (_END, _START) if backwards else (_START, _END)
     paths = eliminate(
         [(t, label, s) for s, label, t in edges] if backwards else edges,
         (first, last),
-        Notation(terms.either, terms.through),
+        Notation(phrases.either, phrases.through),
         longest=_SLACK * longest + len(edges),
         bias=bias,
     )
-    return terms.through(terms.through(before, None, paths[first][last]), None, after)
+    return phrases.through(phrases.through(before, None, paths[first][last]), None, after)

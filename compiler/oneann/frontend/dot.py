@@ -12,7 +12,7 @@ from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.letters import Alphabet
 from oneann.automata.languages.nfa import Nfa
 from oneann.frontend.dot_labels import IF_A_LETTER, escaped, label_letters, mona_letters, unescaped
-from oneann.frontend.dot_syntax import MAX_EDGES, Attributes, Edge, Graph, parse_dot
+from oneann.frontend.dot_syntax import MAX_EDGES, Attributes, DotEdge, DotGraph, parse_dot
 from oneann.frontend.labels import Move, automaton, declared_letters
 from oneann.frontend.storage import Slices, decoded
 from oneann.frontend.templates import filled, in_a_row, literal
@@ -57,7 +57,7 @@ def read(data: bytes, alphabet: Alphabet | None) -> Nfa:
     return automaton(declared, alphabet, [entry.head for entry in entries], accepting, moves)
 
 
-def _entries_and_moves(graph: Graph) -> tuple[list[Edge], list[Edge]]:
+def _entries_and_moves(graph: DotGraph) -> tuple[list[DotEdge], list[DotEdge]]:
     """The arrows that mark initial states, and the others."""
     arrows = list(_arrows(graph))
     entered = {arrow.head for arrow in arrows}
@@ -72,7 +72,7 @@ def _entries_and_moves(graph: Graph) -> tuple[list[Edge], list[Edge]]:
     return entries, moves
 
 
-def _arrows(graph: Graph) -> Iterator[Edge]:
+def _arrows(graph: DotGraph) -> Iterator[DotEdge]:
     """The edges, each in the direction in which it is drawn."""
     labels: dict[tuple[str, str], str] = {}
     for edge in graph.edges:
@@ -85,14 +85,14 @@ def _arrows(graph: Graph) -> Iterator[Edge]:
         if direction != "back":
             yield edge
         if direction in ("back", "both"):
-            yield Edge(edge.head, edge.tail, edge.attributes)
+            yield DotEdge(edge.head, edge.tail, edge.attributes)
 
 
-def _label(edge: Edge) -> str:
+def _label(edge: DotEdge) -> str:
     return edge.attributes.get("label", "")
 
 
-def _name(edge: Edge) -> str:
+def _name(edge: DotEdge) -> str:
     return f"the edge {quoted(edge.tail)} -> {quoted(edge.head)}"
 
 
@@ -105,7 +105,7 @@ def _is_accepting(node: Attributes) -> bool:
     return is_double or node.get("peripheries") == "2"
 
 
-def _moves(edges: list[Edge], known: frozenset[str], is_mona: bool) -> list[Move]:
+def _moves(edges: list[DotEdge], known: frozenset[str], is_mona: bool) -> list[Move]:
     letters: dict[str, list[str]] = {}
     for edge in edges:
         if (label := _label(edge)) not in letters:

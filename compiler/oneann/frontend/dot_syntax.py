@@ -32,20 +32,20 @@ _TOKEN = re.compile(
 _ID = "ID"
 
 
-class Edge(NamedTuple):
+class DotEdge(NamedTuple):
     tail: str
     head: str
     attributes: Attributes
 
 
 @dataclass
-class Graph:
+class DotGraph:
     name: str = ""
     is_directed: bool = True
     is_strict: bool = False
     attributes: Attributes = field(default_factory=dict)
     nodes: dict[str, Attributes] = field(default_factory=dict)
-    edges: list[Edge] = field(default_factory=list)
+    edges: list[DotEdge] = field(default_factory=list)
 
 
 @dataclass
@@ -58,18 +58,18 @@ class _Scope:
     subgraphs: dict[str, "_Scope"] = field(default_factory=dict)
 
 
-def parse_dot(text: str) -> Graph:
-    return _Parser(text).whole()
+def parse_dot(text: str) -> DotGraph:
+    return _DotParser(text).whole()
 
 
-class _Parser:
+class _DotParser:
     def __init__(self, text: str) -> None:
         self._tokens = _TOKEN.finditer(text)
-        self._graph = Graph()
+        self._graph = DotGraph()
         self._shared: dict[tuple[tuple[str, str], ...], Attributes] = {}
         self._advance()
 
-    def whole(self) -> Graph:
+    def whole(self) -> DotGraph:
         graph, scope = self._graph, _Scope({"graph": {}, "node": {}, "edge": {}})
         graph.is_strict = self._skip("strict")
         graph.is_directed = not self._skip("graph")
@@ -117,7 +117,7 @@ class _Parser:
         for tails, heads in pairwise(ends):
             if len(edges) + len(tails) * len(heads) > MAX_EDGES:
                 raise too_large("the number of edges", MAX_EDGES)
-            edges += [Edge(tail, head, attributes) for tail, head in product(tails, heads)]
+            edges += [DotEdge(tail, head, attributes) for tail, head in product(tails, heads)]
 
     def _nodes(self, scope: _Scope, name: str) -> list[str]:
         """`a, b:port`, whose first name has been read."""

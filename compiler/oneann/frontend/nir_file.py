@@ -12,7 +12,7 @@ from oneann.automata.languages.language import Language
 from oneann.frontend.documents import Document
 from oneann.frontend.drafts import Draft
 from oneann.frontend.model_file import ModelDraft
-from oneann.frontend.nir_graph import MAX_NIR_NUMBERS, NEURONS, READING, Graph, flat_graph
+from oneann.frontend.nir_graph import MAX_NIR_NUMBERS, NEURONS, READING, NirGraph, flat_graph
 from oneann.frontend.nir_step import RESETS, Stepping, model_document
 from oneann.machines.models.constants import parse_constant
 from oneann.machines.models.model import MAX_MODEL_NAMES
@@ -33,7 +33,7 @@ _USUAL_STEPS = (
 class _NirDraft(Draft):
     """The step depends on the settings, so there is no document until they are given."""
 
-    graph: Graph = field(default_factory=dict)
+    graph: NirGraph = field(default_factory=dict)
 
     @property
     def constants(self) -> Document:
@@ -92,11 +92,11 @@ def _check_contents(file: Any, h5py: Any) -> None:
             raise too_large("the number of parameters", MAX_NIR_NUMBERS)
 
 
-def _has(graph: Graph, parameter: str) -> bool:
+def _has(graph: NirGraph, parameter: str) -> bool:
     return any(parameter in node.parameters for node in graph.values())
 
 
-def _time_step(graph: Graph, constants: Mapping[str, Any]) -> Real | Range:
+def _time_step(graph: NirGraph, constants: Mapping[str, Any]) -> Real | Range:
     if "dt" not in constants:
         if not any(node.kind in (*NEURONS, "Delay") for node in graph.values()):
             return rational(1)  # nothing reads it
@@ -120,7 +120,7 @@ def _time_step(graph: Graph, constants: Mapping[str, Any]) -> Real | Range:
     return dt
 
 
-def _reset_advice(graph: Graph) -> str:
+def _reset_advice(graph: NirGraph) -> str:
     norse = " --set current_jumps=1" if _has(graph, "tau_syn") else ""
     return (
         "a NIR file does not say how its neurons reset: give --set reset=late for snnTorch's "
@@ -130,7 +130,7 @@ def _reset_advice(graph: Graph) -> str:
     )
 
 
-def _reset(graph: Graph, constants: Mapping[str, Any]) -> str:
+def _reset(graph: NirGraph, constants: Mapping[str, Any]) -> str:
     if "reset" not in constants and _has(graph, "v_threshold"):
         raise InputError(_reset_advice(graph))
     if (reset := str(constants.get("reset", "value")).strip().lower()) not in RESETS:
@@ -146,7 +146,7 @@ def _switch(constants: Mapping[str, Any], name: str, default: bool) -> bool:
     return bool(value)
 
 
-def _delays(graph: Graph, dt: Real | Range) -> dict[str, list[int]]:
+def _delays(graph: NirGraph, dt: Real | Range) -> dict[str, list[int]]:
     """For each `Delay` node, its delays in steps."""
     delays: dict[str, list[int]] = {}
     total = 0

@@ -38,7 +38,7 @@ _DEFAULTS = {"v_reset": 0, "w_in": 1}
 """Files of early releases of NIR lack these."""
 
 
-class Node(NamedTuple):
+class NirNode(NamedTuple):
     kind: str
     """NIR's name. The ends of an inner graph only pass values on, so they are `Flatten`."""
     parameters: Mapping[str, list[Real]]
@@ -49,12 +49,12 @@ class Node(NamedTuple):
     gives: int
 
 
-Graph = Mapping[str, Node]
+NirGraph = Mapping[str, NirNode]
 _Fields = Mapping[str, Any]
 """A node as the file has it."""
 
 
-def flat_graph(top: _Fields) -> Graph:
+def flat_graph(top: _Fields) -> NirGraph:
     """The node `lif` of the inner graph `layer` is called `layer.lif`."""
     fields: dict[str, _Fields] = {}
     edges = list(_inline(top, "", fields))
@@ -81,7 +81,7 @@ def flat_graph(top: _Fields) -> Graph:
         takes, gives = sizes[key]
         with located(f"node {key}"):
             spread = {n: _spread(n, values, gives) for n, values in parameters[key].items()}
-        graph[key] = Node(fields[key]["type"], spread, sources[key], takes, gives)
+        graph[key] = NirNode(fields[key]["type"], spread, sources[key], takes, gives)
     return graph
 
 

@@ -9,7 +9,7 @@ no order of its own, and is refused. A loop through a `Delay` needs none.
 from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 
-from oneann.frontend.nir_graph import NEURONS, READING, Graph
+from oneann.frontend.nir_graph import NEURONS, READING, NirGraph
 from oneann.support.errors import InputError, listed
 from oneann.support.progress import report
 
@@ -17,7 +17,7 @@ _Links = dict[str, list[str]]
 """For each layer, the other layers and the inputs that it reads."""
 
 
-def upstream(graph: Graph, key: str, stops: Collection[str]) -> set[str]:
+def upstream(graph: NirGraph, key: str, stops: Collection[str]) -> set[str]:
     """The nodes that have a path to this one, with no node of `stops` inside the path."""
     found: set[str] = set()
     pending = list(graph[key].sources)
@@ -29,7 +29,7 @@ def upstream(graph: Graph, key: str, stops: Collection[str]) -> set[str]:
     return found
 
 
-def update_order(graph: Graph, delayed: set[str]) -> list[str]:
+def update_order(graph: NirGraph, delayed: set[str]) -> list[str]:
     """`delayed` has the nodes whose output comes wholly from earlier steps."""
     layers = [key for key, node in graph.items() if node.kind in NEURONS]
     inputs = {key for key, node in graph.items() if node.kind == "Input"}

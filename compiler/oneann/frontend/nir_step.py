@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oneann.frontend.documents import Document
-from oneann.frontend.nir_graph import NEURONS, READING, Graph, Node
+from oneann.frontend.nir_graph import NEURONS, READING, NirGraph, NirNode
 from oneann.frontend.nir_order import update_order, upstream
 from oneann.machines.models.model import MAX_MODEL_NAMES
 from oneann.numbers.real import Real
@@ -34,12 +34,12 @@ class Stepping(NamedTuple):
     """For each `Delay` node, the steps by which each of its values is late."""
 
 
-def model_document(graph: Graph, stepping: Stepping) -> Document:
+def model_document(graph: NirGraph, stepping: Stepping) -> Document:
     """The keys of a model, whose step reads the constant `dt`."""
-    return _Translation(graph, stepping).document()
+    return _NirTranslation(graph, stepping).document()
 
 
-def _neuron_step(node: Node, stepping: Stepping) -> str:
+def _neuron_step(node: NirNode, stepping: Stepping) -> str:
     """The step of a layer. Other fields than v, i, z and drive are NIR's parameters."""
     before: list[str] = []
     after: list[str] = []
@@ -72,7 +72,7 @@ def _sum(terms: list[str]) -> str:
     return " + ".join(terms)
 
 
-def _labels(graph: Graph) -> dict[str, str]:
+def _labels(graph: NirGraph) -> dict[str, str]:
     """For each node, a part of a variable's name that no other node has."""
     keys: dict[str, str] = {}
     for key in graph:
@@ -83,10 +83,10 @@ def _labels(graph: Graph) -> dict[str, str]:
     return {key: label for label, key in keys.items()}
 
 
-class _Translation:
+class _NirTranslation:
     """A node's output is the text of a vector, which can stand as a factor."""
 
-    def __init__(self, graph: Graph, stepping: Stepping) -> None:
+    def __init__(self, graph: NirGraph, stepping: Stepping) -> None:
         self._graph, self._stepping, self._labels = graph, stepping, _labels(graph)
         self._delayed = {key for key, steps in stepping.delays.items() if all(steps)}
         """The nodes whose output comes wholly from earlier steps."""

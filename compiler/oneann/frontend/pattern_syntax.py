@@ -40,7 +40,7 @@ class Token(NamedTuple):
     position: int
 
 
-class Operation(NamedTuple):
+class Combination(NamedTuple):
     kind: Literal["union", "intersection", "concatenation"]
     parts: list["Tree"]
 
@@ -51,7 +51,7 @@ class Factor(NamedTuple):
     """In the order in which they apply: postfix ones bind tighter than the complements in front."""
 
 
-Tree: TypeAlias = Token | Operation | Factor
+Tree: TypeAlias = Token | Combination | Factor
 Syntax: TypeAlias = dict[str, re.Pattern[str]]
 """After each kind of token, what finds the next."""
 
@@ -109,7 +109,7 @@ def parse_operators(syntax: Syntax, text: str) -> tuple[Tree, list[Token]]:
     """The tree, and its tokens from left to right."""
     check_length(text)
     tokens = _tokens(syntax, text)
-    tree = _Parser(text, tokens).whole()
+    tree = _PatternParser(text, tokens).whole()
     for kind, end, place in ("START", 0, "start"), ("END", -1, "end"):
         if anchors := [token for token in tokens if token.kind == kind]:
             at_edge = set(edge_tokens(tree, end))
@@ -142,7 +142,7 @@ def _tokens(syntax: Syntax, text: str) -> list[Token]:
     return tokens
 
 
-class _Parser:
+class _PatternParser:
     def __init__(self, text: str, tokens: list[Token]) -> None:
         self._text, self._depth = text, 0
         self._left = tokens[::-1]
@@ -159,7 +159,7 @@ class _Parser:
         while self._left[-1].kind == "OR":
             self._left.pop()
             branches.append(self._branch())
-        return branches[0] if len(branches) == 1 else Operation("union", branches)
+        return branches[0] if len(branches) == 1 else Combination("union", branches)
 
     def _branch(self) -> Tree:
         rows = [self._concatenation()]
@@ -168,16 +168,16 @@ class _Parser:
             rows.append(self._concatenation())
             if not rows[-1].parts:
                 raise self._unexpected()
-        return rows[0] if len(rows) == 1 else Operation("intersection", [*rows])
+        return rows[0] if len(rows) == 1 else Combination("intersection", [*rows])
 
-    def _concatenation(self) -> Operation:
+    def _concatenation(self) -> Combination:
         left = self._left
         parts: list[Tree] = [left.pop()] if left[-1].kind == "START" else []
         while left[-1].kind in _STARTS_A_FACTOR:
             parts.append(self._factor())
         if left[-1].kind == "END":
             parts.append(left.pop())
-        return Operation("concatenation", parts)
+        return Combination("concatenation", parts)
 
     def _factor(self) -> Tree:
         left, complements, postfix = self._left, [], []

@@ -35,7 +35,7 @@ class _RepresentationFile(Struct):
     constants: dict[str, Any] = {}
 
 
-class _Letter(Struct):
+class _LetterEntry(Struct):
     interval: int | None = None
     contextual: bool = False
     digit: Any = None
@@ -54,7 +54,7 @@ def _read(document: Document) -> Representation:
     with located("intervals"):
         intervals = _read_partition(file.intervals, constants)
     letters = []
-    for name, letter in entries("letters", file.letters, _Letter).items():
+    for name, letter in entries("letters", file.letters, _LetterEntry).items():
         with located(f"letters.{name}"):
             letters.append(_read_letter(name, letter, len(intervals), constants))
     with located("letters"):
@@ -65,7 +65,7 @@ def _read(document: Document) -> Representation:
     return Representation(base, intervals, tuple(letters), regular, alphabet, constants)
 
 
-def _read_letter(name: str, letter: _Letter, last: int, constants: Constants) -> Letter:
+def _read_letter(name: str, letter: _LetterEntry, last: int, constants: Constants) -> Letter:
     if letter.contextual == (letter.interval is not None):
         raise InputError("give either its interval or contextual = true")
     if letter.digit is None and letter.interval not in (1, last):

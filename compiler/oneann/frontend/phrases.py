@@ -1,6 +1,6 @@
 """Patterns that are simplified as they are put together, in the syntax that Python's `re` shares.
 
-Every rule is an identity of languages. A term knows its text, and equal texts are equal terms.
+Every rule is an identity of languages. A phrase knows its text, and equal texts are equal phrases.
 Neither `.` nor `[^…]` is written, so the text matches the same words over any larger alphabet.
 """
 
@@ -22,10 +22,10 @@ _SHORTEST_RANGE = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Term:
+class Phrase:
     text: str
     kind: _Kind = field(compare=False)
-    parts: tuple["Term", ...] = field(default=(), compare=False)
+    parts: tuple["Phrase", ...] = field(default=(), compare=False)
     members: frozenset[int] = field(default=frozenset(), compare=False)
     """The letters of a set, as positions in the alphabet."""
     bounds: tuple[float, float] = field(default=(1, 1), compare=False)
@@ -39,36 +39,36 @@ class Term:
             raise TooLongError
 
     @property
-    def factors(self) -> tuple["Term", ...]:
+    def factors(self) -> tuple["Phrase", ...]:
         return self.parts if self.kind is _Kind.ROW else (self,)
 
     @property
-    def base(self) -> "Term":
-        """Any term is its base, repeated within its bounds."""
+    def base(self) -> "Phrase":
+        """Any phrase is its base, repeated within its bounds."""
         return self.parts[0] if self.kind is _Kind.REPEAT else self
 
 
-EMPTY_WORD = Term("", _Kind.ROW)
+EMPTY_WORD = Phrase("", _Kind.ROW)
 
 
-class Terms:
-    """Makes the terms over one alphabet."""
+class Phrases:
+    """Makes the phrases over one alphabet."""
 
     def __init__(self, alphabet: Alphabet) -> None:
         self._alphabet, self._by_name = alphabet, has_long_letters(alphabet)
-        self._sets: dict[frozenset[int], Term] = {}
+        self._sets: dict[frozenset[int], Phrase] = {}
 
-    def letters(self, members: frozenset[int]) -> Term:
+    def letters(self, members: frozenset[int]) -> Phrase:
         if members not in self._sets:
             text = "".join(self._ranges(members))
             text = text if len(members) == 1 else f"[{text}]"
-            self._sets[members] = Term(text, _Kind.LETTERS, members=members)
+            self._sets[members] = Phrase(text, _Kind.LETTERS, members=members)
         return self._sets[members]
 
-    def through(self, first: Term, loop: Term | None, last: Term) -> Term:
+    def through(self, first: Phrase, loop: Phrase | None, last: Phrase) -> Phrase:
         return _then(_then(first, _repeat(loop, 0, inf)) if loop else first, last)
 
-    def either(self, first: Term, second: Term) -> Term:
+    def either(self, first: Phrase, second: Phrase) -> Phrase:
         """The empty word is set aside while the other alternatives are joined."""
         branches, is_optional = _alternatives(first)
         waiting, also_optional = _alternatives(second)
@@ -88,7 +88,7 @@ class Terms:
             _repeat(branches[0], int(not (is_optional or also_optional)), 1) if branches else first
         )
 
-    def _joined(self, first: Term, second: Term) -> Term | None:
+    def _joined(self, first: Phrase, second: Phrase) -> Phrase | None:
         """The union as a single alternative, if there is a rule for it."""
         if first == second:
             return first
@@ -120,22 +120,22 @@ class Terms:
         return "\\" + letter if letter.isascii() else ascii(letter).strip("'")
 
 
-def _compound(text: str, kind: _Kind, parts: Sequence[Term]) -> Term:
+def _compound(text: str, kind: _Kind, parts: Sequence[Phrase]) -> Phrase:
     depth, size = 1 + max(part.depth for part in parts), sum(part.size for part in parts)
-    return Term(text, kind, tuple(parts), depth=depth, size=size)
+    return Phrase(text, kind, tuple(parts), depth=depth, size=size)
 
 
-def _row(factors: Sequence[Term]) -> Term:
+def _row(factors: Sequence[Phrase]) -> Phrase:
     if len(factors) < 2:
         return factors[0] if factors else EMPTY_WORD
     return _compound("".join(map(_as_factor, factors)), _Kind.ROW, factors)
 
 
-def _as_factor(term: Term) -> str:
-    return f"({term.text})" if term.kind is _Kind.UNION else term.text
+def _as_factor(phrase: Phrase) -> str:
+    return f"({phrase.text})" if phrase.kind is _Kind.UNION else phrase.text
 
 
-def _then(first: Term, second: Term) -> Term:
+def _then(first: Phrase, second: Phrase) -> Phrase:
     """Where the two meet, `x*x` becomes `x+`, and so does `ab(ab)*`."""
     lefts, rights = first.factors, second.factors
     while lefts and rights:
@@ -154,31 +154,31 @@ def _then(first: Term, second: Term) -> Term:
     return _row(lefts + rights)
 
 
-def _once_more(term: Term) -> Term:
-    least, most = term.bounds
-    return _repeat(term.base, least + 1, most + 1)
+def _once_more(phrase: Phrase) -> Phrase:
+    least, most = phrase.bounds
+    return _repeat(phrase.base, least + 1, most + 1)
 
 
-def _repeat(term: Term, least: float, most: float) -> Term:
-    if not (most and term.text):
+def _repeat(phrase: Phrase, least: float, most: float) -> Phrase:
+    if not (most and phrase.text):
         return EMPTY_WORD
-    inner_least, inner_most = term.bounds
+    inner_least, inner_most = phrase.bounds
     if inner_least <= 1 or least == most:  # then the counts of the two repeats leave no gap
-        term, least, most = term.base, least * inner_least, most * inner_most
+        phrase, least, most = phrase.base, least * inner_least, most * inner_most
     if least == most == 1:
-        return term
-    atom = term.text if term.members else f"({term.text})"
+        return phrase
+    atom = phrase.text if phrase.members else f"({phrase.text})"
     spellings = [atom + _quantifier(least, most)]
     if 0 < least < len(spellings[0]):  # `xx+` is shorter than `x{2,}`
         copies = least if least < most < inf else least - 1
         rest = _quantifier(least - copies, most - copies)
         spellings.append(
-            _as_factor(term) * int(copies) + (atom + rest if rest else _as_factor(term))
+            _as_factor(phrase) * int(copies) + (atom + rest if rest else _as_factor(phrase))
         )
-    size = term.size * int(max(1, least) if most == inf else most)
+    size = phrase.size * int(max(1, least) if most == inf else most)
     text = min(spellings, key=len)
-    depth = term.depth + 1 + (text != spellings[0])
-    return Term(text, _Kind.REPEAT, (term,), bounds=(least, most), depth=depth, size=size)
+    depth = phrase.depth + 1 + (text != spellings[0])
+    return Phrase(text, _Kind.REPEAT, (phrase,), bounds=(least, most), depth=depth, size=size)
 
 
 def _quantifier(least: float, most: float) -> str:
@@ -187,19 +187,19 @@ def _quantifier(least: float, most: float) -> str:
     return signs.get((least, most), f"{{{counts}}}")
 
 
-def _alternatives(term: Term) -> tuple[list[Term], bool]:
+def _alternatives(phrase: Phrase) -> tuple[list[Phrase], bool]:
     """Those that are not the empty word, and whether that is one too."""
-    least, most = term.bounds
+    least, most = phrase.bounds
     if least == 0 and most == 1:
-        return _alternatives(term.base)[0], True
-    if term.kind is _Kind.UNION:
-        return list(term.parts), False
-    return ([term], False) if term.text else ([], True)
+        return _alternatives(phrase.base)[0], True
+    if phrase.kind is _Kind.UNION:
+        return list(phrase.parts), False
+    return ([phrase], False) if phrase.text else ([], True)
 
 
 def _common_start(
-    lefts: Sequence[Term], rights: Sequence[Term]
-) -> tuple[list[Term], list[Term], list[Term]]:
+    lefts: Sequence[Phrase], rights: Sequence[Phrase]
+) -> tuple[list[Phrase], list[Phrase], list[Phrase]]:
     """The factors that begin both, and what is left of each. `x{2}` and `x+` share an `x`."""
     at = 0
     while at < min(len(lefts), len(rights)) and lefts[at] == rights[at]:
