@@ -11,16 +11,17 @@ from typing import Any
 import msgspec
 import numpy as np
 import tomli_w
+from numpy.typing import NDArray
 
 from oneann.automata.languages.letters import check_distinct
-from oneann.frontend.templates import filled
 from oneann.numbers.bounded import read_decimal
 from oneann.support.errors import InputError, quoted, too_large
-from oneann.support.kernels import Array
 from oneann.support.limits import MAX_NESTING
 
 Document = dict[str, Any]
 
+_NUMBERS_A_SLICE = 1 << 16
+"""Of an array, so that a large file can be written as it is made."""
 _TYPESET = {"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " "}
 _STRING_OR_TYPESET = re.compile(
     "|".join(
@@ -91,7 +92,7 @@ def toml_slices(document: Document) -> Iterator[bytes]:
     yield tomli_w.dumps(rest, multiline_strings=True).encode()
     for key, array in arrays.items():
         yield f"{key} = [\n    ".encode()
-        yield from _items(array, ", ", ",\n    ")
+        yield from _items(array, b", ", b",\n    ")
         yield b"\n]\n"
 
 
@@ -101,7 +102,7 @@ def json_slices(document: Document) -> Iterator[bytes]:
         yield b"%b\n  %b: " % (b"," if i else b"{", msgspec.json.encode(key))
         if isinstance(value, np.ndarray):
             yield b"["
-            yield from _items(value, ",", ",")
+            yield from _items(value, b",", b",")
             yield b"]"
         else:
             yield msgspec.json.encode(value)
@@ -112,15 +113,16 @@ def write_json(document: Document) -> bytes:
     return b"".join(json_slices(document))
 
 
-def _items(array: Array, within_rows: str, between: str) -> Iterator[bytes]:
+def _items(array: NDArray[Any], within_rows: bytes, between: bytes) -> Iterator[bytes]:
     """The numbers of a vector, or the rows of a matrix, without the brackets around them all."""
-    if array.ndim == 1:
-        item, array = "{1}", array[:, None]
-    else:
-        item = "[" + within_rows.join([f"{{{i + 1}}}" for i in range(array.shape[1])]) + "]"
-    is_last = np.zeros(len(array), np.bool_)
-    is_last[-1:] = True
-    return filled([item + between, item], array, is_last)
+    step = 1 + _NUMBERS_A_SLICE // (1 + array[:1].size)
+    for start in range(0, len(array), step):
+        text = msgspec.json.encode(array[start : start + step].tolist())[1:-1]
+        if array.ndim == 1:
+            text = text.replace(b",", between)
+        else:
+            text = text.replace(b",", within_rows).replace(b"]" + within_rows, b"]" + between)
+        yield between + text if start else text
 
 
 def _typed_plainly(text: str) -> str:

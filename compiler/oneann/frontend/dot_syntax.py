@@ -67,6 +67,7 @@ class _DotParser:
         self._tokens = _TOKEN.finditer(text)
         self._graph = DotGraph()
         self._shared: dict[tuple[tuple[str, str], ...], Attributes] = {}
+        """Edges with equal attributes share one table, for there may be millions of them."""
         self._advance()
 
     def whole(self) -> DotGraph:
@@ -200,6 +201,4 @@ class _DotParser:
 
 def _unquoted(string: str) -> str:
     """DOT itself has two escapes, for a quote and for a line that goes on."""
-    if "\\" not in string:
-        return string[1:-1]
     return re.sub(r"(?s)\\.", lambda m: {'\\"': '"', "\\\n": ""}.get(m[0], m[0]), string[1:-1])

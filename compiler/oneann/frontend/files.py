@@ -42,7 +42,7 @@ def _read_jflap(data: bytes, alphabet: Alphabet | None) -> Language:
 def _write_jflap(value: Language) -> Slices:
     from oneann.frontend import jflap
 
-    return jflap.write(_fitting_dfa(value, "jff", a_state=55, a_move=62))
+    return jflap.write(_as_dfa(value, "jff"))
 
 
 def _read_dot(data: bytes, alphabet: Alphabet | None) -> Language:
@@ -54,7 +54,7 @@ def _read_dot(data: bytes, alphabet: Alphabet | None) -> Language:
 def _write_dot(value: Language) -> Slices:
     from oneann.frontend import dot
 
-    return dot.write(_fitting_dfa(value, "dot", a_state=30, a_move=22))
+    return dot.write(_as_dfa(value, "dot"))
 
 
 def _read_nir(data: bytes, _: Alphabet | None) -> Draft:
@@ -63,12 +63,10 @@ def _read_nir(data: bytes, _: Alphabet | None) -> Draft:
     return nir_file.read(data)
 
 
-def _fitting_dfa(value: Language, suffix: str, a_state: int, a_move: int) -> Dfa:
-    """From the fewest bytes that a state and a move take, too large a file is refused at once."""
+def _as_dfa(value: Language, suffix: str) -> Dfa:
     if not isinstance(value, Dfa):
         kind = kind_of(value)
         raise InputError(f"a .{suffix} file holds a DFA, and this {kind} needs .toml or .json")
-    check_size(len(value) * a_state + value.transitions.size * a_move)
     return value
 
 

@@ -93,19 +93,12 @@ def _read(document: Document) -> Network | RangedNetwork:
 def _refuse_ranges(weights: dict[str, dict[str, Any]]) -> None:
     for target, row in weights.items():
         for source, weight in row.items():
-            if isinstance(weight, str) and (looks_like_a_range(weight) or _has_two_ends(weight)):
+            if isinstance(weight, str) and (looks_like_a_range(weight) or is_like_a_range(weight)):
                 with located(f"weights.{target}.{source}"):
                     raise InputError(
                         f"{quoted(weight)} looks like a range, which only a constant can have: "
                         "name it under [constants], or write a difference as a - (b)"
                     )
-
-
-def _has_two_ends(weight: str) -> bool:
-    """Most weights are plain numbers, which are passed over at once."""
-    return not weight.lstrip("-").replace("/", "").replace(".", "").isdigit() and is_like_a_range(
-        weight
-    )
 
 
 def _as_sums(table: Any) -> Any:

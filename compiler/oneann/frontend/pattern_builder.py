@@ -38,12 +38,9 @@ class Builder(NamedTuple):
         return operator.of(list(map(self.build, tree.parts)))
 
     def _in_a_row(self, trees: list[Tree]) -> Language:
-        parts = []
-        for tree in trees:
-            if not isinstance(tree, Token) or tree.kind in ("ATOM", "EMPTY"):
-                parts.append(self.build(tree))
-            elif tree.kind == "RUN":  # or else an anchor, and the whole word is matched anyway
-                parts += [self._atom(x, at) for at, x in enumerate(tree.text, tree.position)]
+        """An anchor is left out, for the whole word is matched anyway."""
+        factors = (x for x in trees if not (isinstance(x, Token) and x.kind in ("START", "END")))
+        parts = list(map(self.build, factors))
         if len(parts) == 1:
             return parts[0]
         return node.Concatenation.of(parts) if parts else node.Concatenation(self.alphabet, ())

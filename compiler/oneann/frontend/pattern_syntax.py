@@ -3,7 +3,7 @@
     union         = branch {"|" branch}
     branch        = [concatenation {"&" concatenation}]
     concatenation = [START] {factor} [END], and not nothing
-    factor        = RUN | {NOT} primary {QUANTIFIER | REVERSE | PREF}
+    factor        = {NOT} primary {QUANTIFIER | REVERSE | PREF}
     primary       = ATOM | EMPTY | "(" union ")"
 
 What an atom is, a set of letters or a condition on one step, is left to the caller. A parser
@@ -30,7 +30,7 @@ _REFUSALS = {
     "POSSESSIVE": 'possessive quantifiers are not supported (for "+" as union, use --textbook)',
     "EXTENSION": "lookarounds, flags and backreferences are not supported",
 }
-_STARTS_A_FACTOR = frozenset(["RUN", "NOT", "ATOM", "EMPTY", "OPEN", "EXTENSION"])
+_STARTS_A_FACTOR = frozenset(["NOT", "ATOM", "EMPTY", "OPEN", "EXTENSION"])
 _POSTFIX = frozenset(["QUANTIFIER", "REVERSE", "PREF"])
 
 
@@ -67,11 +67,8 @@ def count_texts(quantifier: str) -> list[str]:
 
 
 @cache
-def syntax(atom: str, count: str, *, plain: str = "(?!)", textbook: bool = False) -> Syntax:
-    """From regular expressions for an atom, a count and a one-character atom.
-
-    A RUN of `plain` atoms with no operator on them is one token, which keeps long patterns quick.
-    """
+def syntax(atom: str, count: str, *, textbook: bool = False) -> Syntax:
+    """From the regular expressions for an atom and for a count."""
     quantifier = f"(?:[*?{'' if textbook else '+'}]|{counts(count)})"
     postfix = {
         "POSSESSIVE": "(?!)" if textbook else rf"{quantifier}\s*\+",
@@ -79,7 +76,7 @@ def syntax(atom: str, count: str, *, plain: str = "(?!)", textbook: bool = False
         "REVERSE": r"\^\s*R",
         "PREF": r"\^\s*Pref",
     }
-    in_a_row = {"END": r"\$|\\Z", "RUN": rf"(?:{plain}){{2,}}(?!\s*[*+?{{^])"}
+    end = {"END": r"\$|\\Z"}
     anywhere = {
         "EMPTY": f"[ε∅]|{re.escape(NOTHING)}",
         "ATOM": atom,
@@ -96,8 +93,8 @@ def syntax(atom: str, count: str, *, plain: str = "(?!)", textbook: bool = False
         named = "|".join(f"(?P<{kind}>{spelling})" for kind, spelling in kinds.items())
         return re.compile(rf"\s*+(?:{named})")
 
-    first = any_of({"START": r"\^|\\A"} | in_a_row | anywhere)
-    later = any_of(postfix | in_a_row | anywhere)
+    first = any_of({"START": r"\^|\\A"} | end | anywhere)
+    later = any_of(postfix | end | anywhere)
     return (
         dict.fromkeys(later.groupindex.keys() | {"START"}, later)
         | dict.fromkeys(["OPEN", "OR", "AND"], first)
@@ -183,7 +180,7 @@ class _PatternParser:
         left, complements, postfix = self._left, [], []
         while left[-1].kind == "NOT":
             complements.append(left.pop())
-        primary = left.pop() if left[-1].kind in ("RUN", "ATOM", "EMPTY") else self._group()
+        primary = left.pop() if left[-1].kind in ("ATOM", "EMPTY") else self._group()
         while left[-1].kind in _POSTFIX:
             postfix.append(left.pop())
         return Factor(primary, postfix + complements) if postfix or complements else primary

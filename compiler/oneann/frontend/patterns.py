@@ -49,7 +49,7 @@ def parse_pattern(
     text = in_plain_notation(text, alphabet, textbook)
     if alphabet is not None:
         refuse_bare_long_letters(text, alphabet)
-    spelling = syntax(f"{ESCAPE}|{NAME}|{CLASS}|{PLAIN}", NUMBERS, plain=PLAIN, textbook=textbook)
+    spelling = syntax(f"{ESCAPE}|{NAME}|{CLASS}|{PLAIN}", NUMBERS, textbook=textbook)
     tree, tokens = parse_operators(spelling, text)
     letters = alphabet
     if letters is None:
@@ -65,15 +65,13 @@ def parse_pattern(
 
 def _named_letters(text: str, tokens: list[Token]) -> Iterator[str]:
     seen = set()
-    for kind, spelt, start in tokens:
-        if kind in ("ATOM", "RUN", "NOT"):
-            for position, atom in enumerate(spelt if kind == "RUN" else [spelt], start):
-                if atom not in seen:
-                    seen.add(atom)
-                    try:
-                        yield from _letters_of(atom)
-                    except InputError as error:
-                        raise at_column(text, position, error) from None
+    for kind, atom, position in tokens:
+        if kind in ("ATOM", "NOT") and atom not in seen:
+            seen.add(atom)
+            try:
+                yield from _letters_of(atom)
+            except InputError as error:
+                raise at_column(text, position, error) from None
 
 
 def _letters_of(atom: str) -> Iterable[str]:
