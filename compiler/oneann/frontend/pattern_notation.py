@@ -39,7 +39,7 @@ _RANGE_DASH = re.compile(r"(?<=[^\[^\s])-(?=[^\]])")
 
 
 def check_letter_count(text: str) -> None:
-    """Refuse a pattern that is sure to be too large, before it costs a parse tree: 3 s a megabyte."""
+    """Refuse a pattern that is sure to be too large, before its parse tree takes seconds."""
     check_length(text)
     if len(text) > MAX_PATTERN_SIZE:
         outline = re.sub(f"{_CLASS_OR_REST}|{_QUOTING}", ".", text)
