@@ -10,9 +10,8 @@ from flint import arb
 
 import oneann
 from oneann.domains.affine import forms, modes
-from oneann.domains.affine.cover import start_of
 from oneann.domains.affine.plan import plan_of
-from oneann.domains.affine.set_steps import step, with_fewer_symbols
+from oneann.domains.affine.set_steps import start_of, step, with_fewer_symbols
 from oneann.machines.claims.monitor import no_claim
 from oneann.machines.programs.operations import nonlinear
 from oneann.numbers import tanh

@@ -12,8 +12,8 @@ from oneann.checker.end_arithmetic import Exact, Floats
 from oneann.checker.grains import grains
 from oneann.checker.interval_step import IntervalStep
 from oneann.checker.replay import BallRun
-from oneann.domains.affine.cover import start_of
 from oneann.domains.affine.plan import plan_of
+from oneann.domains.affine.set_steps import start_of
 from oneann.domains.affine.set_steps import step as affine_step
 from oneann.domains.boxes.grid import Precision
 from oneann.domains.boxes.reaching import Goal

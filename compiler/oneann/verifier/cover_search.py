@@ -9,10 +9,10 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from oneann.domains.affine.cover import LAST_DEPTH, advanced, covered, is_crowded, is_due, start_of
+from oneann.domains.affine.cover import LAST_DEPTH, advanced, covered, is_crowded, is_due
 from oneann.domains.affine.invariant import AffineInvariant, Part, bisected
 from oneann.domains.affine.plan import Plan
-from oneann.domains.affine.set_steps import Stepped
+from oneann.domains.affine.set_steps import Stepped, start_of
 from oneann.machines.claims.question import Run
 from oneann.support.errors import LimitError, quoted
 from oneann.support.kernels import Array

@@ -6,15 +6,25 @@ all that is left. When the runs from that set lie in it again, it holds them for
 Raković, Kerrigan, Kouramas and Mayne 2005). A greater depth leaves a smaller box.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from oneann.domains.affine.forms import ROUNDING, UP, Forms, bounded, halved, of_box
+from oneann.domains.affine.exploration import Runs, explored
+from oneann.domains.affine.forms import ROUNDING, UP, Forms, bounded, halved
 from oneann.domains.affine.invariant import Part, Stored
 from oneann.domains.affine.plan import Plan
-from oneann.domains.affine.set_steps import Sets, Stepped, step, with_fewer_symbols
+from oneann.domains.affine.set_steps import (
+    Sets,
+    Stepped,
+    no_signals,
+    start_of,
+    step,
+    widened,
+    with_fewer_symbols,
+)
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 
@@ -31,6 +41,8 @@ _MARGIN, _LEAST_MARGIN = 0.05, 1e-7
 _SMALL = 2.0**-200
 """Values that stay at 0 need a margin too, for what underflows in the checker."""
 
+_Key = tuple[float, ...]
+
 
 class Attempt(NamedTuple):
     part: Part | None
@@ -39,15 +51,6 @@ class Attempt(NamedTuple):
     """The lower and upper ends of the signals in the runs from the sets."""
     growing: int | None = None
     """The variable that kept a set from holding its runs."""
-
-
-def start_of(plan: Plan, box: Array) -> tuple[Sets, Forms]:
-    """The first set and the parameters, from the ends of both."""
-    forms, size = of_box(*box[:, :, None]), plan.size
-    variables, fixed = forms.part(slice(size)), len(box[0]) - size
-    terms = np.concatenate([variables.terms, np.zeros((size, 1, fixed))], axis=2)
-    sets = Sets(variables._replace(terms=terms), 1 + fixed, np.zeros(1, np.int64))
-    return sets, forms.part(slice(size, None))
 
 
 def advanced(plan: Plan, sets: Sets, parameters: Forms, budget: Budget) -> Stepped:
@@ -68,35 +71,25 @@ def covered(
     plan: Plan, sets: Sets, parameters: Forms, depth: int, budget: Budget
 ) -> Iterator[Attempt | None]:
     """`sets` are the runs from the start after `depth` steps. It yields None after each step."""
-    store = _Store(plan, len(parameters.rest), budget)
-    signals = _no_signals(plan)
+    store = _Zonotopes(plan, len(parameters.rest), depth, budget)
     store.land(sets)
-    while store.pending and store.growths <= _GROWTHS:
-        sets = store.launched()
-        for _ in range(depth):
-            stepped = advanced(plan, sets, parameters, budget)
-            if stepped.breaks:
-                yield Attempt(None, signals)
-                return
-            signals = _widened(signals, stepped.signals)
-            sets = stepped.sets.rows(~store.covers(stepped.sets))
-            yield None
-            if not len(sets.states) or is_crowded(sets):
-                break
-        store.land(sets)
-    part = None if store.pending else Part(list(store.sets.values()), depth)
-    yield Attempt(part, signals, store.growing)
+    signals = yield from explored(plan, store, parameters, budget)
+    if store.has_failed:
+        yield Attempt(None, signals)
+    else:
+        part = None if store.pending else Part(list(store.sets.values()), depth)
+        yield Attempt(part, signals, store.growing)
 
 
 def signal_ends(plan: Plan, budget: Budget) -> Iterator[tuple[Array, int | None]]:
     """Bounds on the signals from ever deeper covers. Where one fails they are infinite, and come
     with the variable that kept growing, if one did."""
     sets, parameters = start_of(plan, plan.start)
-    ends = _no_signals(plan)
+    ends = no_signals(plan)
     for time in range(1, LAST_DEPTH + 1):
         if (stepped := advanced(plan, sets, parameters, budget)).breaks:
             return
-        sets, ends = stepped.sets, _widened(ends, stepped.signals)
+        sets, ends = stepped.sets, widened(ends, stepped.signals)
         if is_due(sets, time):
             *_, attempt = covered(plan, sets, parameters, time, budget)
             assert attempt
@@ -109,43 +102,44 @@ def signal_ends(plan: Plan, budget: Budget) -> Iterator[tuple[Array, int | None]
             return
 
 
-def _no_signals(plan: Plan) -> Array:
-    return np.tile([[np.inf], [-np.inf]], len(plan.results[0].weights) - plan.size)
+class _Zonotopes:
+    """A `Domain` with one set for each state of the monitor and each value of the discrete
+    variables. All that wait are launched as one origin, for a failure ends the attempt."""
 
+    symbols = _SYMBOLS_A_VARIABLE
 
-def _widened(ends: Array, forms: Forms) -> Array:
-    """Lower and upper ends that hold these rows too. NaN stays."""
-    low, high = forms.low.min(axis=1, initial=np.inf), forms.high.max(axis=1, initial=-np.inf)
-    return np.array([np.minimum(ends[0], low), np.maximum(ends[1], high)])
-
-
-class _Store:
-    """One set for each state of the monitor and each value of the discrete variables."""
-
-    def __init__(self, plan: Plan, parameters: int, budget: Budget) -> None:
-        self.sets: dict[tuple[float, ...], Stored] = {}
-        self.pending: list[tuple[float, ...]] = []
-        self.growths = 0
+    def __init__(self, plan: Plan, parameters: int, depth: int, budget: Budget) -> None:
+        self.sets: dict[_Key, Stored] = {}
+        self.pending: list[_Key] = []
+        self.depth, self.has_failed = depth, False
         self.growing: int | None = None
         self._parameters, self._budget = parameters, budget
         self._discrete = np.flatnonzero(plan.pieces.grains[: plan.size])
-        self._grown: dict[tuple[float, ...], int] = {}
+        self._growths = Counter[_Key]()
 
-    def _groups(self, sets: Sets) -> Iterator[tuple[tuple[float, ...], Array]]:
-        forms, groups = sets.forms.part(self._discrete), dict[tuple[float, ...], list[int]]()
+    def _groups(self, sets: Sets) -> Iterator[tuple[_Key, Array]]:
+        forms, groups = sets.forms.part(self._discrete), dict[_Key, list[int]]()
         values = np.where(forms.radius < 1e-6, forms.centre.round(6), np.inf)
         for row, key in enumerate(zip(sets.states.tolist(), *values.tolist(), strict=True)):
             groups.setdefault(key, []).append(row)
         self._budget.spend(8 * len(groups))
         return ((key, np.array(rows)) for key, rows in groups.items())
 
-    def covers(self, sets: Sets) -> Array:
+    def covering(self, sets: Sets) -> tuple[Array, Array]:
         is_covered = np.zeros(len(sets.states), np.bool_)
         for key, rows in self._groups(sets):
             if own := self.sets.get(key):
                 low, high = self._left_over(sets.rows(rows), own.columns)
                 is_covered[rows] = ((own.low <= low.T) & (own.high >= high.T)).all(axis=1)
-        return is_covered
+        return np.full(len(is_covered), -1), is_covered
+
+    def merge(self, sets: Sets, homes: Array, origins: Array, depth: int) -> Array:
+        if is_time := depth == self.depth or is_crowded(sets):
+            self.land(sets)
+        return np.full(len(origins), is_time)
+
+    def settle(self, runs: list[Runs]) -> None:
+        self.has_failed = runs[0].has_failed
 
     def land(self, sets: Sets) -> None:
         for key, rows in self._groups(sets):
@@ -155,8 +149,7 @@ class _Store:
                 empty = np.full(len(columns), np.inf)
                 own = Stored(int(key[0]), empty, -empty, columns)
             else:
-                self._grown[key] = self._grown.get(key, 0) + 1
-                self.growths = max(self.growths, self._grown[key])
+                self._growths[key] += 1
             lows, highs = self._left_over(sets.rows(rows), own.columns)
             low = np.minimum(own.low, lows.min(axis=1))
             high = np.maximum(own.high, highs.max(axis=1))
@@ -170,7 +163,9 @@ class _Store:
             self.sets[key] = own._replace(low=low, high=high)
             self.pending += [key] * (key not in self.pending)
 
-    def launched(self) -> Sets:
+    def launched(self) -> tuple[Sets, Array] | None:
+        if self.has_failed or not self.pending or max([0, *self._growths.values()]) > _GROWTHS:
+            return None
         stored, self.pending = [self.sets[key] for key in self.pending], []
         named = 1 + max(each.columns.shape[1] for each in stored)
         terms = np.zeros((len(stored[0].low), len(stored), named))
@@ -182,7 +177,8 @@ class _Store:
         forms = bounded(
             terms, rest, np.where(is_boxed, low, -np.inf), np.where(is_boxed, high, np.inf)
         )
-        return Sets(forms, named, np.array([each.state for each in stored]))
+        states = np.array([each.state for each in stored])
+        return Sets(forms, named, states), 0 * states
 
     def _left_over(self, sets: Sets, columns: Array) -> tuple[Array, Array]:
         """The ends of each row less the columns. Each input's column may be scaled down to fit."""

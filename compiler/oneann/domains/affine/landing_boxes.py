@@ -32,7 +32,7 @@ _NUMBERS_A_STEP = 600
 _DELETED = -1
 
 
-class Boxes:
+class LandingBoxes:
     """They keep their numbers for good."""
 
     def __init__(self, points: Points, scale: Scale, budget: Budget) -> None:

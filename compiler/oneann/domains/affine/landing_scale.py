@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.domains.affine.cloud import Points
-from oneann.domains.affine.cover import start_of
 from oneann.domains.affine.forms import bounded
 from oneann.domains.affine.plan import Plan
-from oneann.domains.affine.set_steps import Sets, step
+from oneann.domains.affine.set_steps import Sets, start_of, step
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 

@@ -62,6 +62,15 @@ class Stepped(NamedTuple):
     signals: Forms
 
 
+def start_of(plan: Plan, box: Array) -> tuple[Sets, Forms]:
+    """The first set and the parameters, from the ends of both."""
+    forms, size = of_box(*box[:, :, None]), plan.size
+    variables, fixed = forms.part(slice(size)), len(box[0]) - size
+    terms = np.concatenate([variables.terms, np.zeros((size, 1, fixed))], axis=2)
+    sets = Sets(variables._replace(terms=terms), 1 + fixed, np.zeros(1, np.int64))
+    return sets, forms.part(slice(size, None))
+
+
 def step(plan: Plan, sets: Sets, parameters: Forms, budget: Budget) -> Stepped:
     """`parameters` is a box of one row."""
     count = plan.letters.shape[1]
@@ -106,6 +115,17 @@ def step(plan: Plan, sets: Sets, parameters: Forms, budget: Budget) -> Stepped:
     return Stepped(
         following, sources[rows], letters[rows], breaks, after.part(slice(plan.size, None))
     )
+
+
+def no_signals(plan: Plan) -> Array:
+    """Their lower and upper ends before any step."""
+    return np.tile([[np.inf], [-np.inf]], len(plan.results[0].weights) - plan.size)
+
+
+def widened(ends: Array, forms: Forms) -> Array:
+    """Lower and upper ends that hold these rows too. NaN stays."""
+    low, high = forms.low.min(axis=1, initial=np.inf), forms.high.max(axis=1, initial=-np.inf)
+    return np.array([np.minimum(ends[0], low), np.maximum(ends[1], high)])
 
 
 def _some(forms: Forms, rows: Array) -> Forms:
