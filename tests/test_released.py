@@ -1,13 +1,20 @@
 """Files as a release saved them keep their meaning."""
 
+import re
 import shutil
 from fractions import Fraction
 from itertools import product
+from typing import get_args
 
+import numpy as np
 import pytest
 
 import oneann
-from generators import DATA, fixture
+from generators import DATA, cases, fixture
+from oneann.checker.certificate import Evidence
+from oneann.checker.finiteness import RegularityProof
+from oneann.checker.proofs import Proof
+from oneann.checker.statement import AnyClaim
 
 FORMAT_1, FORMAT_2, FORMAT_3 = (DATA / f"format{n}" for n in (1, 2, 3))
 WORDS = ["".join(word) for length in range(9) for word in product("01", repeat=length)]
@@ -97,10 +104,42 @@ def test_boxes_of_each_kind(name):
     assert checked.valid, checked
 
 
+SAID = {row["name"]: row for row in cases("format3/said.jsonl")}
+"""What release 0.4.0 said of each certificate."""
+
+
 @pytest.mark.parametrize("path", sorted(FORMAT_3.glob("*.json")), ids=lambda path: path.stem)
-def test_a_certificate_of_format_3(path):
-    checked = oneann.check(path)
-    assert checked.valid, checked
+def test_a_certificate_of_release_0_4(path):
+    checked, said = oneann.check(path), SAID[path.stem]
+    assert (checked.valid, checked.holds, checked.claim) == (True, said["holds"], said["claim"])
+
+
+def test_there_is_a_certificate_of_each_kind():
+    texts = (path.read_text() for path in FORMAT_3.glob("*.json"))
+    found = {kind for text in texts for kind in re.findall(r'"kind": ?"(.*?)"', text)}
+    records = get_args(AnyClaim) + get_args(Evidence)
+    assert found >= {record.__struct_config__.tag for record in records}
+    assert found >= {proof.kind for proof in get_args(Proof | RegularityProof)}
+    assert found >= {"network", "model", "dfa", "representation", "expression", "nfa", "operation"}
+
+
+@pytest.mark.parametrize("name", ["dfa.toml", "network.json"])
+def test_a_source_of_release_0_4(name):
+    """Its other kinds of source, but for a model with arrays, have the bytes of older ones."""
+    assert oneann.equivalent(FORMAT_3 / "sources" / name, fixture("figure3"))
+
+
+@pytest.mark.parametrize("suffix", ["toml", "json"])
+def test_a_model_with_arrays(suffix):
+    model = oneann.load(path := FORMAT_3 / "sources" / f"arrays.{suffix}")
+    assert oneann.dumps(model, suffix) == path.read_text()
+    word, s, n, last, answers = "abaabbbaa", np.array([0, 0.5]), 0, "a", []
+    for x in word:
+        s = np.tanh([[0.1, 0.7], [-0.6, 0.2]] @ s + ([1, 0] if x == "a" else [0, -1 / 3]))
+        n, last = (n + (x != last)) % 3, x
+        answers.append(s[0] > s[1] + n / 4)
+    assert [model.accepts(word[: i + 1]) for i in range(len(word))] == answers
+    assert [each.holds for each in oneann.verify(model).claims] == [True, False]
 
 
 def test_a_false_certificate_is_invalid():
