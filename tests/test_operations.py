@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import z3
 
+from oneann import Model
 from oneann.checker.end_arithmetic import Exact, Floats
 from oneann.checker.grains import grains
 from oneann.checker.interval_step import IntervalStep
@@ -20,17 +21,19 @@ from oneann.domains.boxes.reaching import Goal
 from oneann.domains.boxes.refining import Refinement
 from oneann.domains.boxes.watched import watched_of
 from oneann.machines.claims.monitor import no_claim
+from oneann.machines.programs import ball_runs
 from oneann.machines.programs.fixed_point import FixedPoint
 from oneann.machines.programs.operations import nonlinear, piecewise
-from oneann.machines.programs.operations.rules import Operation
+from oneann.machines.programs.operations.rules import Operation, ball
 from oneann.machines.programs.program import Before, Program, Range, Variable
 from oneann.machines.programs.smtlib import SmtStep, rational_term
 from oneann.machines.registers.pieces import Affine
 from oneann.middle.symbolic_step import as_function, split_step
 from oneann.middle.variable_roles import NotLowerableError
+from oneann.numbers.balls import precision
 from oneann.numbers.ends import End, as_end
 from oneann.numbers.intervals import AT, Cut
-from oneann.numbers.real import ONE, binary_value, rational
+from oneann.numbers.real import ONE, Real, binary_value, rational
 from oneann.support.errors import InputError, LimitError, NoExactValueError
 from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits
 
@@ -75,6 +78,21 @@ def fixed_point(program, point):
     fixed = FixedPoint(program)
     ends = fixed.step(list(map(fixed.ends, point)), ())[-1]
     return [[End(rational(end, fixed.unit)) for end in ends]]
+
+
+def balls(program, point):
+    """Each operand but 0 is a ball from the start."""
+    with precision(128):
+        operands = [ball(x) if x else x for x in point]
+    found = ball_runs._BallStep(program, 128).step(operands, ())[-1]
+    return [(End(found),) * 2 if isinstance(found, Real) else ends_of(found)]
+
+
+def ends_of(ball):
+    middle, radius = (
+        int(m) * Fraction(2) ** int(e) for m, e in (x.man_exp() for x in (ball.mid(), ball.rad()))
+    )
+    return End(rational(middle - radius)), End(rational(middle + radius))
 
 
 def boxes(program, _, exact=False):
@@ -128,11 +146,7 @@ def checker_in_floats(program, point):
 def replay(program, point, bits=128):
     run = BallRun(program, range(4), point, bits)
     run.step(())
-    ball = run.balls[3]
-    middle, radius = (
-        int(m) * Fraction(2) ** int(e) for m, e in (x.man_exp() for x in (ball.mid(), ball.rad()))
-    )
-    return [(End(rational(middle - radius)), End(rational(middle + radius)))]
+    return [ends_of(run.balls[3])]
 
 
 def replay_on_balls(program, point):
@@ -151,7 +165,8 @@ def affine_forms(program, _):
 
 
 ON_BOXES = [boxes, boxes_on_exact_ends, checker, checker_in_floats]
-INTERPRETERS = [exact, fixed_point, symbolic, smt, replay, replay_on_balls, affine_forms, *ON_BOXES]
+ON_POINTS = [exact, fixed_point, balls, symbolic, smt, replay, replay_on_balls]
+INTERPRETERS = [*ON_POINTS, affine_forms, *ON_BOXES]
 REFUSED = {
     exact: {nonlinear.Tanh},
     smt: {nonlinear.Tanh},
@@ -221,3 +236,20 @@ def test_an_unknown_operation_is_refused(interpreter):
 
     with pytest.raises(LimitError, match="no rule for Sine"):
         interpreter(program_of(Sine((X,)), 1, 1), [ONE, ONE])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_wide_layer_in_balls_holds_its_exact_values(seed):
+    """Some rows read only exact values, and some an operand that is no column of the matrix."""
+    random, size = np.random.default_rng(seed), 12
+    weights = random.integers(1, 9, (size, size)) * (random.random((size, size)) < 0.9)
+    weights[:3, 0] = weights[2:, -1] = 0
+    keys = {"inputs": {"x": [0]}, "state": {"s": [0] * size}, "constants": {"W": weights}}
+    program = Model(step="s = W @ s/7 - 1/3", **keys).program
+    assert any(stratum.rests for stratum in ball_runs._strata(program))
+    point = [rational(int(x), 3) for x in random.integers(-9, 9, size)]
+    found = ball_runs._BallStep(program, 64).step([ball(point[0]), *point[1:]], (0,))
+    for value, true in zip(found, program.step(point, (0,)), strict=True):
+        low, high = (End(value),) * 2 if isinstance(value, Real) else ends_of(value)
+        assert low <= End(true) <= high and (high - low).point < 1e-12
+    assert [isinstance(x, Real) for x in program.after(found)] == (weights[:, 0] == 0).tolist()

@@ -99,7 +99,8 @@ class _BallStep:
                 )
                 for i, each in sums.items()
             }
-            """The constant and the terms that each sum has outside its stratum's matrix."""
+            """The constant and the terms that each sum has outside its stratum's matrix. With
+            `Sum.in_balls`, which makes these balls at every step, a run takes up to 70% longer."""
 
     def step(self, before: Sequence[Enclosure], letter: Letter) -> list[Enclosure]:
         nodes, bits, sums = self._nodes, self._bits, self._sums
