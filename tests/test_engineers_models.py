@@ -10,6 +10,7 @@ from scipy import signal
 
 import oneann
 from oneann.machines.claims import fewer_variables
+from oneann.machines.programs.operations.piecewise import Greatest
 from oneann.support.limits import Budget
 
 
@@ -17,6 +18,8 @@ from oneann.support.limits import Budget
 def test_a_blend_keeps_its_value_at_any_gain(update):
     step = f"p = p/2 + x\nk = p/(1 + abs(v)/4)\n{update}"
     model = oneann.Model(inputs={"x": "-2..2"}, state={"p": 0, "v": 1}, step=step)
+    is_clipped = any(isinstance(node, Greatest) for node in model.program.nodes)
+    assert is_clipped == ("2*v" not in update)
     for word in product(range(-2, 3), repeat=3):
         values = {"p": Fraction(0), "v": Fraction(1)}
         for x in word:
@@ -77,6 +80,18 @@ def test_a_closure_has_the_rank_of_all_the_powers(prime, monkeypatch):
         ranks.add(rank := np.linalg.matrix_rank(powers))
         assert len(found) == fmpq_mat([*found, *powers.tolist()]).rank() == rank
     assert ranks >= {2, 3, 4, 5}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_two_changes_of_variables_compose_as_their_matrices(seed):
+    def change(matrix, fixed=None):
+        rows = (list(map(oneann.number, row)) for row in matrix.tolist())
+        return [fewer_variables.NewVariable("", row, i == fixed) for i, row in enumerate(rows)]
+
+    first, second = (np.random.default_rng(seed).integers(-9, 9, x) for x in [(4, 5), (3, 3)])
+    moving = np.delete(first, 1, axis=0)
+    both = fewer_variables.composed(change(first, fixed=1), change(second))
+    assert both == change(np.vstack([second @ moving, first[1]]), fixed=3)
 
 
 def test_a_dense_plant_needs_no_exact_powers():

@@ -1,3 +1,5 @@
+from fractions import Fraction
+from math import floor
 from random import Random
 
 import pytest
@@ -88,3 +90,21 @@ def test_a_language_that_may_start_anywhere_is_run_backwards(monkeypatch):
     both_ways = anything + cut.reverse() + anything + cut + anything
     with pytest.raises(LimitError, match="100 numbers"):
         both_ways.accepts(noise)
+
+
+@pytest.mark.parametrize("leak", [Fraction(n, 10**4) for n in range(9995, 10**4)], ids=str)
+def test_roundings_that_add_up_over_a_long_word_decide_nothing(leak):
+    """After n ones y is 1 − leakⁿ. The thresholds lie within 2⁻⁶⁰ of that, on either side."""
+    word = [1] * 4000
+    for above in 0, 1:
+        threshold = Fraction(floor((1 - leak ** len(word)) * 2**60) + above, 2**60)
+        network = oneann.Network(
+            inputs={0: "x0", 1: "x1"},
+            weights={"y": {"y": leak, "x1": 1 - leak}, "out": {"y": 1, "bias": -threshold}},
+            output="out",
+            analog="y",
+            schedule=[["y"], ["out"]],
+        )
+        [answer, *_] = run_register(lower(network, DEFAULT_LIMITS), Batch.of([word] * 400))
+        assert answer == OPEN
+        assert network.accepts(word) != above

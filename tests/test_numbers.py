@@ -4,7 +4,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Context, Decimal
 from fractions import Fraction
-from math import ceil, floor, inf, nan, trunc
+from itertools import product
+from math import ceil, floor, inf, isqrt, nan, trunc
 from random import Random
 
 import flint
@@ -12,13 +13,20 @@ import numpy as np
 import pytest
 import sympy
 
-from oneann import InputError, number
+from oneann import InputError, Limits, number
+from oneann.machines.programs.operations.rules import ball
 from oneann.numbers import conjugates
 from oneann.numbers.balls import precision
 from oneann.numbers.conjugates import base_kind, conjugate_moduli, pole_order
+from oneann.numbers.field import scaled_powers
+from oneann.numbers.floats import enclosure
+from oneann.numbers.points import points_of, ranks
 from oneann.numbers.printing import show
 from oneann.numbers.real import binary_value
+from oneann.numbers.roots import real_roots
 from oneann.numbers.syntax import resolve_constants
+from oneann.numbers.tanh import scaled_tanh
+from oneann.support.limits import Budget
 
 COMPARISONS = [operator.lt, operator.le, operator.eq, operator.ne, operator.ge, operator.gt]
 
@@ -122,6 +130,69 @@ def test_order_on_convergents():
         assert (number("sqrt(2)") > Fraction(p, q)) == (i % 2 == 0)
         assert floor(number("sqrt(2)") * q) == p - i % 2
         p, q = p + 2 * q, p + q
+
+
+def just_below_root(square, bits):
+    return Fraction(isqrt(square << 2 * bits), 1 << bits)
+
+
+SQUARES = [2, 3, 5, 6, 7, 10, 11, 13]
+"""The estimates of some of their roots are too high, and of others too low."""
+
+
+@pytest.mark.parametrize("unit", [Fraction(1), Fraction(1, 2**1074)], ids=["normal", "subnormal"])
+@pytest.mark.parametrize("square", SQUARES)
+def test_floats_decide_no_order_at_a_tie_of_their_rounding(square, unit):
+    tie = unit * (1 + Fraction(1, 2**53) if unit == 1 else Fraction(3, 2))
+    excess = (number(f"sqrt({square})") - just_below_root(square, 200)) * unit
+    assert tie + excess > number(tie + unit / 2**300)
+    assert tie - excess < number(tie - unit / 2**300)
+
+
+@pytest.mark.parametrize("square", SQUARES)
+def test_roots_that_are_closer_than_their_estimates_are_in_order(square):
+    root = number(f"sqrt({square})")
+    for near in (just_below_root(square, 200) + Fraction(up, 2**200) for up in (0, 1)):
+        found = real_roots(list(map(number, [square * near, -square, -near, 1])))
+        assert found == sorted([-root, root, number(near)])
+
+
+@pytest.mark.parametrize("square", SQUARES)
+def test_a_tie_between_roots_is_not_broken_by_rounding(square):
+    with pytest.raises(InputError, match="equally near"):
+        number(f"root((x - sqrt({square}))^2 - 1, sqrt({square}))")
+
+
+@pytest.mark.parametrize("square", SQUARES)
+def test_long_coordinates_that_cancel_are_ranked_exactly(square):
+    root = number(f"sqrt({square})")
+    parts = [q * root - isqrt(square * q * q) for q in (3**n for n in range(50, 70))]
+    found = ranks(points_of(parts, root.field), Budget(Limits(), ""))
+    assert found.tolist() == list(map(sorted(parts).index, parts))
+
+
+def test_the_scaled_power_of_a_large_root_is_within_1():
+    square = 10**101
+    assert abs(scaled_powers(number(f"sqrt({square})").field, 64)[1] - isqrt(square << 128)) <= 1
+
+
+def test_a_ball_holds_an_irrational_whose_estimate_is_only_just_good_enough():
+    for square, bits in product(range(2, 60), range(122, 130)):
+        with precision(bits):
+            found = ball(number(f"sqrt({square})"))
+        with precision(400):
+            assert found.overlaps(flint.arb(square).sqrt())
+
+
+def test_the_floats_round_a_number_hold_it():
+    for value in map(number, ["1/3", "1/10", "1/2", "sqrt(2)", "sqrt(3)"]):
+        low, high = enclosure(value)
+        assert low <= value <= high
+
+
+def test_a_scaled_tanh_that_is_almost_whole_rounds_outwards():
+    for x, unit in product(range(1, 9), [2**70, 10**21]):
+        assert scaled_tanh(x, x, unit)[0] < x and scaled_tanh(-x, -x, unit)[1] > -x
 
 
 @pytest.mark.parametrize("seed", range(25))

@@ -12,15 +12,18 @@ import pytest
 import oneann
 from oneann.checker.saved_differences import with_saved_differences
 from oneann.frontend.claim_text import Claim
+from oneann.machines.claims.assumptions import conditioned
 from oneann.machines.claims.extremes import with_tested_extremes
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, monitor
 from oneann.machines.claims.question import Run, as_acceptor, replayed
 from oneann.machines.programs.alphabets import every_letter, over_alphabet
+from oneann.machines.programs.bits import bits_among
 from oneann.machines.programs.execution import exact_steps, only_for
 from oneann.machines.programs.linear import constant
 from oneann.machines.programs.operations.piecewise import Sum
-from oneann.machines.programs.program import Range
+from oneann.machines.programs.program import Fault, Range
 from oneann.machines.programs.program_builder import ProgramBuilder
+from oneann.machines.programs.signs import signs
 from oneann.numbers.real import ZERO, rational
 
 SEEDS, HALF = range(40), Fraction(1, 2)
@@ -202,6 +205,35 @@ def test_a_rewritten_question_keeps_what_its_monitor_reads(seed, rewrite):
     program, word = built(seed), a_word(seed)
     other, watching = rewrite(program, monitor(1, [(0, i, 0) for i in program.signals.values()]))
     assert run(other, word, watching.conditions.tolist()) == naive_run(seed, word)
+
+
+@pytest.mark.parametrize("anchored", [False, True])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_conditioned_monitor_breaks_where_an_assumed_run_does_or_has_a_fault(seed, anchored):
+    """The claim is broken by any step, and then the output."""
+    program, word, random = built(seed), a_word(seed), Random(seed)
+    builder, (kept, wrong) = ProgramBuilder.extending(program), random.sample(range(6, 40), 2)
+    assumed, fault = (
+        builder.above(builder.read(program.signals[str(i)]), constant(rational(level)))
+        for i, level in [(kept, -1), (wrong, 1)]
+    )
+    edges = [(0, ALWAYS, 0)] * (not anchored) + [(0, ALWAYS, 1), (1, program.output, BROKEN)]
+    watching = conditioned(builder, monitor(2, edges), assumed, (Fault(builder.node(fault), ""),))
+    question, rows = replayed(builder.finish(), watching), naive_run(seed, word)
+    for t, (row, [output]) in enumerate(zip(rows, outputs(seed), strict=True)):
+        breaks = (output and (t == 1 if anchored else t >= 1)) or row[wrong] > 1
+        expected = breaks and all(each[kept] > -1 for each in rows[: t + 1])
+        assert question.is_broken_by(Run(word[: t + 1], {"gain": rational(GAIN)})) == expected
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_signs_and_bits_hold_on_runs(seed):
+    program = built(seed)
+    nodes = range(len(program.nodes))
+    found, bits = signs(program), bits_among(program, nodes)
+    for row in run(program, a_word(seed), nodes):
+        assert all(value.sign() in own for value, own in zip(row, found, strict=True))
+        assert all(row[i] in (0, 1) for i in bits)
 
 
 def test_a_repeated_operand_hides_no_break():

@@ -152,3 +152,19 @@ def test_samples_may_be_floats():
     """As a constant is: a `float` is its decimal, and NumPy's is its binary value."""
     model = oneann.Model(inputs={"x": {"from": -1, "to": 1}}, step="y = x", output="x > 0.1")
     assert [model.accepts(word) for word in ([0.1], [0.2], np.array([0.1]))] == [False, True, True]
+
+
+def test_a_row_whose_sum_passes_64_bits_does_not_wrap(engine):
+    on = {name: {"x1": 1, "bias": -1} for name in "abc"}
+    weights = {**on, "out": {**dict.fromkeys(on, 2**62 - 1), "bias": -1}}
+    keys = {"output": "out", "schedule": [list(on), ["out"]]}
+    network = oneann.Network(inputs={0: "x0", 1: "x1"}, weights=weights, **keys)
+    assert [network.accepts(word) for word in ("0", "1")] == [False, True]
+
+
+def test_a_run_shows_no_value_that_the_fixed_point_has_lost():
+    step = "v = v/7 + x; y = v*10**80"
+    model = oneann.Model(inputs={"x": [0, 1]}, state={"v": 0}, step=step, output="v > 0")
+    assert model.accepts("10{300}")
+    last = model.signals("10{300}").columns["y"][-1]
+    assert float(last) == pytest.approx(10**80 / 7**300, rel=1e-15, abs=0)
