@@ -216,13 +216,24 @@ def test_affine_forms_alone_agree_with_z3_and_with_runs(seed):
         assert cleared < (shortest or np.inf)
 
 
-@pytest.mark.parametrize("name", ["butter4", "alphabeta", "soc", "pi_nominal"])
+@pytest.mark.parametrize("name", ["butter4", "alphabeta", "soc", "pi_nominal", "pi_aw"])
 def test_tight_bounds_have_a_certificate(name, tmp_path):
-    found = oneann.verify(loop(name), certificate=tmp_path / "bounds.json")
-    checked = oneann.check(tmp_path / "bounds.json")
-    assert checked and all(condition in checked.claim for condition in found.conditions)
-    ends = sum(end is not None for span in found.proved.values() for end in span)
-    assert " ".join(found.conditions).count("<=") == ends
+    found = oneann.verify(loop(name), Limits(max_steps=200_000), certificate=tmp_path / "b.json")
+    checked = oneann.check(tmp_path / "b.json")
+    assert checked
+    for signal, (low, high) in found.proved.items():
+        assert low is None or f" {low} <= {signal}" in checked.claim
+        assert high is None or f" {signal} <= {high}" in checked.claim
+    searched = " ".join(condition for condition, finding in found.evidence if not finding)
+    assert not any(f" {x} " in searched for x in ("y", "err"))
+
+
+def test_bounds_have_a_certificate_where_another_proof_rules_out_an_error(tmp_path):
+    step = "y = y/2 + u\na, b = 0.6*a - 0.7*b + 0.1*u, 0.7*a + 0.6*b\nr = 1/(a + 2)"
+    state, inputs = dict.fromkeys("yab", 0), {"u": {"from": -1, "to": 1}}
+    model = oneann.Model(inputs=inputs, state=state, step=step)
+    found = oneann.verify(model, Limits(max_steps=200_000), certificate=tmp_path / "b.json")
+    assert found.proved["a"].high < 1.2 and oneann.check(tmp_path / "b.json")
 
 
 def test_bounds_heed_an_assumption(tmp_path):

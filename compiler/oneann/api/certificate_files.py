@@ -23,7 +23,8 @@ from oneann.render.proof_document import proof_document
 from oneann.render.smt_queries import smt_queries
 from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Limits
-from oneann.verifier.evidence import certificate_of
+from oneann.support.requirements import InvalidProofError
+from oneann.verifier.evidence import certificate_of, proof_of
 from oneann.verifier.findings import Finding
 from oneann.verifier.own_weights import obligations
 from oneann.verifier.spans import Bounds
@@ -38,6 +39,7 @@ class Claimed(NamedTuple):
     sources: Sequence[Language]
     witness: file.Witness | None = None
     finding: Finding | None = None
+    is_bound: bool = False
 
 
 def claimed(
@@ -78,8 +80,10 @@ def claimed_bounds(
     bounds: Bounds, sources: Sequence[Language], constants: Mapping[str, Real | Range]
 ) -> list[Claimed]:
     given = {name: _written(value) for name, value in constants.items()}
-    claims = (file.SignalClaim(True, always=text, constants=given) for text in bounds.conditions)
-    return [Claimed(claim, sources) for claim in claims]
+    return [
+        Claimed(file.SignalClaim(True, always=text, constants=given), sources, None, finding, True)
+        for text, finding in bounds.evidence
+    ]
 
 
 def _written(value: Real | Range) -> str | tuple[str, str]:
@@ -91,6 +95,18 @@ def certificate_bytes(
 ) -> bytes:
     """Raises InputError if the format cannot hold it, or LimitError."""
     statement = Statement(found.claim, list(map(written_source, found.sources)), limits)
+    if found.is_bound:
+        # The search for bounds takes the ranges of inputs, and that no run is in error, as given.
+        with suppress(InvalidProofError):
+            if found.finding:
+                return _written_out(found, statement, kept, format_, limits)
+        found = found._replace(finding=proof_of(statement.question, limits))
+    return _written_out(found, statement, kept, format_, limits)
+
+
+def _written_out(
+    found: Claimed, statement: Statement, kept: Sequence[Settled], format_: str, limits: Limits
+) -> bytes:
     if format_ == "smt2":
         try:
             queries = obligations(statement, found.witness, found.finding, limits)

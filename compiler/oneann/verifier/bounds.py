@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from oneann.domains.affine.cloud import clouds
-from oneann.domains.affine.cover import signal_ends
+from oneann.domains.affine.cover import bounding_covers
 from oneann.domains.affine.impulse import Reach
+from oneann.domains.affine.invariant import AffineInvariant, Impulse
 from oneann.domains.boxes.reaching import Goal, Reached
 from oneann.domains.boxes.refining import Refinement
 from oneann.domains.boxes.watched import watched_of
@@ -28,9 +29,9 @@ from oneann.support.errors import LimitError, quoted
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget, Limits
 from oneann.verifier.affine_question import AffineQuestion
-from oneann.verifier.findings import Known
+from oneann.verifier.findings import NEVER_REACHED, Finding, Known
 from oneann.verifier.impulse_search import reaches
-from oneann.verifier.spans import BOUND_DIGITS, Bounds, rounded
+from oneann.verifier.spans import BOUND_DIGITS, Bounds, Enclosure, rounded
 
 _SHARE = 16
 """Bounds are never final, so each method gets only this fraction of the budget."""
@@ -56,8 +57,8 @@ def bounds(question: Question, limits: Limits) -> Bounds:
         with budget.share(share) as part:
             # Boxes give 1 where floats give 1.000001, and for that the coarsest are enough.
             grids = None if others else 2 * (len(question.program.variables) <= _FEW_VARIABLES)
-            for hull in islice(_hulls(question, part), grids):
-                _meet(found.boxed, names, hull)
+            for boxes, hull in islice(_hulls(question, part), grids):
+                found.meet(names, hull, Finding(None, NEVER_REACHED, boxes), is_boxed=True)
         if others:
             asked = found.asking_for(others)
             with budget.share(share) as part:
@@ -66,20 +67,26 @@ def bounds(question: Question, limits: Limits) -> Bounds:
                 for run in _extreme_runs(asked, part):
                     found.replay(run)
     for name, start, _ in question.program.variables:
-        for ends in (found.boxed, found.formed, found.reached) if name in names else ():
+        for ends in (found.proved, found.reached) if name in names else ():
             _reach(ends[name], *(start if isinstance(start, Range) else (start, start)))
-    return rounded(found.boxed, found.formed, found.reached, found.causes)
+    return rounded(found.proved, found.reached, found.causes, found.enclosures)
 
 
 class _Search:
     def __init__(self, question: Question, limits: Limits) -> None:
         self._question, self._limits, names = question, limits, question.program.signals
         self._assumed = sorted(set(question.monitor.conditions.tolist()) - {ALWAYS})
-        self.boxed, self.formed = _evident(question.program), {x: [-inf, inf] for x in names}
-        """What boxes prove, and what affine forms do."""
+        self.proved, self.enclosures = _evident(question.program), list[Enclosure]()
         self.reached = {name: [inf, -inf] for name in names}
         self.causes: dict[str, str] = {}
         """Why a signal may be unbounded."""
+
+    def meet(
+        self, names: list[str], ends: list[list[Any]], finding: Finding, is_boxed: bool = False
+    ) -> None:
+        self.enclosures.append(Enclosure(dict(zip(names, ends, strict=True)), finding, is_boxed))
+        for name, (low, high) in zip(names, ends, strict=True):
+            self.proved[name] = [max(self.proved[name][0], low), min(self.proved[name][1], high)]
 
     def asking_for(self, names: Sequence[str]) -> AffineQuestion:
         nodes = [self._question.program.signals[name] for name in names]
@@ -91,9 +98,9 @@ class _Search:
         is_linear = is_done = False
         with budget.share(budget.left // 4) as share:
             try:
-                for _, reach in reaches(self.asking_for(names), share):
+                for _, reach in reaches(asked := self.asking_for(names), share):
                     is_linear = True
-                    if is_done := self._take(names, reach):
+                    if is_done := self._take(asked, names, reach):
                         break
             except LimitError as error:
                 self.causes |= {names[0]: error.cause} if len(names) == 1 else {}
@@ -104,20 +111,21 @@ class _Search:
         halves = names[: len(names) // 2], names[len(names) // 2 :]
         return [name for half in halves for name in self.by_impulse_responses(half, budget)]
 
-    def _take(self, names: list[str], reach: Reach) -> bool:
+    def _take(self, asked: AffineQuestion, names: list[str], reach: Reach) -> bool:
         """Whether it is as tight as is shown. Its runs do not heed an assumption."""
         own = slice(-len(names), None)  # the forms that the assumption compares come first
         ends = np.array([reach.low.min(axis=0), reach.high.max(axis=0)])
-        _meet(self.formed, names, _outwards(ends[:, own]))
+        self.meet(names, _outwards(ends[:, own]), asked.proof(Impulse(len(reach.low) - 1)))
         for name, *pair in zip(names, *np.array(reach.attained())[:, own], strict=True):
             if not self._assumed and all(map(isfinite, pair)):
                 _reach(self.reached[name], *map(binary_value, pair))
         return reach.is_tight(_TIGHT)
 
     def by_covers(self, asked: AffineQuestion, names: list[str], budget: Budget) -> None:
-        for ends, variable in signal_ends(plan := asked.plan(self._limits), budget):
-            _meet(self.formed, names, _outwards(ends))
-            if variable is not None:
+        for part, ends, variable in bounding_covers(plan := asked.plan(self._limits), budget):
+            if part:
+                self.meet(names, _outwards(ends), asked.proof(AffineInvariant([part])))
+            elif variable is not None:
                 cause = f"the bounds on {quoted(plan.name(variable))} kept growing"
                 self.causes = dict.fromkeys(names, cause) | self.causes
 
@@ -161,17 +169,12 @@ def _outwards(ends: Array) -> list[list[Any]]:
     ]
 
 
-def _meet(proved: _Ends, names: Sequence[str], found: Sequence[Sequence[Any]]) -> None:
-    for name, (low, high) in zip(names, found, strict=True):
-        proved[name] = [max(proved[name][0], low), min(proved[name][1], high)]
-
-
 def _reach(ends: list[Any], low: Any, high: Any) -> None:
     ends[:] = min(ends[0], low), max(ends[1], high)
 
 
-def _hulls(question: Question, budget: Budget) -> Iterator[list[list[Any]]]:
-    """By signal, from ever finer boxes, until all is bounded and two in a row gain nothing."""
+def _hulls(question: Question, budget: Budget) -> Iterator[tuple[Reached, list[list[Any]]]]:
+    """Ever finer boxes and each signal's ends, until all is bounded and two gain nothing."""
     program, monitor, _ = question
     system = watched_of(program, monitor, program.signals.values())
     exact = watched_of(program, monitor, system.encoding.position, exact=True)
@@ -186,13 +189,12 @@ def _hulls(question: Question, budget: Budget) -> Iterator[list[list[Any]]]:
     first = next(precisions)
     for precision in chain([first], (p._replace(digits=BOUND_DIGITS) for p in precisions)):
         reached = refinement.reached(precision, budget, Goal(edges_if_safe=True))
-        yield points(hull := _hull(reached))
+        yield reached.without_edges, points(hull := _hull(reached))
         is_same = earlier is not None and np.allclose(hull, earlier, 1e-6, 0)
         idle = idle + 1 if is_same else 0
         if not idle and exact.steps(reached.work) < budget.left // 2:  # they make 1 of 1.000000002
-            yield points(
-                _hull(refinement.reached(precision, budget, Goal(edges_if_safe=True), exact))
-            )
+            reached = refinement.reached(precision, budget, Goal(edges_if_safe=True), exact)
+            yield reached.without_edges, points(_hull(reached))
         if idle >= 2 and np.isfinite(hull).all():
             return
         earlier = hull

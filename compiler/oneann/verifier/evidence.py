@@ -1,8 +1,7 @@
 """From what the strategies found to the records of a certificate."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from oneann.automata.antichains import Antichain
@@ -30,13 +29,12 @@ from oneann.middle.claim_forms import Form
 from oneann.middle.lowering import RangeSearch, lower
 from oneann.support.errors import LimitError
 from oneann.support.limits import Limits
-from oneann.support.strategies import Strategy, once
 from oneann.verifier.affine_question import AffineQuestion
 from oneann.verifier.comparison import Comparison
 from oneann.verifier.findings import Conclusion, Finding, Known, Safe, conclusion
 from oneann.verifier.invariants import (
-    finely_rounded,
     on_program,
+    read_variables,
     safe_cells,
     solution_cells,
     written_automaton,
@@ -57,9 +55,8 @@ def certificate_of(
     if isinstance(found, file.Witness):
         evidence: file.Evidence = found
     elif isinstance(found, Finding):
-        evidence = writer.written(found)
-    elif isinstance(statement.claim, file.SignalClaim):
-        evidence = writer.written(_of_bounds(statement.question, limits))
+        is_claim = isinstance(statement.claim, file.SignalClaim)
+        evidence = writer.written(found, read_variables(statement.question) if is_claim else None)
     elif isinstance(statement.claim, file.MinimalDfa):
         evidence = writer.has_dfa(found or ())
     else:
@@ -69,13 +66,10 @@ def certificate_of(
     )
 
 
-def _of_bounds(question: Question, limits: Limits) -> Finding:
-    """The claim is the tight bounds that `verify` found."""
-    known, finely = Known(), once(partial(finely_rounded, question, limits))
-    fine = Strategy("fine rounding", finely, wait=limits.max_steps // 16)
-    return _proof(
-        conclusion([*program_strategies(AffineQuestion(question, known)), fine], known, limits)
-    )
+def proof_of(question: Question, limits: Limits) -> Finding:
+    """For a claim that is known to hold. Raises LimitError."""
+    asked = AffineQuestion(question, Known())
+    return _proof(conclusion(program_strategies(asked), asked.known, limits))
 
 
 def _proof(concluded: Conclusion) -> Finding:
@@ -93,7 +87,7 @@ class _Writer:
         self.sources, self.limits = sources, limits
         self.lemmas: list[file.Lemma] = []
 
-    def written(self, finding: Finding) -> file.Evidence:
+    def written(self, finding: Finding, only: Collection[str] | None = None) -> file.Evidence:
         _, _, evidence, forms, ranges, ratio, _, lemmas, _ = finding
         self._add_lemmas(lemmas)
         if evidence and not isinstance(evidence, Reached | AffineInvariant | Impulse | Safe | list):
@@ -108,7 +102,7 @@ class _Writer:
             case Reached() | AffineInvariant() | Impulse():
                 if all(isinstance(unwrapped(f.language), System) for f in forms if f.automaton):
                     about = {"as_dfas": tables}  # a system has a program of its own
-                return on_program(finding, **about)
+                return on_program(finding, only, **about)
             case Safe(automaton=automaton):
                 text, cells = ratio and str(ratio), safe_cells(evidence)
                 return file.SafeCells(

@@ -1,7 +1,6 @@
 """What the searches found, as the records of a certificate."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from math import inf
 from typing import Any
 
@@ -11,27 +10,34 @@ from oneann.backend.dfa.solution import Cell, Solution
 from oneann.checker import certificate as file
 from oneann.checker.certificate import NO_STATE, Invariant, Partition, WrittenPiece
 from oneann.domains.affine.invariant import AffineInvariant, Impulse, Stored
-from oneann.domains.boxes.reaching import Goal, Reached
+from oneann.domains.boxes.reaching import Reached
 from oneann.domains.boxes.refining import Refinement
-from oneann.domains.boxes.watched import watched_of
+from oneann.machines.claims.monitor import ALWAYS
 from oneann.machines.claims.question import Question
+from oneann.machines.programs.execution import needed_nodes
+from oneann.machines.programs.program import Before
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BOTTOM, TOP, Cut
 from oneann.numbers.points import basis_of, points_of
 from oneann.numbers.real import common_field
 from oneann.support.kernels import Array
-from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits
+from oneann.support.limits import DEFAULT_LIMITS, Budget
 from oneann.support.progress import report
-from oneann.verifier.findings import ACTIVITY, NEVER_REACHED, Finding, Safe
-from oneann.verifier.spans import BOUND_DIGITS
+from oneann.verifier.findings import ACTIVITY, Finding, Safe
 
 _CELLS_A_REPORT = 4096
-_BOUND_SHARE = 4
-"""Four times the share of the budget that `bounds` has."""
+
+
+def read_variables(question: Question) -> set[str]:
+    program, monitor, _ = question
+    nodes = (
+        program.nodes[i] for i in needed_nodes(program, {*monitor.conditions.tolist()} - {ALWAYS})
+    )
+    return {program.variables[node.variable].name for node in nodes if isinstance(node, Before)}
 
 
 def on_program(
-    finding: Finding, **about: Any
+    finding: Finding, only: Collection[str] | None = None, **about: Any
 ) -> file.Boxes | file.AffineSets | file.ImpulseResponse:
     """Of boxes or affine forms. `about` has the fields that say which forms it speaks of."""
     if finding.variables is not None:
@@ -40,7 +46,9 @@ def on_program(
             for name, weights, is_fixed in finding.variables
         ]
     if isinstance(evidence := finding.evidence, Reached):
-        return file.Boxes(invariant=written_boxes(evidence), **about)
+        return file.Boxes(
+            invariant=written_boxes(evidence, None if finding.variables else only), **about
+        )
     assert finding.layout and isinstance(evidence, AffineInvariant | Impulse)
     layout = file.Layout(**finding.layout._asdict())
     if isinstance(evidence, Impulse):
@@ -54,13 +62,15 @@ def _written_set(stored: Stored) -> file.StoredSet:
     return file.StoredSet(state, low.tolist(), high.tolist(), columns.T.tolist(), list(splits))
 
 
-def written_boxes(reached: Reached) -> Invariant:
+def written_boxes(reached: Reached, only: Collection[str] | None = None) -> Invariant:
+    """`only` names the variables that the claim depends on, if the boxes may have more."""
     encoding = reached.system.encoding
+    kept = [i for i, each in enumerate(encoding.variables) if only is None or each.name in only]
 
     def written(keys: Array, boxes: Array) -> list[tuple[int, list[str]]]:
         return [
             (key, [_interval(*map(encoding.exact_end, ends)) for ends in box])
-            for key, box in zip(keys.tolist(), boxes.tolist(), strict=True)
+            for key, box in zip(keys.tolist(), boxes[:, kept].tolist(), strict=True)
         ]
 
     boxes = written(reached.states, reached.ends)
@@ -69,7 +79,7 @@ def written_boxes(reached: Reached) -> Invariant:
         parts = start.clip(first[:, :, :1], first[:, :, 1:])
         boxes += written(reached.states[: reached.starts], parts)
     return Invariant(
-        variables=[variable.name for variable in encoding.variables],
+        variables=[encoding.variables[i].name for i in kept],
         fineness=_fineness(reached),
         boxes=boxes,
         holes=written(*reached.holes) if reached.holes else [],
@@ -90,22 +100,6 @@ def _fineness(reached: Reached) -> int:
         for precision in refinement.precisions()
         if np.array_equal(refinement.grouping(precision).letters.ends, reached.letters.ends)
     )
-
-
-def finely_rounded(question: Question, limits: Limits) -> Finding | None:
-    """Boxes on the grids that `bounds` uses, so that they prove again what it has found."""
-    program, monitor, _ = question
-    budget = Budget(replace(limits, max_steps=1 + limits.max_steps // _BOUND_SHARE), ACTIVITY)
-    exact = watched_of(program, monitor, exact=True)
-    refinement = Refinement(watched_of(program, monitor), budget)
-    for precision in refinement.precisions():
-        fine = precision._replace(digits=BOUND_DIGITS) if precision.fineness > 1 else precision
-        for system in refinement.system, exact:
-            with budget.share(budget.left // 2) as share:
-                reached = refinement.reached(fine, share, Goal(edges_if_safe=True), system)
-                if not reached.may_break:
-                    return Finding(None, NEVER_REACHED, reached)
-    return None
 
 
 def written_ranges(ranges: Iterable[list[Reached]]) -> list[list[Invariant]]:

@@ -52,7 +52,7 @@ from oneann.support.requirements import InvalidProofError
 from oneann.support.strategies import Strategy, first_answer, once
 from oneann.verifier.emptiness import RESOLUTION, first_accepted
 from oneann.verifier.findings import ACTIVITY, Finding, Known, Safe
-from oneann.verifier.invariants import finely_rounded, on_program
+from oneann.verifier.invariants import on_program, read_variables
 from oneann.verifier.policy import box_strategies
 from oneann.verifier.segments import by_segments
 
@@ -184,7 +184,9 @@ def _inductive(
     def stated(finding: Finding | None, view: Restated = plain) -> Obligation | None:
         if not (finding and isinstance(finding.evidence, Reached | AffineInvariant | Impulse)):
             return None
-        if (evidence := on_program(finding)).variables is not None:
+        if (
+            evidence := on_program(finding, read_variables(question) if view is plain else None)
+        ).variables is not None:
             view = restated(*source, evidence.variables)
         if isinstance(evidence, file.Boxes):
             return checked(evidence.invariant, view)
@@ -201,13 +203,11 @@ def _inductive(
         return None
 
     known, later = Known(), 1 + limits.max_steps // _FIRST_SHARE
-    finely = once(partial(finely_rounded, question, limits))
     if found := stated(finding):
         return found
     strategies: list[Strategy[Obligation]] = [
         *map(on_boxes, box_strategies(question, known)),
         *(Strategy("mapping back", once(partial(mapped_back, x)), wait=later) for x in exact),
-        on_boxes(Strategy("fine rounding", finely, wait=later)),
     ]
     # Two slow averages of one input stay close, which neither plain boxes nor a few steps show.
     paired = Restated(source, *with_differences_as_sums(*source))

@@ -1,9 +1,11 @@
 """The bounds that `verify` gives with no claim, as values, text and JSON."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Inexact
 from fractions import Fraction
+from itertools import groupby
+from operator import ge, itemgetter, le
 from typing import Any, NamedTuple
 
 from frozendict import frozendict
@@ -21,6 +23,15 @@ Ends = Mapping[str, Sequence[Any]]
 """By signal, a low and a high end: a `Real`, or an infinite float."""
 
 
+class Enclosure(NamedTuple):
+    """What one invariant says of the signals after each step."""
+
+    ends: Ends
+    finding: Any
+    is_boxed: bool = False
+    """Boxes take many conditions at once. With affine forms, each would multiply the cases."""
+
+
 class Span(NamedTuple):
     low: Real | None
     high: Real | None
@@ -36,8 +47,8 @@ class Bounds(Displayable):
     """Some run gets at least as low, and some run at least as high."""
     unbounded: Mapping[str, str] = frozendict()
     """For each signal that lacks a bound, why."""
-    conditions: tuple[str, ...] = ()
-    """The proved bounds as claims, each of which one invariant shows."""
+    evidence: tuple[tuple[str, Any], ...] = field(default=(), compare=False)
+    """The proved bounds as conditions, each with the finding that shows it, if it needs one."""
 
     def __repr__(self) -> str:
         return f"<Bounds of {counted(len(self.proved), 'signal')}>"
@@ -62,25 +73,46 @@ class Bounds(Displayable):
         } | {"unbounded": dict(self.unbounded)}
 
 
-def rounded(boxed: Ends, formed: Ends, reached: Ends, causes: Mapping[str, str]) -> Bounds:
-    """The bounds are the meet of what boxes and affine forms prove."""
+def rounded(
+    proved: Ends, reached: Ends, causes: Mapping[str, str], enclosures: Sequence[Enclosure]
+) -> Bounds:
+    """`proved` is the meet of the enclosures and of what needs none."""
 
     def spans(found: Ends, *roundings: str) -> dict[str, Span]:
         return {name: Span(*map(_rounded, ends, roundings)) for name, ends in found.items()}
 
-    meet = {x: (max(a, formed[x][0]), min(b, formed[x][1])) for x, (a, b) in boxed.items()}
-    proved, by_boxes = (spans(each, ROUND_FLOOR, ROUND_CEILING) for each in (meet, boxed))
-    together, alone = list[str](), list[str]()
-    for name, (low, high) in proved.items():
-        sides = f"{low} <= {name}", f"{name} <= {high}"
-        for text, end, own in zip(sides, (low, high), by_boxes[name], strict=True):
-            (together if end == own else alone).extend([text] * (end is not None))
+    shown = spans(proved, ROUND_FLOOR, ROUND_CEILING)
     return Bounds(
-        frozendict(proved),
+        frozendict(shown),
         frozendict(spans(reached, ROUND_CEILING, ROUND_FLOOR)),
-        frozendict({x: causes.get(x, _NO_CAUSE) for x, span in proved.items() if None in span}),
-        (" and ".join(together) or "True", *alone),
+        frozendict({x: causes.get(x, _NO_CAUSE) for x, span in shown.items() if None in span}),
+        tuple(_conditions(shown, enclosures)),
     )
+
+
+def _conditions(
+    proved: Mapping[str, Span], enclosures: Sequence[Enclosure]
+) -> Iterator[tuple[str, Any]]:
+    """Few and small proofs: the first boxes that show most bounds, then the first forms."""
+    left = {
+        (name, side): f"{name} <= {end}" if side else f"{end} <= {name}"
+        for name, span in proved.items()
+        for side, end in enumerate(span)
+        if end is not None
+    }
+
+    def shown_by(enclosure: Enclosure) -> list[tuple[str, int]]:
+        own = ((name, side) for name, side in left if name in enclosure.ends)
+        return [(x, i) for x, i in own if (ge, le)[i](enclosure.ends[x][i], proved[x][i])]  # type: ignore[arg-type]
+
+    if not left:
+        yield "True", None
+    for each in sorted(enclosures, key=lambda each: (not each.is_boxed, -len(shown_by(each)))):
+        own = shown_by(each)
+        for keys in [own] if own and each.is_boxed else (x for _, x in groupby(own, itemgetter(0))):
+            yield " and ".join(map(left.pop, keys)), each.finding
+    if left:
+        yield " and ".join(left.values()), None
 
 
 def _rounded(end: Any, rounding: str) -> Real | None:

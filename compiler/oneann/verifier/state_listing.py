@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.domains.boxes.reaching import Reached
-from oneann.domains.boxes.reaching_kernels import Edges
+from oneann.domains.boxes.reaching import NO_EDGES, Reached
 from oneann.domains.boxes.refining import Refinement
 from oneann.domains.boxes.watched import watched_of
 from oneann.domains.finite.exact_batches import ExactSteps, LongStateError, steps_of
@@ -174,5 +173,5 @@ def _as_boxes(
     refinement = Refinement(system, budget)
     # At this fineness no two letters share a group.
     precision = next(x for x in refinement.precisions() if 4 * x.fineness >= len(steps.letters))
-    letters, no_edges = refinement.grouping(precision).letters, Edges(*np.empty((2, 0), np.int64))
-    return Reached(system, letters, ends, pairs.watching, 1, False, no_edges, 0)
+    letters = refinement.grouping(precision).letters
+    return Reached(system, letters, ends, pairs.watching, 1, False, NO_EDGES, 0)

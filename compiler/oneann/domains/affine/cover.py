@@ -81,9 +81,8 @@ def covered(
         yield Attempt(part, signals, store.growing)
 
 
-def signal_ends(plan: Plan, budget: Budget) -> Iterator[tuple[Array, int | None]]:
-    """Bounds on the signals from ever deeper covers. Where one fails they are infinite, and come
-    with the variable that kept growing, if one did."""
+def bounding_covers(plan: Plan, budget: Budget) -> Iterator[Attempt]:
+    """Ever deeper ones. Their signals are those of every run from the start."""
     sets, parameters = start_of(plan, plan.start)
     ends = no_signals(plan)
     for time in range(1, LAST_DEPTH + 1):
@@ -93,11 +92,8 @@ def signal_ends(plan: Plan, budget: Budget) -> Iterator[tuple[Array, int | None]
         if is_due(sets, time):
             *_, attempt = covered(plan, sets, parameters, time, budget)
             assert attempt
-            both = [
-                np.minimum(ends[0], attempt.signals[0]),
-                np.maximum(ends[1], attempt.signals[1]),
-            ]
-            yield (np.array(both), None) if attempt.part else (ends * np.nan, attempt.growing)
+            both = np.array([ends, attempt.signals])
+            yield attempt._replace(signals=np.array([both[:, 0].min(0), both[:, 1].max(0)]))
         if is_crowded(sets):
             return
 

@@ -41,6 +41,7 @@ from oneann.support.slots import capacity, more_slots
 
 MAX_TABLE_NUMBERS = 1 << 24
 """In any one table of a search on boxes: 128 MB."""
+NO_EDGES = Edges(*np.empty((2, 0), np.int64))
 
 
 class Holes(NamedTuple):
@@ -68,6 +69,11 @@ class Reached(NamedTuple):
     @property
     def has_edges(self) -> bool:
         return len(self.edges.links) > 0
+
+    @property
+    def without_edges(self) -> "Reached":
+        """To keep as evidence: the edges are far larger than the boxes."""
+        return self._replace(edges=NO_EDGES)
 
 
 class Goal(NamedTuple):
