@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from oneann.machines.registers.pieces import Piece, piece_at
 from oneann.machines.registers.register import RegisterAutomaton
-from oneann.numbers.intervals import AT, BOTTOM, TOP, Cut, saturation_zones
+from oneann.middle.moves import zones
+from oneann.numbers.intervals import AT, BOTTOM, TOP, Cut
 from oneann.numbers.real import ZERO, Real
 
 ESCAPE_COST = 8
@@ -34,8 +35,8 @@ def origins(automaton: RegisterAutomaton) -> list[Place]:
     return [Place(0, ZERO)] + [
         Place(piece.target, value)
         for _, _, piece in automaton.pieces()
-        for zone, value in saturation_zones(*piece.update)
-        if value is not None and not zone.meet(piece.guard).is_empty
+        for _, value in zones(piece)
+        if value is not None
     ]
 
 

@@ -4,7 +4,7 @@ docs/theory/no-dfa.md argues each, under "Finitely many values".
 """
 
 from oneann.machines.registers.register import RegisterAutomaton
-from oneann.numbers.conjugates import base_kind, generates
+from oneann.middle.expansions.escape import has_finite_orbits
 from oneann.numbers.real import Real
 
 
@@ -17,17 +17,19 @@ def moving_offsets(automaton: RegisterAutomaton) -> set[Real]:
 
 
 def has_finite_values(automaton: RegisterAutomaton) -> bool:
+    """Whether the numbers show that y takes finitely many values, whatever the thresholds."""
     slope = automaton.slope
     if not slope or automaton.contracts:
         return not slope
     offsets = [offset for offset in moving_offsets(automaton) if offset]
     if abs(slope) == 1:
         return all((offset / offsets[0]).is_rational for offset in offsets)
-    return base_kind(slope) == "Pisot" and generates(slope, offsets)
+    return has_finite_orbits(slope, offsets)
 
 
 def has_pisot_base(automaton: RegisterAutomaton) -> bool:
+    """Whether Corollary 1 shows that the thresholds have finitely many pull-backs."""
     if not automaton.contracts:
         return False
-    base, points = 1 / automaton.slope, [cut.point for cut in automaton.thresholds]
-    return base_kind(base) == "Pisot" and generates(base, [*automaton.digits, *points])
+    points = [cut.point for cut in automaton.thresholds]
+    return has_finite_orbits(1 / automaton.slope, [*automaton.digits, *points])

@@ -9,13 +9,7 @@ from typing import Annotated, NamedTuple
 from oneann.automata.languages.letters import Word
 from oneann.machines.registers.pieces import Piece, coalesced
 from oneann.machines.registers.register import Configuration, RegisterAutomaton
-from oneann.numbers.intervals import (
-    AT,
-    UNIT,
-    Cut,
-    Interval,
-    overlapping,
-)
+from oneann.numbers.intervals import AT, UNIT, Cut, Interval, overlapping, saturation_zones
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget
 from oneann.support.requirements import require
@@ -60,6 +54,13 @@ def linear_image(piece: Piece, values: Interval) -> Interval:
     image = Interval(*sorted(end.mapped(*piece.update) for end in values))
     require(image.meet(UNIT) == image, "a value saturates")
     return image
+
+
+def zones(piece: Piece) -> Iterator[tuple[Interval, Real | None]]:
+    """The parts of the guard that the piece sends to a given constant, or else moves linearly."""
+    for zone, constant in saturation_zones(*piece.update):
+        if not (part := zone.meet(piece.guard)).is_empty:
+            yield part, constant
 
 
 def motions(automaton: RegisterAutomaton) -> Iterator[tuple[int, int, Piece]]:

@@ -19,8 +19,9 @@ from oneann.automata.product import Connective
 from oneann.machines.registers.pieces import Affine, Piece, Step
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl
+from oneann.middle.moves import zones
 from oneann.middle.register_grid import Grid
-from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Interval, point, saturation_zones
+from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Interval, point
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget, Limits
 from oneann.support.numbering import Numbering
@@ -165,8 +166,7 @@ def _zones(step: Step) -> list[_Zone]:
     return [
         _Zone(part, piece, piece.update if constant is None else Affine(ZERO, constant))
         for piece in step
-        for zone, constant in saturation_zones(*piece.update)
-        if not (part := zone.meet(piece.guard)).is_empty
+        for part, constant in zones(piece)
     ]
 
 

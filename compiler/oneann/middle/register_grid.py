@@ -4,7 +4,6 @@ This is abstract interpretation with sets of cells. A set's image is rounded out
 cells, so what `reachable` finds holds every value that y can have. The pieces may have any slopes.
 """
 
-from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterator
 from functools import cache
@@ -12,14 +11,12 @@ from functools import cache
 from oneann.automata.languages.representation import partition
 from oneann.machines.registers.pieces import Affine, Piece
 from oneann.machines.registers.register import RegisterAutomaton
-from oneann.numbers.intervals import BELOW, Cut, Interval
+from oneann.numbers.intervals import BELOW, Cut, Interval, overlapping
 from oneann.numbers.real import rational
 from oneann.support.limits import Budget
 
 _STEPS_AN_IMAGE = 4
 """A new image takes exact arithmetic and two binary searches, and a known one a look-up."""
-_MARGIN = 2.0**-48
-"""The float of a number in [0,1] is within 2⁻⁵² of it, so floats this far apart prove an order."""
 _SHARES = 8
 """One control state's turn gets at most this part of the steps, since there are several to come."""
 
@@ -30,8 +27,6 @@ class Grid:
     def __init__(self, automaton: RegisterAutomaton, resolution: int, budget: Budget) -> None:
         uniform = (Cut(rational(i, resolution), BELOW) for i in range(1, resolution))
         self.cells = partition([*automaton.thresholds, *uniform])
-        self._starts = [cell.lower for cell in self.cells]
-        self._floats = [float(cut.point) for cut in self._starts]
         self._automaton, self._budget = automaton, budget
         self.covering = cache(self._covering)
         self._image = cache(self._run_image)
@@ -39,17 +34,8 @@ class Grid:
 
     def _covering(self, interval: Interval) -> int:
         """The cells that a part of [0,1] meets."""
-        lower, upper = interval
-        first = bisect_right(self._starts, lower, *self._near(lower)) - 1
-        past = bisect_left(self._starts, upper, *self._near(upper))
-        return (1 << past) - (1 << first)
-
-    def _near(self, cut: Cut) -> tuple[int, int]:
-        """The positions of the cells whose starts floats cannot tell from the cut."""
-        value = float(cut.point)
-        return bisect_left(self._floats, value - _MARGIN), bisect_left(
-            self._floats, value + _MARGIN
-        )
+        met = overlapping(self.cells, interval)
+        return (1 << met.stop) - (1 << met.start)
 
     def _run_image(self, update: Affine, first: int, last: int) -> int:
         self._budget.spend(_STEPS_AN_IMAGE)
@@ -63,12 +49,12 @@ class Grid:
         return self.span((cells & -cells).bit_length() - 1, cells.bit_length() - 1)
 
     def intervals(self, cells: int) -> list[Interval]:
-        return [self.span(*run) for run in runs(cells)]
+        return [self.span(*run) for run in _runs(cells)]
 
     def moves(self, state: int, letter: int, cells: int) -> Iterator[tuple[Piece, int]]:
         """Each piece that these cells meet, with the cells that it may lead to."""
         for piece in self._automaton.step(state, letter):
-            for first, last in runs(cells & self.covering(piece.guard)):
+            for first, last in _runs(cells & self.covering(piece.guard)):
                 self._budget.spend()
                 yield piece, self._image(piece.update, first, last)
 
@@ -101,7 +87,7 @@ class Grid:
         return cells
 
 
-def runs(cells: int) -> Iterator[tuple[int, int]]:
+def _runs(cells: int) -> Iterator[tuple[int, int]]:
     """The first and last cell of each run of neighbours."""
     while cells:
         lowest = cells & -cells

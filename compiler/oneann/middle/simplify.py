@@ -43,8 +43,6 @@ def pruned(automaton: RegisterAutomaton) -> RegisterAutomaton:
     if not automaton.thresholds:
         return automaton
     automaton = merged(without_unreached_points(automaton))
-    if all(map(_output_needs_y, automaton.steps)):  # so no state is a sink, or ignores y
-        return automaton
     simpler = _without_idle_updates(_with_sinks(automaton))
     return automaton if simpler is automaton else merged(simpler)
 
@@ -109,10 +107,6 @@ def _first_alike(automaton: RegisterAutomaton) -> list[int] | None:
     first: dict[int, int] = {}
     same = [first.setdefault(group, state) for state, group in enumerate(found.tolist())]
     return same if len(first) < len(same) else None
-
-
-def _output_needs_y(row: tuple[Step, ...]) -> bool:
-    return any(piece.output != step[0].output for step in row for piece in step)
 
 
 def _with_sinks(automaton: RegisterAutomaton) -> RegisterAutomaton:

@@ -9,8 +9,8 @@ from frozendict import frozendict
 from oneann.machines.networks.network import Network
 from oneann.machines.networks.wiring import BIAS
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.expansions.escape import has_finite_orbits
 from oneann.middle.expansions.expansions import Expansions
-from oneann.middle.expansions.quasi_periodic import has_finite_orbits
 from oneann.middle.theorem4 import check_applies
 from oneann.numbers.conjugates import BaseKind, base_kind
 from oneann.numbers.printing import Constants, show

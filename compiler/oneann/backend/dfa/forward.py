@@ -8,8 +8,9 @@ import numpy as np
 from oneann.automata.mealy import Mealy, move, output_of, target_of
 from oneann.backend.dfa.solution import Cell, Solution, solution
 from oneann.machines.registers.register import RegisterAutomaton
+from oneann.middle.moves import zones
 from oneann.middle.orbits.orbit import Orbit, OrbitEdge
-from oneann.numbers.intervals import AT, UNIT, Cut, point, saturation_zones
+from oneann.numbers.intervals import AT, UNIT, Cut, point
 from oneann.numbers.real import ZERO
 from oneann.support.limits import Limits
 
@@ -37,8 +38,7 @@ def forward(automaton: RegisterAutomaton, limits: Limits) -> Iterator[Solution |
             constant=value is not None,
         )
         for state, letter, piece in automaton.pieces()
-        for zone, value in saturation_zones(automaton.slope, piece.offset)
-        if not (part := zone.meet(piece.guard)).is_empty
+        for part, value in zones(piece)
         for last in (False, True)
     ]
     edges.sort(key=lambda edge: edge.source)

@@ -3,12 +3,30 @@
 from collections.abc import Sequence
 
 from oneann.automata.languages.language import Complement, Intersection, Language
-from oneann.backend.synthesis.circuit import ANALOG, OUTPUT, Circuit, CircuitPlan, ready
+from oneann.backend.synthesis.circuit import ANALOG, OUTPUT, Circuit, CircuitPlan, input_of, ready
 from oneann.backend.synthesis.cut_networks import FIRST
+from oneann.machines.networks.network import Network
 from oneann.machines.networks.wiring import BIAS
 
 _SHARED = (ANALOG, FIRST)
 """The analog neuron, and the one that gives it its starting value."""
+
+
+def as_it_is(network: Network) -> CircuitPlan:
+    """The network with a circuit's names for its neurons, so that it can stand beside others."""
+
+    def build() -> Circuit:
+        names = {name: f"n_{name}" for name in network.weights}
+        names |= {neuron: input_of(letter) for letter, neuron in network.inputs.items()}
+        names |= {network.output: OUTPUT, **({network.analog: ANALOG} if network.analog else {})}
+        circuit = Circuit()
+        for step, updated in enumerate(network.schedule):
+            for name in updated:
+                row = {names.get(source, source): w for source, w in network.weights[name].items()}
+                circuit.add(names[name], step, row, name in network.active)
+        return circuit
+
+    return CircuitPlan(len(network.weights), build)
 
 
 def by_gate(language: Language, parts: Sequence[Circuit]) -> CircuitPlan | None:

@@ -12,11 +12,11 @@ from oneann.automata.languages.nfa import Nfa
 from oneann.automata.languages.representation import Representation
 from oneann.automata.thompson import has_thompson_rule, thompson
 from oneann.backend.analysis.regularity import minimal_dfa
-from oneann.backend.synthesis.boolean import by_gate
+from oneann.backend.synthesis.boolean import as_it_is, by_gate
 from oneann.backend.synthesis.circuit import Circuit, CircuitPlan, ready
 from oneann.backend.synthesis.cut_networks import by_forward_cut, by_lemma_1
 from oneann.backend.synthesis.positions import by_position, by_state_and_letter
-from oneann.backend.synthesis.register_networks import as_it_is, by_register
+from oneann.backend.synthesis.register_networks import by_register
 from oneann.backend.synthesis.square_root import by_square_root
 from oneann.backend.synthesis.theorem5 import by_theorem_5, fits_theorem_5
 from oneann.checker.proofs import NotRegularError
@@ -160,7 +160,7 @@ def _theorem_5(job: _Job) -> CircuitPlan | None:
         _, regular = _smallest(_Job(core.regular, core.gamma, job.limits), methods)
         if fits_theorem_5(regular):
             break
-    return by_theorem_5(core, ready(regular))
+    return ready(by_theorem_5(core, regular))
 
 
 def _boolean(job: _Job) -> CircuitPlan | None:

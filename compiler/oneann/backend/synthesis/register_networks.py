@@ -1,4 +1,4 @@
-"""Any register automaton as a network, and a network as a part of another."""
+"""Any register automaton as a network."""
 
 from oneann.backend.synthesis.circuit import (
     ANALOG,
@@ -10,7 +10,6 @@ from oneann.backend.synthesis.circuit import (
     input_of,
     inside,
 )
-from oneann.machines.networks.network import Network
 from oneann.machines.registers.register import RegisterAutomaton
 
 
@@ -47,20 +46,3 @@ def _circuit(automaton: RegisterAutomaton) -> Circuit:
     if tests:
         circuit.add(ANALOG, 2, {ANALOG: automaton.slope, **offsets})
     return circuit
-
-
-def as_it_is(network: Network) -> CircuitPlan:
-    """Its neurons get a circuit's names, so that it can stand beside other circuits."""
-
-    def build() -> Circuit:
-        names = {name: f"n_{name}" for name in network.weights}
-        names |= {neuron: input_of(letter) for letter, neuron in network.inputs.items()}
-        names |= {network.output: OUTPUT, **({network.analog: ANALOG} if network.analog else {})}
-        circuit = Circuit()
-        for step, updated in enumerate(network.schedule):
-            for name in updated:
-                row = {names.get(source, source): w for source, w in network.weights[name].items()}
-                circuit.add(names[name], step, row, name in network.active)
-        return circuit
-
-    return CircuitPlan(len(network.weights), build)

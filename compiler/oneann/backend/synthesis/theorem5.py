@@ -7,7 +7,6 @@ from oneann.backend.synthesis.circuit import (
     ANALOG,
     OUTPUT,
     Circuit,
-    CircuitPlan,
     conjunction,
     half_line,
     input_of,
@@ -28,16 +27,11 @@ def fits_theorem_5(regular: Circuit) -> bool:
     return max(regular.steps) < _STEPS and ANALOG not in regular.rows
 
 
-def by_theorem_5(language: Representation, regular: CircuitPlan) -> CircuitPlan:
-    """`regular` gives a network for R that fits, with its output in its last step."""
-    intervals = len(language.intervals)
-    half_lines, others = intervals + 1, len(["rej0", "rej", ANALOG])
-    added = len(_PHASES) + half_lines + intervals + others
-    return CircuitPlan(regular.neurons + added, lambda: _extended(regular.build(), language))
+def by_theorem_5(language: Representation, circuit: Circuit) -> Circuit:
+    """Extend a circuit for R that `fits_theorem_5`, and has its output in its last step.
 
-
-def _extended(circuit: Circuit, language: Representation) -> Circuit:
-    """Beside R, check the blocks and the intervals, and reject for good once either fails."""
+    Beside R, check the blocks and the intervals, and reject for good once either fails.
+    """
     _add_phases(circuit, language)
     matches = _add_matches(circuit, language)
     # Inside a block a letter must match y. The weight 2 keeps `rej` on once it has fired.

@@ -14,11 +14,23 @@ from functools import cached_property
 from flint import arb
 
 from oneann.middle.expansions.escape_proof import Escape, outweighs, root_moduli
-from oneann.numbers.conjugates import conjugate_moduli, pole_order, pole_primes
+from oneann.numbers.conjugates import (
+    base_kind,
+    conjugate_moduli,
+    generates,
+    pole_order,
+    pole_primes,
+)
 from oneann.numbers.field import Field, join
 from oneann.numbers.real import ONE, ZERO, Real, common_field
 from oneann.support.numbering import Numbering
 from oneann.support.progress import report
+
+
+def has_finite_orbits(base: Real, numbers: Sequence[Real]) -> bool:
+    """Whether Theorem 1 applies, as it does to a negative base too: |β| is a Pisot number, and the
+    numbers are in Q(β). With those as starts and digits, bounded remainders are finitely many."""
+    return base_kind(base) == "Pisot" and generates(base, numbers)
 
 
 @dataclass(frozen=True)

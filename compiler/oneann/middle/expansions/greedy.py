@@ -17,8 +17,8 @@ from typing import overload
 import numpy as np
 
 from oneann.middle.expansions.clock import Clock
-from oneann.middle.expansions.escape import Numeration
-from oneann.middle.expansions.quasi_periodic import FiniteGraph, has_finite_orbits, has_gaps, hull
+from oneann.middle.expansions.escape import Numeration, has_finite_orbits
+from oneann.middle.expansions.quasi_periodic import FiniteGraph, has_gaps, hull
 from oneann.middle.expansions.spelling import Digits, spelt
 from oneann.middle.orbits.orbit import Orbit, OrbitEdge
 from oneann.numbers.intervals import AT, Cut, Interval

@@ -15,9 +15,8 @@ import numpy as np
 from oneann.automata.languages.cut_language import infinite_range
 from oneann.automata.reachable import first_word
 from oneann.middle.expansions.divergence import Divergence
-from oneann.middle.expansions.escape import Numeration
+from oneann.middle.expansions.escape import Numeration, has_finite_orbits
 from oneann.middle.orbits.orbit import Orbit, OrbitEdge
-from oneann.numbers.conjugates import base_kind, generates
 from oneann.numbers.intervals import AT, Cut, Interval, closed
 from oneann.numbers.real import Real
 from oneann.support.kernels import Array
@@ -36,11 +35,6 @@ class FiniteGraph(NamedTuple):
     """By node and digit; −1 where the remainder has no infinite expansion."""
     live: Array
     """By node, whether it has one."""
-
-
-def has_finite_orbits(base: Real, numbers: Sequence[Real]) -> bool:
-    """Theorem 1, which holds for a negative base too."""
-    return base_kind(base) == "Pisot" and generates(base, numbers)
 
 
 def hull(base: Real, digits: Sequence[Real]) -> Interval:
