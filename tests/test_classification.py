@@ -23,6 +23,7 @@ from generators import (
 )
 from hard_networks import accumulator, alarm, coarse_cover_proof, expanding_spec, leaky_spec
 from oneann import CutLanguage, Limits
+from oneann.backend.analysis import classification
 from oneann.backend.analysis.finiteness_search import by_finite_cuts, regularity_proof
 from oneann.backend.analysis.prefixes import inequivalent_prefixes
 from oneann.backend.dfa.refine import refine
@@ -159,6 +160,13 @@ def test_the_samples_of_a_slow_leak_enclose_their_exact_values():
         assert (control, values.holds(value)) == (state, True)
 
 
+def test_a_value_that_escapes_only_after_many_steps():
+    """No conjugate of w is past 1.17, so no value that a short word reaches has escaped."""
+    w = "root(x^5 - x - 1)"
+    network = accumulator(w, f"(1 - {w})/2 - 1/24", "1/17", "1/2")
+    assert oneann.classify(network, Limits(max_steps=5000)).regular is False
+
+
 def test_the_network_of_a_cut_language_has_no_dfa():
     assert oneann.classify(oneann.build(CutLanguage("3/2", [0, 1], below=1))).regular is False
 
@@ -183,6 +191,20 @@ def test_theorem_6_has_evidence_in_the_automaton():
     assert oneann.classify(network).reason.startswith("By Theorem 6")
     points = by_finite_cuts(oneann.lower(network), Limits()).points
     assert set(points) == {Fraction(2, 7), Fraction(5, 7)}
+
+
+def test_a_verdict_by_theorem_6_keeps_its_evidence_or_says_why_not(monkeypatch, tmp_path):
+    monkeypatch.setattr(classification, "_with_a_count", lambda verdict, *_: verdict)
+    network = accumulator("2/5", 0, "3/5", "2/7")
+    assert classification.classify(network, Limits(), kept := []).states is None
+    [(proof, automaton, _)] = [each.outcome for each in kept]
+    check(automaton, proof)
+    oneann.classify(network, certificate=tmp_path / "proof.json")
+    assert oneann.check(tmp_path / "proof.json").valid
+
+    with_control = network_of(interesting_spec(149, RATIONAL_NON_PISOT))
+    found = classification.classify(with_control, Limits(max_control_states=1), kept := [])
+    assert (found.regular, kept, set(found.evidence.limits)) == (True, [], {"max_control_states"})
 
 
 @pytest.mark.parametrize(

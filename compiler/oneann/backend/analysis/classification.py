@@ -11,7 +11,11 @@ from oneann.automata.languages.cut_language import CutLanguage, ReversedCut
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.backend.analysis.conditions import conditions
-from oneann.backend.analysis.finiteness_search import by_its_numbers, by_transience
+from oneann.backend.analysis.finiteness_search import (
+    by_its_numbers,
+    by_transience,
+    regularity_proof,
+)
 from oneann.backend.analysis.regularity import Guess, RegularError, Settled, minimal_dfa
 from oneann.backend.analysis.solving import QUICK, Outcome
 from oneann.checker.finiteness import RegularityProof
@@ -20,6 +24,7 @@ from oneann.machines.networks.network import Network
 from oneann.machines.programs.shapes import has_short_numbers
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
+from oneann.middle.expansions.escape import has_finite_orbits
 from oneann.middle.network_lowering import is_1ann
 from oneann.support.display import Displayable
 from oneann.support.errors import LimitError, UndecidedError, counted
@@ -47,8 +52,9 @@ class Classification(Displayable):
     states: int | None = None
     """Of the minimal DFA, if that was needed or was quick to build."""
     proof: Proof | None = field(default=None, repr=False)
-    evidence: Dfa | None = field(default=None, repr=False, compare=False)
-    """The DFA whose states were counted. It is kept only for a certificate."""
+    evidence: Dfa | LimitError | None = field(default=None, repr=False, compare=False)
+    """Only for a certificate: the DFA whose states were counted, or the limit that left a theorem's
+    verdict without evidence."""
 
     @property
     def verdict(self) -> str:
@@ -85,7 +91,8 @@ def classify(
 ) -> Classification:
     """At a limit, the time limit too, the answer is as much as has been proved by then.
 
-    The evidence for a certificate goes to `kept`, if that is given.
+    The evidence for a certificate goes to `kept`, if that is given. A language that is regular by
+    its form or by Corollary 1 needs none, since the checker tests those itself.
     """
 
     def placed(answer: Classification) -> Classification:
@@ -99,9 +106,10 @@ def classify(
         with time_limit(limits.timeout):
             found, effort = _regular(language, limits, kept, guess)
             if found.states is None:
-                dfa = minimal_dfa(language, limits.within(effort), kept)
-                reason = f"{found.reason} Its minimal DFA has {counted(len(dfa), 'state')}."
-                found = replace(found, reason=reason, states=len(dfa), evidence=dfa)
+                found = _with_a_count(found, language, limits.within(effort), kept)
+            if kept == [] and _rests_on_theorem_6(unwrapped(language)):
+                with suppress(RegularError):
+                    minimal_dfa(language, limits, kept, _as_in_theorem_6)
     except NotRegularError as error:
         assert found is None, "a language was proved both regular and not"
         context_free = False if isinstance(error.proof, CutProof) else None
@@ -110,6 +118,7 @@ def classify(
         if found is None:
             tried = f"No proof of non-regularity was found, and {error}."
             return placed(Classification(None, None, None, tried))
+        found = replace(found, evidence=found.evidence or error)
     return replace(found, evidence=None) if kept is None else found
 
 
@@ -130,7 +139,38 @@ def _regular(
     return Classification(True, True, True, reason + ".", len(dfa), evidence=dfa), limits
 
 
+def _with_a_count(
+    regular: Classification, language: Language, effort: Limits, kept: list[Settled] | None
+) -> Classification:
+    """The verdict with the states of the minimal DFA, if that takes no more than the effort."""
+    try:
+        dfa = minimal_dfa(language, effort, kept)
+    except LimitError:
+        return regular
+    reason = f"{regular.reason} Its minimal DFA has {counted(len(dfa), 'state')}."
+    return replace(regular, reason=reason, states=len(dfa), evidence=dfa)
+
+
+def _rests_on_theorem_6(language: Language) -> bool:
+    """Whether a theorem's verdict on it would come from a search among remainders, and not from a
+    test on its weights that the checker can repeat."""
+    if not is_1ann(language) or language.analog is None or not language.contracts:
+        return False
+    return not has_finite_orbits(1 / language.slope, list(language.all_weights()))
+
+
+def _as_in_theorem_6(automaton: RegisterAutomaton) -> Strategy[Outcome]:
+    """The theorem is tested on a network's weights, and a certificate speaks of its automaton."""
+
+    def search(turns: Turns) -> Iterator[Outcome]:
+        yield Outcome(regularity_proof(automaton, turns.limits), automaton)
+
+    return Strategy("evidence for Theorem 6", search)
+
+
 def _without_a_dfa(automaton: RegisterAutomaton) -> Strategy[Outcome]:
+    """The strategy for a DFA that is too large to build: finitely many values, or a drift."""
+
     def search(turns: Turns) -> Iterator[Outcome | None]:
         proof: RegularityProof | None = by_its_numbers(automaton)
         if proof is None:
