@@ -18,6 +18,7 @@ from generators import (
     cases,
     interesting_spec,
     network_of,
+    stock_network,
 )
 from random_claims import claim_text, random_claim
 from random_models import model_of
@@ -35,6 +36,7 @@ __all__ = [
     "network_of",
     "random_claim",
     "random_model_spec",
+    "stock_network",
 ]
 
 BY_DEGREE = {1: PISOT[0], 2: PISOT[2], 3: PISOT[5], 4: Field([-1, 0, 0, -1, 1], 1.38)}

@@ -10,7 +10,16 @@ from functools import partial
 from time import process_time
 
 import oneann
-from inputs import FIXTURES, cases, claim_text, model_of, random_claim, random_model_spec
+from inputs import (
+    FIXTURES,
+    cases,
+    claim_text,
+    model_of,
+    random_claim,
+    random_model_spec,
+    stock_network,
+)
+from loops import textbook
 from oneann.support.strategies import without
 
 _SLOWER, _NOTICED = 2, 0.01
@@ -54,7 +63,15 @@ def _claims(count):
         yield f"random {seed}", partial(oneann.verify, model_of(spec), never=claim)
 
 
+def _loops():
+    for i, (case, path, claim) in enumerate(textbook()):
+        yield f"{case['model']} {i}", partial(oneann.verify, oneann.load(path), **claim)
+
+
 def _comparisons():
+    for case in cases("stock.jsonl"):
+        a, b = stock_network(case)[0], oneann.Dfa(**case["dfa"])
+        yield case["name"], partial(oneann.equivalent, a, b)
     for name, read in ("scale", oneann.loads), ("claims", FIXTURES.joinpath):
         for i, case in enumerate(cases(f"{name}.jsonl")):
             a, b = (x if x.startswith("re:") else read(x) for x in (case["a"], case["b"]))
@@ -75,6 +92,9 @@ def _compiles():
     for path in sorted(FIXTURES.glob("*.toml")):
         yield path.stem, partial(oneann.classify, path)
     yield "base 3/2", partial(oneann.classify, _DENSE)
+    for case in cases("stock.jsonl"):
+        if case["holds"]:
+            yield case["name"], partial(oneann.classify, stock_network(case)[0])
     for name, step in _LANGUAGES.items():
         yield name, partial(oneann.classify, _model(f"{step}\nb = 0", output="out"))
 
@@ -131,13 +151,14 @@ def _some(rows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", help="claims, comparisons or compiles; by default all")
+    parser.add_argument("tables", nargs="*", help="of claims, loops, comparisons and compiles")
     parser.add_argument("--random", type=int, default=100, help="how many random claims")
     parser.add_argument("--max-steps", type=int, default=100_000)
     options = parser.parse_args()
     limits = oneann.Limits(50_000, 10_000, options.max_steps)
     rows = {
         "claims": _claims(options.random),
+        "loops": _loops(),
         "comparisons": _comparisons(),
         "compiles": _compiles(),
     }

@@ -5,7 +5,10 @@ from fractions import Fraction
 from pathlib import Path
 from random import Random
 
+import numpy as np
+
 import oneann
+from oneann.frontend.recurrent_cells import recurrent_model
 from reference import Field, answers
 
 ROOT = Path(__file__).parents[1]
@@ -38,6 +41,13 @@ def fixture(name):
 
 def cases(name):
     return [json.loads(line) for line in (DATA / name).read_text().splitlines()]
+
+
+def stock_network(row):
+    """A row of stock.jsonl as a model, and its arrays."""
+    arrays = {key: np.array(x, np.float32) for key, x in row["state_dict"].items()}
+    head = arrays["head.weight"], arrays["head.bias"]
+    return recurrent_model(row["cell"], arrays, head, row["dfa"]["alphabet"]), arrays
 
 
 def random_spec(random, slopes, jitter=0):

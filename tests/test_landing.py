@@ -10,14 +10,13 @@ import numpy as np
 import pytest
 
 import oneann
-from generators import cases
+from generators import cases, stock_network
 from oneann.automata.reachable import trimmed
 from oneann.domains.affine import forms, landing_boxes
 from oneann.domains.affine.cloud import Cloud
 from oneann.domains.affine.landing import landed
 from oneann.domains.affine.plan import plan_of
 from oneann.domains.affine.samples import samples_of
-from oneann.frontend.recurrent_cells import recurrent_model
 from oneann.machines.claims.question import against_dfa
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
@@ -32,12 +31,6 @@ TRUE = [row for row in ROWS if row["holds"]]
 
 def by_name(row):
     return row["name"]
-
-
-def network(row):
-    arrays = {key: np.array(x, np.float32) for key, x in row["state_dict"].items()}
-    head = arrays["head.weight"], arrays["head.bias"]
-    return recurrent_model(row["cell"], arrays, head, row["dfa"]["alphabet"]), arrays
 
 
 def invariant_of(plan, steps, points=300):
@@ -57,14 +50,14 @@ def planned(model, dfa):
 
 @pytest.mark.parametrize("row", TRUE, ids=by_name)
 def test_a_right_network_is_proved_and_its_certificate_passes(row, tmp_path):
-    model, path = network(row)[0], tmp_path / "proof.json"
+    model, path = stock_network(row)[0], tmp_path / "proof.json"
     assert oneann.equivalent(model, oneann.Dfa(**row["dfa"]), certificate=path).holds
     assert oneann.check(path)
 
 
 @pytest.mark.parametrize("row", [row for row in TRUE if row["layers"] == 1], ids=by_name)
 def test_every_run_comes_back_to_a_box_within_the_depth(row):
-    model, arrays = network(row)
+    model, arrays = stock_network(row)
     plan, random = planned(model, row["dfa"]), np.random.default_rng(0)
     [(sets, depth)] = invariant_of(plan, 10**6).parts
     starts = [(0, np.zeros(plan.size))]
@@ -87,7 +80,7 @@ def test_every_run_comes_back_to_a_box_within_the_depth(row):
 
 @pytest.mark.parametrize("row", [row for row in ROWS if row["holds"] is False], ids=by_name)
 def test_a_wrong_network_is_never_proved(row):
-    assert invariant_of(planned(network(row)[0], row["dfa"]), 10_000, points=4) is None
+    assert invariant_of(planned(stock_network(row)[0], row["dfa"]), 10_000, points=4) is None
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -120,7 +113,9 @@ def test_boxes_that_are_run_in_pieces_pass_the_checker(tmp_path, monkeypatch):
     monkeypatch.setattr(landing_boxes, "_FILLED", 1e-9)
     monkeypatch.setattr(landing_boxes, "_DOMINANT", 0)
     [row], path = [row for row in TRUE if row["name"] == "tomita6-lstm-6"], tmp_path / "proof.json"
-    assert oneann.equivalent(network(row)[0], oneann.Dfa(**row["dfa"]), certificate=path).holds
+    assert oneann.equivalent(
+        stock_network(row)[0], oneann.Dfa(**row["dfa"]), certificate=path
+    ).holds
     assert re.search(r'"splits":\s*\[\s*\[', path.read_text())
     assert oneann.check(path)
 

@@ -1,30 +1,23 @@
 """Trained networks from end to end, against their grammars and NumPy's or PyTorch's runs."""
 
-import json
 import subprocess
 import sys
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import oneann
-from oneann.frontend.recurrent_cells import recurrent_model
+from generators import cases, stock_network
 from oneann.verifier.guessing import by_guessing
 
-DATA = Path(__file__).parent / "data"
-ROWS = {x["name"]: x for x in map(json.loads, (DATA / "stock.jsonl").read_text().splitlines())}
+ROWS = {x["name"]: x for x in cases("stock.jsonl")}
 TRUE, FALSE = ([name for name, row in ROWS.items() if row["holds"] is x] for x in (True, False))
 LITTLE = oneann.Limits(max_steps=20_000)
 
 
 def stock(name):
-    row = ROWS[name]
-    weights = {key: np.array(x, np.float32) for key, x in row["state_dict"].items()}
-    head = weights["head.weight"], weights["head.bias"]
-    model = recurrent_model(row["cell"], weights, head, row["dfa"]["alphabet"])
-    return model, oneann.Dfa(**row["dfa"])
+    return stock_network(ROWS[name])[0], oneann.Dfa(**ROWS[name]["dfa"])
 
 
 def one_unit(step, output, start=0):
