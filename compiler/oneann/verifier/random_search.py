@@ -1,14 +1,12 @@
 """The search for any witness among simple and random words."""
 
-from math import isqrt
-
 import numpy as np
 
 from oneann.domains.boxes.grid import Precision
 from oneann.domains.boxes.letter_groups import Samples
 from oneann.domains.boxes.refining import Refinement, Start
 from oneann.domains.boxes.simulating import Simulator, trial_words
-from oneann.domains.boxes.tuning import has_real_tests, pushed_break, tuned_break
+from oneann.domains.boxes.tuning import has_real_tests, tuned_break
 from oneann.machines.claims.question import Question, Run
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
@@ -18,7 +16,7 @@ _STEPS_A_WORD = 20
 """Drawing it."""
 _BATCHES, _LONGEST = 4, 1 << 15
 """A round's letters come in a few batches, of words a few times as long as they are many."""
-_WORTH_PUSHING, _WORTH_TUNING = 2000, 15_000
+_WORTH_TUNING = 15_000
 """Changing a word takes a run for each letter, so it waits for a round that can pay for them."""
 
 
@@ -37,28 +35,19 @@ class RandomSearch:
         length = min(max(int(4 * letters**0.5), 2 * known.cleared, 8), _LONGEST)
         count = min(letters, 4 * _LONGEST) // length + 1
 
-        def drawn(simulator: Simulator, start: Array, share: Budget) -> Array | None:
-            words = trial_words(random, len(samples.groups), length, count)
-            share.spend(count * _STEPS_A_WORD)
-            word = simulator.first_break(start, words)
-            if word is None and effort > _WORTH_TUNING and has_real_tests(system):
-                return tuned_break(system, simulator, start, len(samples.groups), random)
-            return word
-
-        def pushed(simulator: Simulator, start: Array, share: Budget) -> Array | None:
-            # A round of pushing runs the word a few times for each of its letters.
-            word = random.integers(len(samples.groups), size=1 + isqrt(letters // 16))
-            return pushed_break(system, simulator, start, word, len(samples.groups), random)
-
-        can_push = effort > _WORTH_PUSHING and has_real_tests(system)
-        for method, steps in [(drawn, effort), (pushed, effort // 4)][: 1 + can_push]:
-            with budget.share(steps) as share:
-                simulator = Simulator(system, samples.letters, share)
-                while not known.best:
-                    start = starts[random.integers(len(starts))]
-                    if (word := method(simulator, start.box, share)) is not None:
-                        self._offer(known, samples, start, word, budget, effort)
-                        share.spend(system.replay_steps(len(word)))
+        is_tuned = effort > _WORTH_TUNING and has_real_tests(system)
+        with budget.share(effort) as share:
+            simulator = Simulator(system, samples.letters, share)
+            while not known.best:
+                start = starts[random.integers(len(starts))]
+                words = trial_words(random, len(samples.groups), length, count)
+                share.spend(count * _STEPS_A_WORD)
+                word = simulator.first_break(start.box, words)
+                if word is None and is_tuned:
+                    word = tuned_break(system, simulator, start.box, len(samples.groups), random)
+                if word is not None:
+                    self._offer(known, samples, start, word, budget, effort)
+                    share.spend(system.replay_steps(len(word)))
 
     def _offer(
         self, known: Known, samples: Samples, start: Start, word: Array, budget: Budget, effort: int

@@ -24,8 +24,7 @@ class _Run(NamedTuple):
     marks: Buffer
     """When each state was last listed."""
     seen: Buffer
-    seen_at: Buffer
-    """The least and greatest value of each node, and where in the words each was last passed."""
+    """The least and greatest value of each node."""
     watched: Buffer
     last_values: Buffer
     """By word, the watched nodes after its last letter."""
@@ -45,7 +44,6 @@ class Simulator:
             np.empty(2 * states, np.int64),
             np.full(states, -1),
             np.tile([inf, -inf], nodes),
-            np.zeros(2 * nodes, np.int64),
             np.zeros(0, np.int64),
             np.zeros(0),
             np.zeros(2, np.int64),
@@ -55,11 +53,6 @@ class Simulator:
     def seen(self) -> Array:
         """By node, the least and greatest value so far."""
         return np.reshape(self._run.seen, (-1, 2))
-
-    @property
-    def seen_at(self) -> Array:
-        """Where each was, as a position in the rows of the call that met it."""
-        return np.reshape(self._run.seen_at, (-1, 2))
 
     def first_break(self, start: Array, words: Array) -> Array | None:
         """The first of these rows that breaks the claim, up to where it does."""
@@ -92,15 +85,11 @@ class Simulator:
             size //= 2
 
 
-def extreme_letters(letters: int) -> Array:
-    """Samples list the two extremes first, and an alphabet mostly has them first and last."""
-    return np.unique([0, min(1, letters - 1), letters - 1])
-
-
 def trial_words(random: np.random.Generator, letters: int, length: int, count: int) -> Array:
     """Rows of four kinds in turn: two letters with a bias, any letters, bursts, and periods."""
     words = np.empty((count, length), np.int64)
-    extremes = extreme_letters(letters)
+    # Samples list the two extremes first, and an alphabet mostly has them first and last.
+    extremes = np.unique([0, min(1, letters - 1), letters - 1])
     for row, kind in zip(words, random.permutation(np.arange(max(count, 4)) % 4), strict=False):
         pool = extremes if random.random() < 0.5 else random.integers(letters, size=3)
         if kind == 0:
@@ -120,16 +109,13 @@ def trial_words(random: np.random.Generator, letters: int, length: int, count: i
 
 
 @helper
-def _move(machine: Machine, run: _Run, frame: int, at: int) -> None:
+def _move(machine: Machine, run: _Run, frame: int) -> None:
     for i in range(0, len(run.point), 2):
         centre = (machine.image[i] + machine.image[i + 1]) / 2
         run.point[i] = run.point[i + 1] = centre if abs(centre) < inf else 0.0
     for i in range(0, len(run.seen), 2):
         value = machine.frames[frame * len(run.seen) + i]
-        if value < run.seen[i]:
-            run.seen[i], run.seen_at[i] = value, at
-        if value > run.seen[i + 1]:
-            run.seen[i + 1], run.seen_at[i + 1] = value, at
+        run.seen[i], run.seen[i + 1] = min(run.seen[i], value), max(run.seen[i + 1], value)
 
 
 @kernel(cost=lambda machine, letters, start, words, *_: len(words) * machine.cost)
@@ -157,13 +143,11 @@ def _simulate(
                         if state == BROKEN:
                             return at
                         if run.marks[state] != run.counters[_TIME]:
-                            run.marks[state], run.states[after + listed] = (
-                                run.counters[_TIME],
-                                state,
-                            )
+                            run.marks[state] = run.counters[_TIME]
+                            run.states[after + listed] = state
                             listed += 1
             count, before, after = listed, after, before
-            _move(machine, run, frame, at)
+            _move(machine, run, frame)
             for i in range(len(run.watched) if at + 1 == first + length else 0):
                 value = machine.frames[frame * len(run.seen) + 2 * run.watched[i]]
                 run.last_values[first // length * len(run.watched) + i] = value

@@ -1,4 +1,4 @@
-"""Changing a word so as to move one value at its end, where chance alone would not get it.
+"""Changing a word so that a test at its end comes close to a tie, which chance alone would not.
 
 While no test on the way changes, the effects of changing several letters add up. So one run for
 each single change tells which to combine.
@@ -6,13 +6,12 @@ each single change tells which to combine.
 
 import numpy as np
 
-from oneann.domains.boxes.simulating import Simulator, extreme_letters
+from oneann.domains.boxes.simulating import Simulator
 from oneann.domains.boxes.watched import Watched
 from oneann.support.kernels import Array
 
 _WORDS, _LENGTH = 64, 300
 """A leak of 0.95 forgets all but 10⁻⁷ in so many letters."""
-_LEAST_GAIN = 1e-6
 _PAIRS_TRIED = 32
 """Most pairs change some test on the way, and so miss what was expected of them."""
 
@@ -27,46 +26,7 @@ def _real_tests(system: Watched) -> Array:
     return np.extract(system.machine.code.denominators[tested] == 0, tested)
 
 
-def pushed_break(
-    system: Watched,
-    simulator: Simulator,
-    start: Array,
-    word: Array,
-    letters: int,
-    random: np.random.Generator,
-) -> Array | None:
-    """A word that breaks the claim, if one turns up while a tested value is pushed far."""
-    node, sign = int(random.choice(_real_tests(system))), int(random.choice([-1, 1]))
-    return simulator.first_break(start, pushed(simulator, start, word, letters, node, sign)[None])
-
-
 @np.errstate(all="ignore")  # a run may overflow, and these values only choose a word
-def pushed(
-    simulator: Simulator, start: Array, word: Array, letters: int, node: int, sign: int
-) -> Array:
-    """A word after which sign·node is larger, or one that breaks the claim.
-
-    Each letter may become an extreme one. For a linear system, such as an oscillator that must be
-    driven at its resonance, one round of that gives the worst case.
-    """
-    extremes, places = extreme_letters(letters), np.arange(len(word))
-    nodes, words, reached = np.array([node]), word[None], -np.inf
-    while True:
-        values = sign * simulator.last_values(start, words, nodes)[:, 0]
-        best = values.argmax()  # the first NaN, if there is one
-        if not values[best] > reached + _LEAST_GAIN * abs(values[best]):
-            return words[best] if np.isnan(values[best]) else word
-        word, reached = words[best], values[best]
-        singles = np.tile(word, (len(extremes), len(word), 1))
-        singles[:, places, places] = extremes[:, None]
-        singles = singles.reshape(-1, len(word))
-        gains = sign * simulator.last_values(start, singles, nodes)[:, 0] - reached
-        by_place = gains.reshape(len(extremes), -1)
-        combined = np.where(by_place.max(axis=0) > 0, extremes[by_place.argmax(axis=0)], word)
-        words = np.stack([singles[gains.argmax()], combined])
-
-
-@np.errstate(all="ignore")
 def tuned_break(
     system: Watched, simulator: Simulator, start: Array, letters: int, random: np.random.Generator
 ) -> Array | None:
