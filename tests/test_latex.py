@@ -1,6 +1,8 @@
 """LaTeX that a reader can follow: all that it speaks of is defined, and it fits the page."""
 
 import re
+import shutil
+import subprocess
 from itertools import combinations, product
 from random import Random
 
@@ -174,7 +176,21 @@ def test_a_tikz_picture_fits_the_page_and_can_be_read(source, least_font):
         assert abs(x - x2) >= (w + w2) / 2 or abs(y - y2) >= (h + h2) / 2
 
 
-def test_cvc5_is_told_to_use_coverings_only_for_irrational_numbers(tmp_path):
-    for name, is_irrational in ("figure1", False), ("figure3", True):
-        oneann.compile(fixture(name), certificate=tmp_path / "dfa.smt2")
-        assert ("--nl-cov" in (tmp_path / "dfa.smt2").read_text()) == is_irrational
+@pytest.mark.parametrize("solver", ["z3", "cvc5 --incremental"])
+def test_a_solver_settles_irrational_ties_and_is_not_told_the_answer(solver, tmp_path):
+    if not shutil.which(solver.split()[0]):
+        pytest.skip(f"needs {solver}")
+
+    def answers(script):
+        path.write_text(script)
+        command = [*solver.split(), path]
+        return subprocess.run(command, capture_output=True, text=True, timeout=60).stdout.split()
+
+    oneann.compile(fixture("figure3"), certificate=(path := tmp_path / "dfa.smt2"))
+    script = path.read_text()
+    assert f"{solver} FILE" in script
+    assert answers(script) == ["unsat"] * script.count("(check-sat)")
+    if solver == "z3":  # cvc5 cannot give an irrational model
+        assert "sat" in answers(
+            script.replace("(ite (<= 1 x0 1) (/ 2.0", "(ite (<= 1 x0 1) (/ 2.1")
+        )

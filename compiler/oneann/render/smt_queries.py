@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from math import floor
 
 from oneann.checker.obligations import Inductive, Layered, Obligation, Replay, Returning
 from oneann.machines.claims.monitor import BROKEN
 from oneann.machines.programs.operations.rules import applied
 from oneann.machines.programs.program import Program
-from oneann.machines.programs.smtlib import SmtStep, Spelling, Symbol, rational_term
-from oneann.numbers.field import Field
-from oneann.numbers.real import Real, from_vector, rational
+from oneann.machines.programs.smtlib import SmtStep, Spelling, Symbol
+from oneann.numbers.real import Real
+from oneann.render.smt_roots import Roots, irrational_factors, ordered_products
 from oneann.render.smt_terms import (
     all_of,
     any_of,
@@ -24,20 +23,12 @@ from oneann.render.smt_terms import (
     query,
 )
 from oneann.render.smt_unrolling import returning
-from oneann.support.numbering import Numbering
 from oneann.support.progress import report
 
 
 def smt_queries(claim: str, obligations: Sequence[Obligation]) -> str:
-    fields: Numbering[Field] = Numbering()
-
-    def spelt(number: Real) -> str:
-        if number.is_rational:
-            return rational_term(number)
-        numerators, denominator = number.vector(number.field)
-        coefficients = [rational(each, denominator) for each in numerators]
-        return _polynomial(coefficients, f"root{fields(number.field)}")
-
+    roots = Roots()
+    spelt = roots.spelt
     body = []
     for each in obligations:
         match each:
@@ -50,41 +41,13 @@ def smt_queries(claim: str, obligations: Sequence[Obligation]) -> str:
             case Replay():
                 lines = _replay(each, spelt)
         body += ["", comment(f"{each.title}."), "(push 1)", *lines, "(pop 1)"]
-    roots = [line for i, field in enumerate(fields) for line in _root(field, f"root{i}")]
-    # By default cvc5 linearises products step by step, which never ends at an irrational tie.
-    coverings = "--nl-cov " * bool(roots)
     heading = [
         comment(f"A certificate of oneann: {claim}."),
-        f"; Every query must be unsat. Run: z3 FILE, or cvc5 --incremental {coverings}FILE",
+        "; Every query must be unsat. Run: z3 FILE, or cvc5 --incremental FILE",
         "; No query speaks of the empty word, or of whether a DFA is minimal.",
         "(set-logic ALL)",
     ]
-    return "\n".join([*heading, *roots, *body, ""])
-
-
-def _polynomial(coefficients: Sequence[Real], x: str) -> str:
-    terms = (
-        applied("*", [rational_term(coefficient), *[x] * power], "")
-        for power, coefficient in enumerate(coefficients)
-        if coefficient
-    )
-    return applied("+", list(terms), "0.0")
-
-
-def _root(field: Field, name: str) -> list[str]:
-    """The field's generator, as the only root of its polynomial in a short interval."""
-    polynomial = field.modulus.numer()
-    coefficients = [rational(int(each)) for each in polynomial.coeffs()]
-    # Roots are further apart than this (Mahler 1964).
-    scale = 1 << field.degree * (polynomial.height_bits() + 2 * field.degree.bit_length())
-    below = floor(from_vector([0, scale], 1, field))
-    low, high = (rational_term(rational(end, scale)) for end in (below, below + 1))
-    at_ends = " ".join(_polynomial(coefficients, end) for end in (low, high))
-    return [
-        *query(f"The polynomial of {name} changes sign, so it exists.", f"(>= (* {at_ends}) 0.0)"),
-        f"(declare-const {name} Real)",
-        f"(assert (and (= {_polynomial(coefficients, name)} 0.0) (< {low} {name} {high})))",
-    ]
+    return "\n".join([*heading, *roots.declarations(), *body, ""])
 
 
 def _inductive(obligation: Inductive, spelt: Spelling) -> Iterator[str]:
@@ -98,9 +61,10 @@ def _inductive(obligation: Inductive, spelt: Spelling) -> Iterator[str]:
 
     by_state = defaultdict(list)
     for state, box in boxes:
-        by_state[state].append(in_box(columns, box, own, spelt))
+        by_state[state].append(box)
     yield "; The invariant, at each state of the automaton that watches the claim."
-    for state, terms in by_state.items():
+    for state, listed in by_state.items():
+        terms = [in_box(columns, box, own, spelt) for box in listed]
         yield f"(define-fun at{state} ({parameters}) Bool {applied('or', terms, 'false')})"
 
     def holds(state: int, values: list[str]) -> str:
@@ -108,12 +72,14 @@ def _inductive(obligation: Inductive, spelt: Spelling) -> Iterator[str]:
 
     yield from query("It holds at the start.", step.is_start, f"(not {holds(0, before)})")
     yield f"(assert {step.is_letter})"
+    factors = irrational_factors(program, step)
     for state in sorted(by_state):
         report("writing the queries", state)
         edges = moves(monitor, step, state)
         kept = [f"(=> {is_taken} {holds(target, after)})" for is_taken, target in edges]
         meaning = f"A step from state {state} keeps it, and does not break the claim."
-        yield from query(meaning, holds(state, before), f"(not {all_of(kept)})")
+        hints = ordered_products(factors, columns, by_state[state], spelt)
+        yield from query(meaning, *hints, holds(state, before), f"(not {all_of(kept)})")
 
 
 def _layered(obligation: Layered, spelt: Spelling) -> Iterator[str]:
