@@ -29,7 +29,7 @@ def proof(tmp_path):
 
 
 def plain(cell):
-    cell = re.sub(r"\\texttt\{((?:\\.|[^{}])*)\}", r"\1", cell.replace("\\allowbreak%\n", ""))
+    cell = re.sub(r"\\texttt\{((?:\\.|[^{}])*)\}", r"\1", cell.replace("\\penalty300 %\n", ""))
     return re.sub(r"\\([ {}_#])", r"\1", cell).strip()
 
 
@@ -79,6 +79,30 @@ def test_each_state_of_a_box_is_one_of_the_printed_automaton(proof):
     assert len(boxes) > 50
 
 
+def test_a_filter_is_spoken_of_in_its_own_names(proof):
+    document = proof(oneann.verify, FIXTURES / "loops/alphabeta.toml", always="abs(err) <= 1.668")
+    sums = [plain(x).replace(r"\,\mbox", "") for x in re.findall(r"\$z_... = (.*)\$", document)]
+    assert [re.sub("[ {}]", "", each) for each in sums] == ["x-xh", "v-vh"]
+    assert "($z_{1}$, $z_{2}$)" in document and "sum of" not in document
+    document = proof(oneann.verify, FIXTURES / "loops/biquad_df1.toml", always="abs(y) <= 1.127")
+    assert table_after("that watches", document)[1] == ["0", "broken", "abs(y) > 1.127"]  # not y1
+
+
+def test_each_piece_of_a_range_is_printed(proof):
+    document = proof(oneann.verify, FIXTURES / "loops/pi_robust.toml", always="y <= 1.07")
+    pieces = [row[0] for row in table_after("The sets.", document)]
+    assert r"\le" in pieces[0] and r"\ge" in pieces[-1] and all("k $" in x for x in pieces)
+
+
+def test_a_comparison_of_dfas_prints_that_of_the_pattern(proof):
+    rows = table_after("The DFA of B", proof(oneann.equivalent, fixture("figure1"), "re:~(.*1.)"))
+    for word in product((0, 1), repeat=4):
+        state = next(row for row in rows if "start" in row[1])
+        for letter in word:
+            state = rows[int(state[2 + letter])]
+        assert ("accepts" in state[1]) == (word[-2] != 1), word
+
+
 def test_the_printed_nfa_accepts_its_pattern(proof):
     document = proof(oneann.subset, "re:.*11.{29}", oneann.pattern(".*1.{30}", "01"))
     moves = table_after("The NFA of A", document)
@@ -124,7 +148,7 @@ def test_no_table_of_an_explanation_is_longer_than_a_page():
         r"(?s)begin\{tabular\}(.*?)end\{tabular", oneann.latex(oneann.explain(ALARM))
     )
     assert sum("state & to & on" in table for table in tables) > 1
-    assert all(12 * table.count(r"\\") < PAGE_POINTS for table in tables)
+    assert all(1.3 * 12 * table.count(r"\\") < PAGE_POINTS for table in tables)
 
 
 def test_a_fine_cover_is_printed_whole():

@@ -1,17 +1,22 @@
 """The automata of a proof, as LaTeX tables."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
 from oneann.machines.programs.program import Program, Range
 from oneann.machines.registers.register import RegisterAutomaton
-from oneann.render.node_text import NodeTexts
+from oneann.render.node_text import NodeTexts, with_negations
 from oneann.render.proof_page import MAX_PROOF_ROWS, Page
 from oneann.render.tex import text
 
-_Move = tuple[int, str, object]
+MOST_COLUMNS = 12
+"""Letters of a DFA that fit side by side."""
+
+_MoveRow = tuple[int, str, object]
 """The source, when it may be taken, and the target."""
 
 
@@ -39,7 +44,9 @@ def write_register(page: Page, automaton: RegisterAutomaton, accepts: str) -> No
     )
 
 
-def write_monitor(page: Page, source: Program, program: Program, monitor: Monitor) -> None:
+def write_monitor(
+    page: Page, source: Program, program: Program, monitor: Monitor, claim: str = ""
+) -> None:
     """The program is the source's, with the claim's nodes and variables after its own."""
     page.step(
         "The automaton that watches the claim",
@@ -54,7 +61,8 @@ def write_monitor(page: Page, source: Program, program: Program, monitor: Monito
         v for v, i in zip(added, program.befores[own_variables:], strict=True) if v.after != i
     ]
     conditions = set(monitor.conditions.tolist()) - {ALWAYS}
-    texts = NodeTexts(program, [*conditions, *(v.after for v in changing)], _names(source, program))
+    names = with_negations(program, _names(source, program, claim))
+    texts = NodeTexts(program, [*conditions, *(v.after for v in changing)], names)
     _moves(page, "condition", _monitor_moves(program, monitor, texts))
     notes = texts.definitions + [
         f"{name} starts at {start}, and becomes {texts[after]}"
@@ -69,16 +77,18 @@ def write_monitor(page: Page, source: Program, program: Program, monitor: Monito
         page.add(r"\texttt{old(v)} is the value of \texttt{v} before the step.")
 
 
-def _names(source: Program, program: Program) -> Mapping[int, str]:
-    """A node that several signals share has the first one's name."""
+def _names(source: Program, program: Program, claim: str) -> Mapping[int, str]:
+    """A node that several signals share has the name that the claim uses, or else the first."""
     befores = zip(program.variables, program.befores, strict=True)
     names = {i: variable.name for variable, i in befores if variable.after == i}
     if source.output is not None:
         names[source.output] = "output"
-    return names | {node: name for name, node in reversed(list(source.signals.items()))}
+    used = set(re.findall(r"\w+", claim))
+    preferred = sorted(source.signals, key=lambda name: name not in used)
+    return names | {source.signals[name]: name for name in reversed(preferred)}
 
 
-def _monitor_moves(program: Program, monitor: Monitor, texts: NodeTexts) -> Iterator[_Move]:
+def _monitor_moves(program: Program, monitor: Monitor, texts: NodeTexts) -> Iterator[_MoveRow]:
     letters = defaultdict(list)
     for level, letter_class in enumerate(monitor.letter_classes.tolist()):
         letters[letter_class].append(str(program.inputs[0].domain[level]))
@@ -95,10 +105,32 @@ def _monitor_moves(program: Program, monitor: Monitor, texts: NodeTexts) -> Iter
                 )
 
 
+def write_dfa(page: Page, title: str, dfa: Dfa) -> None:
+    """One that follows from the sources."""
+    page.step(title, "The closure operations on finite automata give it, from any lemmas above.")
+    if len(dfa.alphabet) > MOST_COLUMNS:
+        if _fits(page, dfa.transitions.size):
+            _write_moves(page, dfa.to_nfa())
+    elif _fits(page, len(dfa)):
+        with page.uncounted():
+            write_dfa_table(page, dfa)
+
+
+def write_dfa_table(page: Page, dfa: Dfa) -> None:
+    def role(state: int) -> str:
+        return ", ".join(["start"] * (state == dfa.start) + ["accepts"] * dfa.is_accepting(state))
+
+    rows = ((state, role(state), *row.tolist()) for state, row in enumerate(dfa.transitions))
+    page.table(["state", "", *map(text, dfa.alphabet)], rows)
+
+
 def write_nfa(page: Page, title: str, nfa: Nfa) -> None:
     page.step(title, "Its moves are below, and $\\varepsilon$ reads no letter.")
-    if not _fits(page, len(nfa.edges)):
-        return
+    if _fits(page, len(nfa.edges)):
+        _write_moves(page, nfa)
+
+
+def _write_moves(page: Page, nfa: Nfa) -> None:
     page.add(f"It starts in {_states(nfa.starts)}, and accepts in {_states(nfa.accepting)}.")
     letters: dict[tuple[int, int], list[str]] = defaultdict(list)
     for source, letter, target in sorted(nfa.edges.tolist()):
@@ -117,7 +149,7 @@ def _fits(page: Page, rows: int) -> bool:
     return rows <= MAX_PROOF_ROWS
 
 
-def _moves(page: Page, heading: str, moves: Iterable[_Move]) -> None:
+def _moves(page: Page, heading: str, moves: Iterable[_MoveRow]) -> None:
     with page.uncounted():
         rows = ((source, target, page.typed(when)) for source, when, target in moves)
-        page.table(["state", "next state", heading], rows, r"llp{0.65\textwidth}")
+        page.table(["state", "next state", heading], rows, "llP{0.65}")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from oneann.automata.evaluate import is_plainly_regular
+from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.checker import certificate as file
 from oneann.checker.language_check import LanguageChecker, part_at
@@ -12,11 +13,8 @@ from oneann.checker.written_sources import read_source
 from oneann.machines.programs.program import Program
 from oneann.machines.system import System
 from oneann.middle.claim_forms import Form, watched_program
-from oneann.render.automaton_tables import (
-    write_monitor,
-    write_nfa,
-    write_register,
-)
+from oneann.render.automaton_tables import write_dfa, write_monitor, write_nfa, write_register
+from oneann.render.invariant_proofs import write_variables
 from oneann.render.proof_page import Page
 from oneann.support.limits import Budget, Limits
 
@@ -24,7 +22,8 @@ _LIMITS = Limits(max_states=2**30, max_control_states=2**30).unhurried
 """The check has built all this already, within the user's limits."""
 _SIDE_BY_SIDE = (
     "It has one state, 0, and a move to ``broken'' at each step after which the outputs of the "
-    "two sides break the claim. The variables of {} come first."
+    r"two sides break the claim. The variables of {} come first, and \texttt{{\#2}} marks the "
+    "second of two with one name."
 )
 
 
@@ -36,12 +35,18 @@ class Automata:
 
     def write_for_claim(self, evidence: file.Evidence) -> None:
         statement = self._statement
-        if not isinstance(statement.claim, file.SignalClaim):
-            self._compared(statement.sources, "AB", statement.both_ways, evidence)
-        elif isinstance(evidence, file.OnProgram):
-            program, monitor, _ = statement.question
-            write_monitor(self._page, statement.system.program, program, monitor)
-            self._old_variables(program, evidence)
+        match statement.claim:
+            case file.MinimalDfa():
+                self._compared(statement.sources, ["the source", "the DFA"], True, evidence)
+            case file.Equivalence() | file.Inclusion():
+                self._compared(statement.sources, "AB", statement.both_ways, evidence)
+            case file.SignalClaim(never=never, always=always) if isinstance(
+                evidence, file.OnProgram
+            ):
+                program, monitor, _ = statement.question
+                source = statement.system.program
+                write_monitor(self._page, source, program, monitor, never or always or "")
+                self._new_variables(program, evidence)
 
     def write_for_lemma(self, lemma: file.Lemma) -> None:
         dfa = read_source(lemma.dfa)
@@ -64,6 +69,11 @@ class Automata:
         evidence: file.Evidence,
     ) -> None:
         match evidence:
+            case file.Direct() if unwrapped(sides[0]) != unwrapped(sides[1]):
+                printed = [part for part, _ in self._checker.lemmas]
+                for name, side in zip(names, sides, strict=True):
+                    if not isinstance(core := unwrapped(side), Dfa) and core not in printed:
+                        write_dfa(self._page, f"The DFA of {name}", self._checker.dfa_of(side))
             case file.Antichains():
                 for name, form in zip(names, self._checker.forms(sides, evidence), strict=True):
                     write_nfa(self._page, f"The NFA of {name}", form.nfa(_LIMITS))
@@ -95,12 +105,10 @@ class Automata:
             page.step("The automaton that watches the claim", _SIDE_BY_SIDE.format(names[0]))
         else:
             [i] = running
-            page.add(f"The runs are those of {names[i]}, and {names[1 - i]} gives this automaton.")
+            page.add(f"The runs are those of {names[i]}, and the automaton is from {names[1 - i]}.")
             write_monitor(page, forms[i].program or watched[0], *watched)
-        self._old_variables(watched[0], evidence)
+        self._new_variables(watched[0], evidence)
 
-    def _old_variables(self, program: Program, evidence: file.OnProgram) -> None:
-        """A change of variables speaks of them by position."""
+    def _new_variables(self, program: Program, evidence: file.OnProgram) -> None:
         if evidence.variables is not None:
-            listed = self._page.typed(", ".join(each.name for each in program.variables))
-            self._page.add(f"The variables of the step are, in order, {listed}.")
+            write_variables(self._page, program.labels, evidence.variables)

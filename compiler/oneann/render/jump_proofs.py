@@ -53,21 +53,14 @@ def write_windows(page: Page, automaton: RegisterAutomaton, proof: JumpProof) ->
         )
         shown = _about(reached[i].values)
         rows.append((state, f"${number.interval(target)}$", _sample(page, proof, i), shown))
-    page.table(["state", "interval", "word", "$y$"], rows, r"llp{0.35\textwidth}l")
+    page.table(["state", "interval", "word", "$y$"], rows, "llP{0.35}l")
 
     orbit = [(proof.state, proof.escape.remainder)]
     while len(orbit) < DRAWN_POINTS:
         state, value = orbit[-1]
         window = next(w for w in windows if w.state == state and w.low <= value <= w.high)
         orbit.append((window.source, (value - window.offset) / automaton.slope))
-    page.step(
-        "The jump",
-        f"In control state {proof.state}, the point $r_0 = {number(proof.escape.remainder)}$ lies "
-        f"inside a window. The word {page.word(proof.word)} is accepted from the values just to "
-        "one side of $r_0$, and rejected from those just to the other. Pull $r_0$ back through its "
-        "window to $r_1$, and put that window's letter before the word: this is another such "
-        r"point. So it goes on, with $r_1, r_2, \dots$",
-    )
+    _write_jump(page, proof, "inside a window", "window")
     bars = ((w.state, Bar(w.interval, f"$W_{{{i}}}$")) for i, w in enumerate(windows, 1))
     ticks = [(each.state, each.values.lower.point) for each in reached]
     page.picture(
@@ -77,10 +70,11 @@ def write_windows(page: Page, automaton: RegisterAutomaton, proof: JumpProof) ->
     escape = escape_argument(
         page, proof.escape, 1 / automaton.slope, escape_digits(automaton, windows)
     )
+    at_seams = ", and a seam $s$ has the digit $s/w$" * bool(seams(windows))
     page.step(
         "The escape",
-        f"{escape} A pull-back is such a step, and a seam $s$ has the digit $s/w$. So the points "
-        "$r_n$ are all different, and each lies inside a window.",
+        f"{escape} A pull-back is such a step{at_seams}. So the points $r_n$ are all different, "
+        "and each lies inside a window.",
     )
     page.step("There is no DFA", _FEW_JUMPS)
 
@@ -112,7 +106,7 @@ def write_cover(page: Page, automaton: RegisterAutomaton, proof: CoverProof) -> 
     )
     reached = enumerate(enclosures(automaton, proof.samples, writing_budget()))
     rows = ((q, _sample(page, proof, i), _about(values)) for i, (q, values) in reached)
-    page.table(["state", "word", "$y$"], rows, r"lp{0.65\textwidth}l")
+    page.table(["state", "word", "$y$"], rows, "lP{0.65}l")
     page.step(
         "The cover",
         "Each point of the intervals below lies in $(0,1)$, and is the image of a point of theirs "
@@ -127,17 +121,21 @@ def write_cover(page: Page, automaton: RegisterAutomaton, proof: CoverProof) -> 
         "next branch, replace it by the sample on its side, which is nearer. So the step repeats, "
         "and in the end two reachable values enclose $x$ and are at most $|w|^n$ apart.",
     )
-    page.step(
-        "The jump",
-        f"In control state {proof.state}, the point $r_0 = {page.number(proof.escape.remainder)}$ "
-        f"lies in the cover. The word {page.word(proof.word)} is accepted from the values just to "
-        "one side of $r_0$, and rejected from those just to the other. Pull $r_0$ back through a "
-        "branch to $r_1$, and put that branch's letter before the word: this is another such "
-        r"point. So it goes on, with $r_1, r_2, \dots$",
-    )
+    _write_jump(page, proof, "in the cover", "branch")
     escape = escape_argument(page, proof.escape, 1 / automaton.slope, automaton.digits)
     page.step("The escape", f"{escape} A pull-back is such a step, so the $r_n$ are all different.")
     page.step("There is no DFA", _FEW_JUMPS)
+
+
+def _write_jump(page: Page, proof: JumpProof | CoverProof, where: str, part: str) -> None:
+    page.step(
+        "The jump",
+        f"In control state {proof.state}, the point $r_0 = {page.number(proof.escape.remainder)}$ "
+        f"lies {where}. The word {page.word(proof.word)} is accepted from the values just to one "
+        "side of $r_0$, and rejected from those just to the other. Pull $r_0$ back through its "
+        f"{part} to $r_1$, and put that {part}'s letter before the word: this is another such "
+        r"point. So it goes on, with $r_1, r_2, \dots$",
+    )
 
 
 def _cover_rows(proof: CoverProof) -> Iterator[tuple[int, str]]:
@@ -165,4 +163,4 @@ def _sample(page: Page, proof: JumpProof | CoverProof, number: int) -> str:
             parts.append(f"({page.word(letters)})$^{{{times}}}$")
             plain = []
     parts += [page.word(plain[::-1])] if plain or not parts else []
-    return r"\raggedright\let\\\tabularnewline " + " ".join(parts[::-1])
+    return " ".join(parts[::-1])

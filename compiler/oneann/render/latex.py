@@ -77,7 +77,8 @@ def _lines(
 
 def _tabular(header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
     for first in range(0, len(rows), _ROWS_A_TABLE):
-        yield f"\n\\medskip\\begin{{tabular}}{{{'l' * len(header)}}}"
+        yield "\n" + r"{\medskip\renewcommand{\arraystretch}{1.3}%"  # or fractions overlap
+        yield rf"\begin{{tabular}}{{{'l' * len(header)}}}"
         yield " & ".join(header) + r" \\ \hline"
         yield from (" & ".join(row) + r" \\" for row in rows[first : first + _ROWS_A_TABLE])
-        yield r"\end{tabular}\medskip"
+        yield r"\end{tabular}\medskip}"

@@ -65,7 +65,7 @@ def _separation(page: Page, automaton: RegisterAutomaton, proof: SeparationProof
             page.count(len(values) // 4)
             union = r" \cup ".join(map(number.interval, values)) or r"\emptyset"
             rows.append((state, page.word(test), f"${union}$"))
-    page.table(["state", "test", "accepted from"], rows, r"lp{0.25\textwidth}p{0.55\textwidth}")
+    page.table(["state", "test", "accepted from"], rows, "lP{0.25}P{0.55}")
     page.step(
         "Close values have different futures",
         r"Let $y$ lie in a window, and let $y' \ne y$ be within $\varepsilon$ of it and have the "
@@ -84,8 +84,7 @@ def _separation(page: Page, automaton: RegisterAutomaton, proof: SeparationProof
     escape = escape_argument(page, proof.escape, automaton.slope, (-move.offset for move in moves))
     page.step(
         "The escape",
-        f"The word {page.word(proof.prefix)} leads into a window, to $r_0 = "
-        f"{number(start.value)}$. "
+        f"The word {page.word(proof.prefix)} leads to $r_0 = {number(start.value)}$, in a window. "
         rf"The windows' letters lead on to $r_1, r_2, \dots$ {escape}",
     )
     bars = ((w.state, Bar(w.interval, f"$W_{{{i}}}$")) for i, w in enumerate(windows, 1))
@@ -108,11 +107,11 @@ def _cut(page: Page, proof: CutProof) -> None:
         "step saturates, and the offset depends only on the letter. So the automaton accepts "
         rf"$u\,x_n \cdots x_1\,v$ just if \[ \sum_{{k=1}}^n a(x_k)\,\gamma^{{-k}} "
         rf"{_SIGNS[cut.comparison]} {number(cut.threshold)}, \] where $\gamma = "
-        rf"{number(cut.base)}$ "
-        f"and the digit $a$ is {digits}. The words $x_1 \\cdots x_n$ are a cut language.",
+        rf"{number(cut.base)}$ and the digit $a$ is {digits}. The words $x_1 \cdots x_n$ are a cut "
+        "language.",
     )
     path = r",\allowbreak ".join(map(number, divergence.prefix))
-    start = f"The digits ${path}$ lead from the threshold to" if path else "The threshold is"
+    start = f"The sequence ${path}$ takes the threshold to" if path else "The threshold is"
     page.step(
         "The threshold is not quasi-periodic",
         rf"A digit $a$ takes a remainder $r$ to $\gamma r - a$. {start} "
@@ -154,15 +153,14 @@ def write_prefixes(page: Page, language: Language, found: Inequivalent) -> None:
     page.section(
         "Prefixes that no DFA can merge",
         f"No two of these {count} words may lead to one state, so a DFA would need at least "
-        f"{count} "
-        "states (Myhill and Nerode). The proof above shows that such a list can be made as long "
-        "as one likes.",
+        f"{count} states (Myhill and Nerode). The proof above shows that such a list can be made "
+        "as long as one likes.",
     )
     names = [f"$u_{{{i + 1}}}$" for i in range(count)]
     page.table(
         ["", "prefix"],
         zip(names, map(page.word, found.prefixes), strict=True),
-        r"lp{0.8\textwidth}",
+        "lP{0.8}",
     )
     page.add(
         "For each pair, a suffix completes one to an accepted word, and the other to a rejected "
@@ -175,4 +173,4 @@ def write_prefixes(page: Page, language: Language, found: Inequivalent) -> None:
             pair if language.accepts(found.prefixes[pair[0]] + suffix) else pair[::-1]
         )
         rows.append((names[accepted], names[rejected], page.word(suffix)))
-    page.table(["accepted after", "rejected after", "suffix"], rows, r"llp{0.5\textwidth}")
+    page.table(["accepted after", "rejected after", "suffix"], rows, "llP{0.5}")

@@ -128,6 +128,17 @@ class NodeTexts:
         return _bracketed(self._texts[node])
 
 
+def with_negations(program: Program, names: Mapping[int, str]) -> dict[int, str]:
+    """These names, and `not name` for each comparison that a named bit negates."""
+    negated = {}
+    for i, name in names.items():
+        if isinstance(node := program.nodes[i], Sum) and len(node.operands) == 1:
+            [bit] = node.operands
+            if isinstance(program.nodes[bit], Test) and node.linear == negation(value_of(bit)):
+                negated[bit] = f"not {name}"
+    return negated | dict(names)
+
+
 def _terms(program: Program, i: int, names: Mapping[int, str]) -> Linear | None:
     """The terms of a sum, or of what a comparison compares with 0."""
     node = program.nodes[i]

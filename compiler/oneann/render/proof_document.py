@@ -5,22 +5,24 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.letters import Alphabet
 from oneann.backend.analysis.prefixes import Inequivalent
 from oneann.checker import certificate as file
 from oneann.checker.proof_json import read_proof
 from oneann.checker.proofs import Proof
 from oneann.checker.statement import Statement
+from oneann.checker.written_sources import read_source
 from oneann.frontend.documents import Document
 from oneann.machines.programs.alphabets import every_letter
 from oneann.machines.registers.pieces import Affine, Piece
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BELOW, TOP, Cut, Interval
 from oneann.numbers.real import ZERO, Real
-from oneann.numbers.syntax import number, read_interval, split_interval
-from oneann.render.affine_proofs import write_response, write_sets, write_variables
-from oneann.render.automaton_tables import write_register
+from oneann.numbers.syntax import number, read_interval
+from oneann.render.automaton_tables import MOST_COLUMNS, write_dfa_table, write_register
 from oneann.render.claim_automata import Automata
+from oneann.render.invariant_proofs import write_boxes, write_response, write_sets
 from oneann.render.no_dfa_proofs import write_prefixes, write_refutation
 from oneann.render.number_lines import Bar, Line
 from oneann.render.proof_page import Page
@@ -29,13 +31,12 @@ from oneann.render.tex import text
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2.5cm]{geometry}
-\usepackage{amsmath,amssymb,longtable,tikz}
+\usepackage{amsmath,amssymb,array,longtable,tikz}
 \parindent=0pt \parskip=1ex \emergencystretch=5em
-\renewcommand{\arraystretch}{1.3}
+\renewcommand{\arraystretch}{1.4} \delimiterfactor=700 % so that rows of fractions do not meet
+\newcolumntype{P}[1]{>{\raggedright\arraybackslash}p{#1\textwidth}}
 \setcounter{LTchunksize}{200} % so that one run aligns the columns
 \begin{document}"""
-_WIDEST_TABLE = 12
-"""Letters of a DFA that fit side by side."""
 
 
 def proof_document(
@@ -47,16 +48,18 @@ def proof_document(
     page = Page(alphabet, _numbers_in([evidence, *(each.evidence for each in certificate.lemmas)]))
     claim = statement.in_words(evidence if isinstance(evidence, file.Witness) else None)
     page.section("Claim", page.typed(claim[0].upper() + claim[1:] + "."))
-    for name, document in zip("AB", certificate.sources, strict=False):
-        page.add(rf"\subsection*{{{name if len(certificate.sources) > 1 else 'The source'}}}")
+    is_comparison = isinstance(statement.claim, file.Equivalence | file.Inclusion)
+    names = "AB" if is_comparison else ("The source", "The DFA")
+    for name, document in zip(names, certificate.sources, strict=False):
+        page.add(rf"\subsection*{{{name}}}")
         _source(page, document)
     automata = Automata(page, statement, certificate.lemmas)
     for position, lemma in enumerate(certificate.lemmas, 1):
         source, *path = lemma.part
-        part = "".join(f"operand {i + 1} of " for i in path[::-1]) + "AB"[source]
-        page.section(
-            f"Lemma {position}", f"This DFA accepts {'the reversal of ' * lemma.reversed}{part}."
-        )
+        part = "".join(f"operand {i + 1} of " for i in path[::-1])
+        part += "AB"[source] if is_comparison else "the source"
+        language = "the reversal of " * lemma.reversed + f"the language of {part}"
+        page.section(f"Lemma {position}", f"This DFA accepts {language}.")
         _source(page, lemma.dfa)
         automata.write_for_lemma(lemma)
         _evidence(page, lemma.evidence, tuple(lemma.dfa["alphabet"]))
@@ -116,21 +119,11 @@ def _letters(statement: Statement, evidence: file.Evidence) -> Alphabet:
 
 
 def _source(page: Page, document: Document) -> None:
-    if document["kind"] != "dfa" or len(document["alphabet"]) > _WIDEST_TABLE:
+    dfa = read_source(document) if document["kind"] == "dfa" else None
+    if isinstance(dfa, Dfa) and len(dfa.alphabet) <= MOST_COLUMNS:
+        write_dfa_table(page, dfa)
+    else:
         page.listing([line for key, value in document.items() for line in _entry(key, value)])
-        return
-    accepting = set(document["accepting"])
-    page.table(
-        ["state", "", *map(text, document["alphabet"])],
-        (
-            (
-                q,
-                ", ".join(["start"] * (q == document["start"]) + ["accepts"] * (q in accepting)),
-                *row,
-            )
-            for q, row in enumerate(document["transitions"])
-        ),
-    )
 
 
 def _entry(key: str, value: Any) -> Iterator[str]:
@@ -145,16 +138,14 @@ def _entry(key: str, value: Any) -> Iterator[str]:
 
 
 def _evidence(page: Page, evidence: file.Evidence, alphabet: Alphabet) -> None:
-    if isinstance(evidence, file.OnProgram) and evidence.variables is not None:
-        write_variables(page, evidence.variables)
     match evidence:
         case file.Witness(word=word, constants=constants):
             given = "".join(
                 f"{text(n)} $= {page.number(number(x))}$ and " for n, x in constants.items()
             )
             page.add(f"An exact run with {given}this word shows it:", page.word(word))
-        case file.Boxes(invariant=invariant):
-            _boxes(page, invariant)
+        case file.Boxes():
+            write_boxes(page, evidence)
         case file.AffineSets():
             write_sets(page, evidence)
         case file.ImpulseResponse():
@@ -209,41 +200,9 @@ _STATE_PAIRS = (
     "from such a pair to another of them, so these are all the pairs that any word reaches."
 )
 _DIRECT = (
-    "The two sides are identical, or else the closure operations on finite automata give a DFA for "
-    "each, from any lemmas above. No reachable pair of states of those DFAs breaks the claim."
+    "The two sides are identical, or else each has a DFA above. No pair of their states that one "
+    "word leads to breaks the claim."
 )
-
-
-def _boxes(page: Page, invariant: file.Invariant) -> None:
-    page.add(
-        "The variables start in a box of the automaton's state 0. By exact interval arithmetic, no "
-        "step from a box below can take a move that breaks the claim, and each step ends in the "
-        "boxes of the automaton's next state. By induction, no run breaks the claim."
-    )
-    if invariant.holes:
-        page.add(
-            "That is so outside the holes, which follow the word ``without''. Carried back through "
-            "a step from a box, each such move and each hole comes only from that box's own hole."
-        )
-    page.count((len(invariant.boxes) + len(invariant.holes)) * len(invariant.variables) // 3)
-
-    def bounded(name: str, interval: str) -> str:
-        ends = {"-inf": r"-\infty", "inf": r"\infty"}
-        parts = split_interval(interval)
-        low, high = (ends.get(part) or page.number(number(part)) for part in parts)
-        values = (
-            f"= {low}"
-            if low == high
-            else rf"\in \left{interval[0]}{low}, {high}\right{interval[-1]}"
-        )
-        return f"{text(name)} ${values}$"
-
-    def shown(intervals: list[str]) -> str:
-        return ", ".join(map(bounded, invariant.variables, intervals))
-
-    holes = {position: f", without {shown(hole)}" for position, hole in invariant.holes}
-    rows = sorted((q, shown(box) + holes.get(i, "")) for i, (q, box) in enumerate(invariant.boxes))
-    page.table(["state", "box"], rows, r"lp{0.85\textwidth}")
 
 
 def _automaton(

@@ -1,5 +1,6 @@
 """The parts that a proof in LaTeX is made of: numbers, words, tables and pictures."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from math import inf
@@ -50,10 +51,10 @@ class Page:
         self.add(rf"\paragraph{{{title}.}} {paragraph}")
 
     def typed(self, words: str) -> str:
-        """Users' text, which a line may break anywhere."""
+        """Users' text. A line may break anywhere in it, but rather at a space."""
         self.number.note(words)
         self.count(len(words) // _CHARACTERS_A_ROW)
-        return "\\allowbreak%\n".join(map(text, wrap(words, 10, drop_whitespace=False)))
+        return "\\penalty300 %\n".join(map(text, wrap(words, 10, drop_whitespace=False)))
 
     def word(self, letters: Sequence[str]) -> str:
         return self.typed(show_word(letters, self.alphabet))
@@ -71,13 +72,13 @@ class Page:
     def table(
         self, heading: Sequence[str], rows: Iterable[Sequence[object]], columns: str = ""
     ) -> None:
-        """The heading is repeated on each page."""
+        """The heading is repeated on each page. A column `P{0.5}` wraps at half a line."""
         cells = []
         for row in rows:
             self.count(1)
             cells.append(list(map(str, row)))
         # TeX sets the heading before it has seen a row, so an unprinted one gives it the widths.
-        widest = (max(column, key=len) for column in zip(heading, *cells, strict=True))
+        widest = (max(column, key=_printed_length) for column in zip(heading, *cells, strict=True))
         lines = [
             rf"\begin{{longtable}}{{{columns or 'l' * len(heading)}}}",
             " & ".join(widest) + r" \kill",
@@ -92,3 +93,8 @@ class Page:
             caption += " Only some control states are drawn." * (len(shown) < len(lines))
             drawing = number_lines(shown)
             self.add(f"\\begin{{center}}\n{drawing}\n\n\\small {caption}\n\\end{{center}}")
+
+
+def _printed_length(cell: str) -> int:
+    """Roughly: a command counts as one character."""
+    return len(re.sub(r"\\texttt|(?<=\\)[a-zA-Z]+|[{}$]", "", cell))

@@ -24,8 +24,8 @@ def write_regularity(page: Page, proof: RegularityProof) -> None:
         case FiniteCuts(points):
             page.add(
                 f"The set ${page.set_of(points)}$ holds each inner end of a guard. With a point "
-                f"$r$, it "
-                r"holds each pull-back $(r - b)/w$ that lies in $[0,1]$. " + _CUTS_ARE_STATES
+                r"$r$, it holds each pull-back $(r - b)/w$ that lies in $[0,1]$. "
+                + _CUTS_ARE_STATES
             )
 
 
