@@ -156,7 +156,7 @@ def test_a_long_periodic_keyword():
 def test_comparisons_give_the_first_shortest_counterexample(both_ways, route, monkeypatch):
     if route == "DFAs":
         monkeypatch.setattr(inclusion, "_FIRST_STEPS", 1)
-    lengths = []
+    lengths, proofs = [], 0
     for seed in range(120):
         random = Random(seed)
         a, b = (oneann.pattern(random_pattern(random, 3), "abc") for _ in "ab")
@@ -165,13 +165,14 @@ def test_comparisons_give_the_first_shortest_counterexample(both_ways, route, mo
         )
         dfas = oneann.compile(left), oneann.compile(right)
         expected = first_difference(*dfas) if both_ways else first_in_product(*dfas, gt, LIMITS)
-        word, antichains = compare_regular(left, right, LIMITS, both_ways=both_ways, evidence=True)
+        word, antichains = compare_regular(left, right, LIMITS, both_ways=both_ways)
         assert word == expected
-        assert [each.is_valid(Budget(LIMITS, "checking")) for each in antichains] == [True] * (
-            word is None
-        ) * (1 + both_ways)
+        assert len(antichains) in (0, (word is None) * (1 + both_ways))
+        assert all(each.is_valid(Budget(LIMITS, "checking")) for each in antichains)
+        proofs += bool(antichains)
         lengths.append(-1 if word is None else len(word))
     assert np.count_nonzero(np.array(lengths) > 1) > 10 < lengths.count(-1)
+    assert proofs > 10 or route == "DFAs"
 
 
 @pytest.mark.parametrize(
@@ -187,9 +188,20 @@ def test_comparisons_give_the_first_shortest_counterexample(both_ways, route, mo
 )
 def test_inclusion_where_the_dfas_have_billions_of_states(left, right, counterexample):
     sides = oneann.pattern(left, "01"), oneann.pattern(right, "01")
-    outcome = compare_regular(*sides, TIGHT, both_ways=False, evidence=True)
+    outcome = compare_regular(*sides, TIGHT, both_ways=False)
     assert outcome.counterexample == counterexample
     assert all(antichain.is_valid(Budget(LIMITS, "checking")) for antichain in outcome.antichains)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "alphabet"),
+    [
+        (".*(0.{24}1|1.{24}0)", ".*0.{23}(01|11)|.*1.{24}0", "01"),  # the search backwards
+        (".*a.{20}b.*|.*b.{20}a.*", ".*(a.{20}b|b.{20}a).*", "abc"),  # dropping covered pairs
+    ],
+)
+def test_equivalences_that_need_each_part_of_the_antichain_search(left, right, alphabet):
+    assert oneann.equivalent(oneann.pattern(left, alphabet), oneann.pattern(right, alphabet))
 
 
 def test_forged_antichains_are_rejected():

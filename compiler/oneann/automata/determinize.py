@@ -10,10 +10,8 @@ from contextlib import suppress
 from dataclasses import replace
 from math import inf
 
-import numpy as np
-
 from oneann.automata.languages.dfa import Dfa
-from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
+from oneann.automata.languages.nfa import Nfa
 from oneann.automata.shared_tails import by_shared_tails
 from oneann.automata.simulation import largest_simulation
 from oneann.automata.subsets import SubsetConstruction, order_of
@@ -21,10 +19,12 @@ from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 
 _USUAL_WORK = 32
-"""For each state of the NFA and each letter. That builds a DFA as large, from subsets of ten."""
-_SMALL_NFA, _WORK_BEFORE_SHARING = 256, 8
-"""Tails are shared if the NFA has more states than the first, once the work passes the second for
-each of its states and edges. An NFA that is all but deterministic takes about six."""
+"""A simulation is tried once the work passes this, for each state of the NFA and each letter. That
+builds a DFA as large as the NFA, from subsets of ten."""
+_SMALL_NFA = 256
+"""With no more states than this, subsets are too small for sharing their tails to pay."""
+_WORK_BEFORE_SHARING = 8
+"""For each state and edge of the NFA. One that is all but deterministic takes about six."""
 _WORK_TO_SHARE, _STEPS_TO_SIMULATE = 32, 32
 """What each remedy may spend outright, for each state and edge of the NFA. Sharing takes about five
 where it works at all. A simulation takes more where alternatives part."""
@@ -51,7 +51,7 @@ def determinize(nfa: Nfa, limits: Limits) -> Dfa:
             steps = _STEPS_TO_SIMULATE * size + work // _WORK_A_STEP
             budget = Budget(replace(limits, max_steps=steps), "the subset construction")
             try:
-                simulation = None if _is_reversed_dfa(nfa) else largest_simulation(nfa, budget)
+                simulation = largest_simulation(nfa, budget)
             except LimitError:
                 simulate_at = max(_PATIENCE * work, _WORK_A_STEP * budget.spent)
                 continue
@@ -59,12 +59,3 @@ def determinize(nfa: Nfa, limits: Limits) -> Dfa:
             if simulation and (order := order_of(nfa, simulation)):
                 subsets = SubsetConstruction(nfa, limits, order)
     return dfa
-
-
-def _is_reversed_dfa(nfa: Nfa) -> bool:
-    """Then no two states accept the same word, so there is nothing to prune (Brzozowski 1962)."""
-    _, letters, targets = nfa.edges.T
-    if len(nfa.accepting) != 1 or EMPTY_MOVE in letters:
-        return False
-    arrivals = np.sort(targets.astype(np.int64) * len(nfa.alphabet) + letters)
-    return bool(np.diff(arrivals).all())

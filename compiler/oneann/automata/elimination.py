@@ -25,6 +25,8 @@ Label = TypeVar("Label", bound=Written)
 
 
 class Notation(NamedTuple, Generic[Label]):
+    """How labels are joined."""
+
     either: Callable[[Label, Label], Label]
     through: Callable[[Label, Label | None, Label], Label]
     """The first, then the loop any number of times if there is one, then the last."""
@@ -113,7 +115,7 @@ class _Graph(Generic[Label]):
         return label
 
     def remove(self, node: int, longest: float) -> list[int]:
-        """Returns its neighbours."""
+        """Join the paths through a node, and return its neighbours. May raise TooLongError."""
         loop = self.take(node, node)
         ins, outs = dict(self.sources[node]), dict(self.targets[node])
         for source, target in *((s, node) for s in ins), *((node, t) for t in outs):

@@ -62,7 +62,7 @@ class Growth(Displayable):
 
 
 def growth_rate(dfa: Dfa) -> Growth:
-    """For a minimal DFA."""
+    """The DFA must be minimal, so that all its states but one dead end lead to acceptance."""
     parts = components(dfa.transitions.copy()).numbers  # writable, as the kernel is compiled for
     inside = (parts[dfa.transitions] == parts[:, None]) & ~dfa.dead_ends()[:, None]
     degrees = inside.sum(axis=1)

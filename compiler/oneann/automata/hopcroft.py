@@ -41,7 +41,7 @@ class _Lists(NamedTuple):
 def hopcroft(table: Array, labels: Array) -> Array:
     """For each state, one state of its class in the coarsest stable partition within the labels.
 
-    They are natural numbers of at most `label_room` bits.
+    The labels are natural numbers of at most `label_room` bits.
     """
     size, width = table.shape
     partition, count = _by_label(labels)
@@ -57,7 +57,10 @@ def hopcroft(table: Array, labels: Array) -> Array:
 
 
 def label_room(size: int) -> int:
-    """A label and a state share a key: sorting those is three times as quick as `argsort`."""
+    """The bits that a label may have, with so many states.
+
+    A label and a state share a key, since sorting keys is three times as quick as `argsort`.
+    """
     return 63 - size.bit_length()
 
 

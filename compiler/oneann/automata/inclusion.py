@@ -45,16 +45,13 @@ class InclusionOutcome(NamedTuple):
     counterexample: list[int] | None
     """The first shortest one, as positions in the alphabet. None if the claim holds."""
     antichains: tuple[Antichain, ...] = ()
-    """Why it holds: left in right, and for an equivalence, right in left."""
+    """Why it holds, unless DFAs showed it: left in right, and for an equivalence, right in left."""
 
 
 def compare_regular(
-    left: Language, right: Language, limits: Limits, *, both_ways: bool, evidence: bool = False
+    left: Language, right: Language, limits: Limits, *, both_ways: bool
 ) -> InclusionOutcome:
-    """Whether left is inside right, or with `both_ways` equal to it. They have one alphabet.
-
-    Where the DFAs settle it, there are antichains only if `evidence` asks for them.
-    """
+    """Whether left is inside right, or with `both_ways` equal to it. They have one alphabet."""
     sides = [automaton_of(left, limits), automaton_of(right, limits)]
 
     def efforts() -> Iterator[tuple[Limits, bool]]:
@@ -83,27 +80,21 @@ def compare_regular(
                     if is_last:
                         raise
                 else:
-                    yield _by_dfas(sides, limits, both_ways, evidence)
+                    yield _by_dfas(sides, limits, both_ways)
             yield None
 
     if all(isinstance(side, Dfa) for side in sides):
-        return _by_dfas(sides, limits, both_ways, evidence)
+        return _by_dfas(sides, limits, both_ways)
     strategies = [Strategy("antichains", by_antichains), Strategy("determinizing", by_dfas)]
     return first_answer(strategies, limits, "comparing the automata")
 
 
-def _by_dfas(
-    sides: list[Dfa | Nfa], limits: Limits, both_ways: bool, evidence: bool
-) -> InclusionOutcome:
+def _by_dfas(sides: list[Dfa | Nfa], limits: Limits, both_ways: bool) -> InclusionOutcome:
     a, b = (side for side in sides if isinstance(side, Dfa))
     word = first_difference(a, b)
     if word is not None and not both_ways and not a.accepts_numbers(word):
         word = first_in_product(a, b, gt, limits)
-    return (
-        _by_antichains(sides, limits, both_ways)
-        if evidence and word is None
-        else InclusionOutcome(word)
-    )
+    return InclusionOutcome(word)
 
 
 def automaton_of(language: Language, limits: Limits) -> Dfa | Nfa:

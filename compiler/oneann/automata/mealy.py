@@ -13,7 +13,7 @@ from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.letters import Alphabet
 from oneann.automata.minimize import classes, count_classes, quotient
 from oneann.automata.reachable import breadth_first
-from oneann.support.kernels import Array, Buffer, helper, kernel
+from oneann.support.kernels import Array, helper
 
 
 @helper
@@ -33,7 +33,7 @@ def output_of(packed: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Mealy:
-    """It starts in row 0."""
+    """A table of moves, which starts in row 0."""
 
     moves: Array
     """By row and letter."""
@@ -65,10 +65,8 @@ class Mealy:
         """Some of the rows, in order. No edge may leave them."""
         if is_kept.all():
             return self
-        width, numbers = self.moves.shape[1], np.empty(len(self), np.int32)
-        kept = np.empty((np.count_nonzero(is_kept), width), np.int32)
-        _compact(self.moves.ravel(), width, is_kept, numbers, kept.ravel())
-        return Mealy(kept)
+        numbers, kept = is_kept.cumsum(dtype=np.int32) - 1, self.moves.compress(is_kept, axis=0)
+        return Mealy(move(numbers.take(target_of(kept)), output_of(kept)))
 
     def unfolded(self, alphabet: Alphabet, accepts_empty: bool) -> "Unfolded":
         found = breadth_first(self.moves, move(0, accepts_empty), tag_bits=1)
@@ -98,16 +96,3 @@ class Unfolded(NamedTuple):
         keys = move(leaders.take(target_of(self.moves)), output_of(self.moves))
         dfa, states = quotient(self.dfa, keys, self.states.size)
         return dfa, states.reshape(-1, 2)
-
-
-@kernel(cost=lambda moves, *_: len(moves) // 2)
-def _compact(moves: Buffer, width: int, is_kept: Buffer, numbers: Buffer, kept: Buffer) -> None:
-    count = 0
-    for row in range(len(is_kept)):
-        numbers[row] = count
-        count += is_kept[row]
-    for row in range(len(is_kept)):
-        if is_kept[row]:
-            for letter in range(width):
-                old = moves[row * width + letter]
-                kept[numbers[row] * width + letter] = move(numbers[target_of(old)], output_of(old))

@@ -9,7 +9,7 @@ from oneann.automata.hopcroft import hopcroft, label_room, run_starts
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.reachable import trimmed
 from oneann.automata.signatures import deepened
-from oneann.support.kernels import HASH_BITS, Array, Buffer, kernel
+from oneann.support.kernels import HASH_BITS, Array
 
 _WORTH_HASHING = 4096
 """With fewer states, Hopcroft's algorithm takes under a millisecond by itself."""
@@ -64,29 +64,10 @@ def quotient(dfa: Dfa, keys: Array, bound: int) -> tuple[Dfa, Array]:
     Gives the DFA, and each key's state or −1. A class is numbered by its first state, so a DFA
     that is numbered breadth-first stays so.
     """
-    width, numbers = len(dfa.alphabet), np.full(bound, -1, np.int32)
-    renamed, firsts = np.empty((2, len(dfa)), np.int32)
-    count = _number_classes(keys, numbers, renamed, firsts)
-    table = np.empty(count * width, np.int32)
-    _rename(dfa.transitions.ravel(), width, firsts[:count], renamed, table)
-    return Dfa.trusted(dfa.alphabet, table, dfa.is_final.take(firsts[:count])), numbers
-
-
-@kernel(cost=lambda keys, *_: len(keys) // 4)
-def _number_classes(keys: Buffer, numbers: Buffer, renamed: Buffer, firsts: Buffer) -> int:
-    count = 0
-    for state in range(len(keys)):
-        number = numbers[keys[state]]
-        is_new = int(number < 0)  # with no branch on it, cache misses overlap
-        number += is_new * (count + 1)
-        numbers[keys[state]] = renamed[state] = number
-        firsts[count] = state
-        count += is_new
-    return count
-
-
-@kernel(cost=lambda table, *_: len(table) // 6)
-def _rename(table: Buffer, width: int, kept: Buffer, renamed: Buffer, new: Buffer) -> None:
-    for state in range(len(kept)):
-        for letter in range(width):
-            new[state * width + letter] = renamed[table[kept[state] * width + letter]]
+    states, first = discrete(len(dfa)), np.full(bound, len(dfa), np.int32)
+    np.minimum.at(first, keys, states)
+    kept = np.flatnonzero(first.take(keys) == states)
+    numbers = np.full(bound, -1, np.int32)
+    numbers[keys.take(kept)] = states[: len(kept)]
+    table = numbers.take(keys).take(dfa.transitions.take(kept, axis=0))
+    return Dfa.trusted(dfa.alphabet, table, dfa.is_final.take(kept)), numbers

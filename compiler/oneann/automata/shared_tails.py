@@ -40,7 +40,7 @@ class _Scratch(NamedTuple):
 
 
 def by_shared_tails(nfa: Nfa, limits: Limits, most_work: int) -> Dfa | None:
-    """None if the work passes that bound."""
+    """The subset construction's DFA, or None if its work passes `most_work`."""
     graph = graph_of(nfa)
     ranks, marks, stack, queue = np.zeros((4, nfa.states + 1), np.int32)
     scratch = _Scratch(ranks, marks, stack, np.empty(len(graph.targets), np.int32))
@@ -94,7 +94,7 @@ def _rank(graph: SubsetGraph, scratch: _Scratch, queue: Buffer) -> None:
 
 @helper
 def _joined(rows: FoundRows, state: int, tail: int) -> int:
-    """The list of that state and tail, which are its key."""
+    """The list of a state before a tail, or _NO_ROOM. It is made if it is new."""
     key, slots, count = state << 31 | tail, rows.slots, rows.counters[COUNT]
     slot, fingerprint = slot_of_key(slots, rows.keys, key)
     if occupant(slots, slot) >= 0:

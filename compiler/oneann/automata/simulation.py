@@ -33,7 +33,7 @@ class Simulation(NamedTuple):
 
 
 def largest_simulation(nfa: Nfa, budget: Budget) -> Simulation | None:
-    """None if the NFA has too many states."""
+    """None if more than MAX_SIMULATED_STATES states are entered by letters."""
     states = np.unique(nfa.edges[nfa.edges[:, 1] != EMPTY_MOVE, 2]).tolist()
     if len(states) > MAX_SIMULATED_STATES:
         return None

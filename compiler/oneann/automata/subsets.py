@@ -61,7 +61,7 @@ class _Scratch(NamedTuple):
 
 
 def order_of(nfa: Nfa, simulation: Simulation) -> Dominance | None:
-    """None if no state simulates another."""
+    """The order that prunes subsets, or None if no state simulates another."""
     states, above = simulation
     first: dict[int, int] = {}
     equals = [first.setdefault(row, i) for i, row in enumerate(above)]

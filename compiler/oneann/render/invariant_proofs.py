@@ -34,9 +34,8 @@ def write_variables(page: Page, old: Sequence[str], variables: Sequence[NewVaria
             size = f"({size})" if re.search(" [-+] ", size) else size * (size != "1")
             terms += rf" {'-' if weight < 0 else '+'} {size}\,\mbox{{{text(old[i])}}}"
         definition = f"${symbol} = " if symbol else "$"
-        page.add(
-            f"{definition}{terms.removeprefix(' +')}${', which keeps its start value' * each.is_fixed}"
-        )
+        note = ", which keeps its start value" * each.is_fixed
+        page.add(f"{definition}{terms.removeprefix(' +')}${note}")
 
 
 def _symbols(variables: Sequence[NewVariable]) -> Iterator[tuple[str, NewVariable]]:
@@ -89,10 +88,10 @@ def write_boxes(page: Page, evidence: Boxes) -> None:
 
 
 def write_response(page: Page, evidence: ImpulseResponse) -> None:
-    state = ", ".join(_shown(evidence.layout.changing, evidence))
+    state = ", ".join(_shown(evidence.layout.changing, evidence)) or "empty"
     page.step(
         "The impulse response",
-        rf"The step is linear: $s' = As + Bw$ for the state $s$ = ({state or 'empty'}), where $w$ has the "
+        rf"The step is linear: $s' = As + Bw$ for the state $s$ = ({state}), where $w$ has the "
         rf"inputs, the constants and 1. With $n = {evidence.steps}$ and $m = \min(t, n)$,"
         r"\[ s_t = A^m s_{t-m} + \sum_{k<m} A^k B w_{t-1-k}. \]"
         r"A linear form of the sum is greatest where each input is at the end of its range that "

@@ -33,7 +33,10 @@ State: TypeAlias = Any
 
 
 class Acceptor:
-    """It is no `ABC`, which would slow each test of a class in the passes over an expression."""
+    """A language that can run a word, one letter at a time.
+
+    It is no `ABC`, which would slow each test of a class in the passes over an expression.
+    """
 
     alphabet: Alphabet
 
