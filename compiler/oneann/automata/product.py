@@ -21,7 +21,7 @@ _AHEAD = 8
 """Following this many pairs takes about as long as a load from memory."""
 
 
-class _Factor(NamedTuple):
+class _FlatDfa(NamedTuple):
     table: Buffer
     final: Buffer
     start: int
@@ -44,20 +44,20 @@ def _explore(
     left: Dfa, right: Dfa, connective: Connective, limits: Limits, *, stop: bool
 ) -> tuple[Array, Array]:
     truth = np.array([connective(a, b) for a in (False, True) for b in (False, True)])
-    fill = partial(_pairs, _factor(left), _factor(right), truth, stop)
+    fill = partial(_pairs, _flat(left), _flat(right), truth, stop)
     pairs = Exploration(len(left.alphabet), max(len(left), len(right)) + 1, limits, "the product")
     while not pairs.advance(fill):
         pass
     return pairs.result()
 
 
-def _factor(dfa: Dfa) -> _Factor:
+def _flat(dfa: Dfa) -> _FlatDfa:
     """Writable copies, so that one compiled kernel serves every DFA."""
-    return _Factor(dfa.transitions.flatten(), dfa.is_final.flatten(), dfa.start)
+    return _FlatDfa(dfa.transitions.flatten(), dfa.is_final.flatten(), dfa.start)
 
 
 def _cost_of_pairs(
-    left: _Factor, right: _Factor, truth: Buffer, stop: bool, rows: FoundRows, quota: int
+    left: _FlatDfa, right: _FlatDfa, truth: Buffer, stop: bool, rows: FoundRows, quota: int
 ) -> int:
     """About a microsecond for each entry that there is room for."""
     return int(rows.space * rows.width - rows.counters[NEXT_ENTRY])
@@ -65,7 +65,7 @@ def _cost_of_pairs(
 
 @kernel(cost=_cost_of_pairs)
 def _pairs(
-    left: _Factor, right: _Factor, truth: Buffer, stop: bool, rows: FoundRows, quota: int
+    left: _FlatDfa, right: _FlatDfa, truth: Buffer, stop: bool, rows: FoundRows, quota: int
 ) -> int:
     """A state's key is its left state · 2³² + its right one. `stop` ends at one that accepts."""
     width, space, counters, keys, table, final, slots = rows

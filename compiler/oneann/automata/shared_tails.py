@@ -30,7 +30,7 @@ _EMPTY, _START = 0, 1
 _NO_ROOM = -1
 
 
-class _Scratch(NamedTuple):
+class _TailScratch(NamedTuple):
     ranks: Buffer
     """Each state's place, from 1, in a breadth-first search by letters."""
     marks: Buffer
@@ -43,7 +43,7 @@ def by_shared_tails(nfa: Nfa, limits: Limits, most_work: int) -> Dfa | None:
     """The subset construction's DFA, or None if its work passes `most_work`."""
     graph = graph_of(nfa)
     ranks, marks, stack, queue = np.zeros((4, nfa.states + 1), np.int32)
-    scratch = _Scratch(ranks, marks, stack, np.empty(len(graph.targets), np.int32))
+    scratch = _TailScratch(ranks, marks, stack, np.empty(len(graph.targets), np.int32))
     _rank(graph, scratch, queue)
     lists = Exploration(len(nfa.alphabet), 2 + nfa.states, limits, "the subset construction")
     while not lists.advance(partial(_fill_rows, graph, scratch)):
@@ -55,7 +55,7 @@ def by_shared_tails(nfa: Nfa, limits: Limits, most_work: int) -> Dfa | None:
 
 @helper
 def _list_edges(
-    graph: SubsetGraph, scratch: _Scratch, state: int, mark: int
+    graph: SubsetGraph, scratch: _TailScratch, state: int, mark: int
 ) -> tuple[int, int, bool]:
     """List the edges with letters that leave a state, or unmarked ones that empty moves lead to.
 
@@ -79,7 +79,7 @@ def _list_edges(
 
 
 @kernel(cost=lambda graph, *_: 2 * len(graph.targets))
-def _rank(graph: SubsetGraph, scratch: _Scratch, queue: Buffer) -> None:
+def _rank(graph: SubsetGraph, scratch: _TailScratch, queue: Buffer) -> None:
     queue[0], scratch.ranks[len(queue) - 1] = len(queue) - 1, 1
     head, count = 0, 1
     while head < count:
@@ -108,7 +108,7 @@ def _joined(rows: FoundRows, state: int, tail: int) -> int:
 
 
 @helper
-def _inserted(rows: FoundRows, scratch: _Scratch, state: int, subset: int) -> int:
+def _inserted(rows: FoundRows, scratch: _TailScratch, state: int, subset: int) -> int:
     """The list with this state too. Its part below the state is shared."""
     ranks, _, stack, _ = scratch
     rest, above = subset, 0
@@ -125,7 +125,7 @@ def _inserted(rows: FoundRows, scratch: _Scratch, state: int, subset: int) -> in
 
 
 @kernel(cost=lambda graph, scratch, rows, quota: quota)
-def _fill_rows(graph: SubsetGraph, scratch: _Scratch, rows: FoundRows, quota: int) -> int:
+def _fill_rows(graph: SubsetGraph, scratch: _TailScratch, rows: FoundRows, quota: int) -> int:
     """Make the rows of the lists in their order, in which a tail comes before its list."""
     width, _, counters, keys, table, final, _ = rows
     if counters[COUNT] == 0:

@@ -39,7 +39,7 @@ def largest_simulation(nfa: Nfa, budget: Budget) -> Simulation | None:
         return None
     accepting, letters = _without_empty_moves(nfa, states, budget)
     budget.spend(sum(len(letter.sources) * letter.cost for letter in letters))  # the first visits
-    entering: list[list[_Letter]] = [[] for _ in states]
+    entering: list[list[_LetterEdges]] = [[] for _ in states]
     for letter in letters:
         for target in letter.sources:
             entering[target].append(letter)
@@ -69,7 +69,7 @@ def largest_simulation(nfa: Nfa, budget: Budget) -> Simulation | None:
 
 def _without_empty_moves(
     nfa: Nfa, states: list[int], budget: Budget
-) -> tuple[set[int], list["_Letter"]]:
+) -> tuple[set[int], list["_LetterEdges"]]:
     """The states that accept, and the moves. Letters that move alike count as one."""
     position = {state: i for i, state in enumerate(states)}
     accepting: set[int] = set()
@@ -85,10 +85,10 @@ def _without_empty_moves(
                     edges[letter].add((source, position[target]))
                 steps += len(targets)
         budget.spend(1 + steps)
-    return accepting, [_Letter(each) for each in set(map(frozenset, edges.values()))]
+    return accepting, [_LetterEdges(each) for each in set(map(frozenset, edges.values()))]
 
 
-class _Letter:
+class _LetterEdges:
     """The edges of one letter, grouped so that a whole set is moved in a few operations.
 
     Edges that span the same distance are one shift, as along `.{30}`. The others are grouped

@@ -51,7 +51,7 @@ class Dominance(NamedTuple):
     """`stride` bytes a row. Bit j of row i says that state j simulates state i, and is another."""
 
 
-class _Scratch(NamedTuple):
+class _SubsetScratch(NamedTuple):
     marks: Buffer
     """The last entry of the table whose subset held each state."""
     stack: Buffer
@@ -93,7 +93,9 @@ class SubsetConstruction:
         self._alphabet, self._limits, self._order = nfa.alphabet, limits, order
         self._graph, size = graph_of(nfa, order), nfa.states + 1
         stack, cursors, comparable = np.zeros((3, size), np.int32)
-        self._scratch = _Scratch(np.full(size, _UNMARKED, np.int64), stack, cursors, comparable)
+        self._scratch = _SubsetScratch(
+            np.full(size, _UNMARKED, np.int64), stack, cursors, comparable
+        )
         self._pool = np.zeros(4 * size, np.int32)
         self.found = Exploration(len(nfa.alphabet), _FIRST_ROWS, limits, "the subset construction")
 
@@ -135,7 +137,7 @@ def _hash(state: int) -> int:
 
 
 @helper
-def _prune(order: Dominance, scratch: _Scratch, top: int) -> tuple[int, int]:
+def _prune(order: Dominance, scratch: _SubsetScratch, top: int) -> tuple[int, int]:
     """Take each state that another simulates off the stack. Its new height, and the work done."""
     _, positions, stride, above = order
     marks, stack, _, comparable = scratch
@@ -166,7 +168,7 @@ def _prune(order: Dominance, scratch: _Scratch, top: int) -> tuple[int, int]:
 def _cost_of_subsets(
     graph: SubsetGraph,
     order: Dominance,
-    scratch: _Scratch,
+    scratch: _SubsetScratch,
     pool: Buffer,
     rows: FoundRows,
     quota: int,
@@ -178,7 +180,7 @@ def _cost_of_subsets(
 def _subsets(
     graph: SubsetGraph,
     order: Dominance,
-    scratch: _Scratch,
+    scratch: _SubsetScratch,
     pool: Buffer,
     rows: FoundRows,
     quota: int,

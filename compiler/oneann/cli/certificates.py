@@ -8,7 +8,8 @@ import click
 
 from oneann.api.certifying import FORMATS, CertificateError
 from oneann.cli.exit_codes import BAD_INPUT, UNDECIDED
-from oneann.cli.options import Result, check_output
+from oneann.cli.options import check_output
+from oneann.cli.results import Result
 from oneann.support.errors import InputError, LimitError, located
 
 _Answer = TypeVar("_Answer")
@@ -19,7 +20,7 @@ certificate_option = click.option(
 
 
 def check_certificate(certificate: str | None, *sources: str, output: str | None = None) -> None:
-    """Before the work starts."""
+    """Refuses a name that is unusable, or is a source or the output, before the work starts."""
     for source in sources:
         check_output(certificate, FORMATS, source)
     if certificate and output and os.path.realpath(certificate) == os.path.realpath(output):

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 WIDE = 11
 """Inches."""
 THRESHOLD_COLOUR = "#2166ac"
+LARGEST_PLOTTED = 10**300
+"""matplotlib needs floats, with room for an axis's margins."""
 
 _MOST_THRESHOLDS = 12
 """More labels on one axis would overlap."""

@@ -11,12 +11,12 @@ class Formula(str):
     """Numbers in the syntax of `show`, which TeX sets as mathematics."""
 
 
-Line = tuple[str, ...]
+LabelLine = tuple[str, ...]
 """Names, formulas and plain words, with a space between each two."""
 
 
-class Node(NamedTuple):
-    lines: tuple[Line, ...]
+class Vertex(NamedTuple):
+    lines: tuple[LabelLine, ...]
     shape: Literal["circle", "rounded", "box"]
     layer: int
     """Layers run from left to right, or upwards if the diagram has bands."""
@@ -25,18 +25,18 @@ class Node(NamedTuple):
     """Red, green and blue, in six hexadecimal digits."""
 
 
-class Edge(NamedTuple):
+class Arrow(NamedTuple):
     """Nodes are numbered by their place in the diagram."""
 
     source: int
     target: int
-    label: Line
+    label: LabelLine
     colour: str | None = None
 
 
 class Diagram(NamedTuple):
-    nodes: tuple[Node, ...]
-    edges: tuple[Edge, ...]
+    nodes: tuple[Vertex, ...]
+    edges: tuple[Arrow, ...]
     start: int | None = None
     """The node that has an arrow from nowhere."""
     bands: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ from oneann.middle.expansions.omega import MAX_NODES
 from oneann.middle.expansions.spelling import Digits, spelt, written
 from oneann.numbers.printing import decimal, show_with_decimal
 from oneann.numbers.real import Real
-from oneann.render.explanation import ANSWERS
+from oneann.render.explanation import ANSWERS, kind_text
 from oneann.render.tables import table
 from oneann.support.errors import counted
 
@@ -45,7 +45,7 @@ def expansions_text(
 
 
 def _base_text(expansions: Expansions) -> str:
-    kind = "neither Pisot nor Salem" if expansions.base_kind == "neither" else expansions.base_kind
+    kind = kind_text(expansions.base_kind)
     return f"β = {show_with_decimal(expansions.base)}  ({'|β| is ' * (expansions.base < 0)}{kind})"
 
 

@@ -9,9 +9,13 @@ from oneann.frontend.representation_file import written_regular
 from oneann.numbers.intervals import ABOVE, BELOW, BOTTOM, TOP, Interval
 from oneann.numbers.printing import Constants, show, show_with_decimal
 from oneann.numbers.real import Real
-from oneann.render.tables import table
+from oneann.render.tables import marks, table
 
 ANSWERS = {True: "yes", False: "no", None: "unknown"}
+
+
+def kind_text(base_kind: str) -> str:
+    return "neither Pisot nor Salem" if base_kind == "neither" else base_kind
 
 
 def bounds(interval: Interval) -> Iterator[tuple[bool, str, Real]]:
@@ -28,7 +32,7 @@ def regular_rows(regular: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     starts = regular["start"] if isinstance(regular["start"], list) else [regular["start"]]
     accepting = set(regular["accepting"])
     for state in sorted({*map(int, regular["transitions"]), *accepting}):
-        marked = "→" * (state in starts) + "*" * (state in accepting) + str(state)
+        marked = marks(state in starts, state in accepting) + str(state)
         letters: dict[str, list[str]] = {}
         for letter, target in regular["transitions"].get(str(state), {}).items():
             letters.setdefault(str(target), []).append(letter)
@@ -114,7 +118,7 @@ def _conditions_lines(met: Conditions, constants: Constants) -> Iterator[str]:
     yield table(
         [[show(c, constants), ANSWERS[answer]] for c, answer in met.thresholds.items()], "  "
     )
-    yield f"|β| is {'neither Pisot nor Salem' if met.base_kind == 'neither' else met.base_kind}"
+    yield f"|β| is {kind_text(met.base_kind)}"
     yield f"Theorem 6 applies: {ANSWERS[met.theorem_6]}"
     yield f"Corollary 1 applies: {ANSWERS[met.corollary_1]}"
 

@@ -11,7 +11,7 @@ from oneann.machines.networks.wiring import BIAS
 from oneann.middle.expansions.expansions import Expansions
 from oneann.middle.expansions.spelling import written
 from oneann.numbers.real import Real
-from oneann.render.diagram import Diagram, Edge, Formula, Line, Name, Node
+from oneann.render.diagram import Arrow, Diagram, Formula, LabelLine, Name, Vertex
 from oneann.render.layout import laid_out
 from oneann.render.picture import Picture
 from oneann.render.short_names import exact_if_short, short_name, short_number
@@ -66,22 +66,22 @@ def _network_diagram(network: Network) -> Diagram:
     banded = [0, *sorted({own[0] for own in steps.values()})]
     letters = {neuron: letter for letter, neuron in network.inputs.items()}
 
-    def node(name: str) -> Node:
-        lines: list[Line] = [(Name(short_name(name)),)]
+    def node(name: str) -> Vertex:
+        lines: list[LabelLine] = [(Name(short_name(name)),)]
         if name in letters:
-            return Node((*lines, ("letter", Name(short_name(letters[name])))), "box", 0)
+            return Vertex((*lines, ("letter", Name(short_name(letters[name])))), "box", 0)
         if bias := network.weights[name].get(BIAS):
             lines.append(("bias", Formula(short_number(bias, network.constants))))
         if len(steps[name]) > 1:
             lines.append(("steps", short_name(", ".join(map(str, steps[name])))))
         layer = banded.index(steps[name][0])
         if name in network.analogs:
-            return Node((*lines, ("analog",)), "box", layer, fill=_ANALOG_COLOUR)
+            return Vertex((*lines, ("analog",)), "box", layer, fill=_ANALOG_COLOUR)
         fill = _START_COLOUR if name in network.active else None
-        return Node(tuple(lines), "rounded", layer, name == network.output, fill)
+        return Vertex(tuple(lines), "rounded", layer, name == network.output, fill)
 
     edges = (
-        Edge(
+        Arrow(
             source,
             target,
             (Formula(short_number(weight, network.constants)),),
@@ -102,7 +102,7 @@ def _dfa_diagram(dfa: Dfa) -> Diagram:
     )
     edges = _joined("the DFA", moves, lambda letters: Name(_listed(letters, dfa.alphabet)))
     nodes = (
-        Node(((str(state),),), "circle", layer, dfa.is_accepting(state))
+        Vertex(((str(state),),), "circle", layer, dfa.is_accepting(state))
         for state, layer in enumerate(_layers(len(dfa), edges, dfa.start))
     )
     return Diagram(tuple(nodes), edges, dfa.start)
@@ -124,7 +124,7 @@ def _remainder_diagram(expansions: Expansions) -> Diagram:
     edges = _joined("the remainder graph", moves, lambda used: Formula(_listed(used, texts)))
     start = numbers[expansions.number]
     nodes = (
-        Node(((Formula(in_beta(value)),),), "rounded", layer)
+        Vertex(((Formula(in_beta(value)),),), "rounded", layer)
         for value, layer in zip(numbers, _layers(len(numbers), edges, start), strict=True)
     )
     return Diagram(tuple(nodes), edges, start)
@@ -132,13 +132,13 @@ def _remainder_diagram(expansions: Expansions) -> Diagram:
 
 def _joined(
     what: str, moves: Iterable[tuple[int, int, int]], label: Callable[[Sequence[int]], str]
-) -> tuple[Edge, ...]:
+) -> tuple[Arrow, ...]:
     """One edge for all the letters that lead from one node to another."""
     letters: dict[tuple[int, int], list[int]] = defaultdict(list)
     for source, target, letter in moves:
         letters[source, target].append(letter)
     check_readable(what, len(letters))
-    return tuple(Edge(*ends, (label(sorted(used)),)) for ends, used in letters.items())
+    return tuple(Arrow(*ends, (label(sorted(used)),)) for ends, used in letters.items())
 
 
 def _listed(letters: Sequence[int], alphabet: Sequence[str]) -> str:
@@ -152,7 +152,7 @@ def _listed(letters: Sequence[int], alphabet: Sequence[str]) -> str:
     return ", ".join(items)
 
 
-def _layers(count: int, edges: Sequence[Edge], start: int) -> list[int]:
+def _layers(count: int, edges: Sequence[Arrow], start: int) -> list[int]:
     """Each node's distance from the start. What cannot be reached stands beside the start."""
     layers = [0] * count
     seen, frontier, distance = {start}, {start}, 0

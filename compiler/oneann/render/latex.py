@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from oneann.automata.languages.representation import Representation
 from oneann.backend.analysis.conditions import Conditions
 from oneann.frontend.representation_file import written_regular
-from oneann.render.explanation import ANSWERS, regular_rows
+from oneann.numbers.intervals import Interval
+from oneann.render.explanation import ANSWERS, bounds, regular_rows
 from oneann.render.tex import text
 from oneann.render.tex_numbers import Numbers
 
@@ -40,7 +41,7 @@ def _lines(
         rf"A &= \Bigl\{{{listed}\Bigr\}}",
         *(
             rf"I_{{{r}}} &= {number.interval(interval)}, "
-            rf"\quad L_{{{r}}} = {number.cut_language(interval)}"
+            rf"\quad L_{{{r}}} = {_cut_language(interval, number)}"
             for r, interval in enumerate(representation.intervals, 1)
         ),
     ]
@@ -73,6 +74,11 @@ def _lines(
         yield f"\nTheorem~6 applies: {ANSWERS[met.theorem_6]}."
         yield f"Corollary~1 applies: {ANSWERS[met.corollary_1]}."
     yield from number.definitions()
+
+
+def _cut_language(interval: Interval, number: Numbers) -> str:
+    factors = ((negated, f"L_{{{sign}{number(c)}}}") for negated, sign, c in bounds(interval))
+    return r" \cap ".join(rf"\overline{{{name}}}" if negated else name for negated, name in factors)
 
 
 def _tabular(header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> Iterator[str]:

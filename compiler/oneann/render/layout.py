@@ -14,7 +14,7 @@ from pathlib import Path
 from time import monotonic
 
 from oneann.frontend.dot import dot_string
-from oneann.render.diagram import Diagram, Edge, Line, Node
+from oneann.render.diagram import Arrow, Diagram, LabelLine, Vertex
 from oneann.support.errors import InputError
 from oneann.support.limits import MAX_LAYOUT_SECONDS
 
@@ -126,14 +126,14 @@ def _in_columns(diagram: Diagram, columns: list[int], strict: bool) -> Iterator[
         yield _edge(i, edge, (gap, edge.target) < (0, edge.source), placing)
 
 
-def _node(number: int, node: Node) -> str:
+def _node(number: int, node: Vertex) -> str:
     shape = "circle, width=0.4, margin=0.02" if node.shape == "circle" else "box, height=0.4"
     style = ",".join(["rounded"] * (node.shape == "rounded") + ["filled"] * bool(node.fill))
     look = f', fillcolor="#{node.fill}"' * bool(node.fill) + ", peripheries=2" * node.ringed
     return f'{number} [shape={shape}, style="{style}"{look}, {_label(*node.lines)}];'
 
 
-def _edge(number: int, edge: Edge, backwards: bool, placing: str = "") -> str:
+def _edge(number: int, edge: Arrow, backwards: bool, placing: str = "") -> str:
     """Graphviz ranks by the direction written, so an edge that leads back is written reversed."""
     colour = f', color="#{edge.colour}", fontcolor="#{edge.colour}"' * bool(edge.colour)
     attributes = f"id={number}, {_label(('', *edge.label, ''))}{colour}{placing}"
@@ -142,7 +142,7 @@ def _edge(number: int, edge: Edge, backwards: bool, placing: str = "") -> str:
     return f"{edge.source} -> {edge.target} [{attributes}];"
 
 
-def _label(*lines: Line) -> str:
+def _label(*lines: LabelLine) -> str:
     return 'label="' + "\\n".join(dot_string(" ".join(line))[1:-1] for line in lines) + '"'
 
 

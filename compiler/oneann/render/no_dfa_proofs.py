@@ -10,7 +10,7 @@ from oneann.middle.acceptance import Acceptance
 from oneann.middle.moves import after, is_within, only_move, spelt
 from oneann.numbers.intervals import point
 from oneann.render.jump_proofs import write_cover, write_windows
-from oneann.render.number_lines import Bar, Line, by_control_state
+from oneann.render.number_lines import Bar, NumberLine, by_control_state
 from oneann.render.orbit_text import DRAWN_POINTS, escape_argument, writing_budget
 from oneann.render.proof_page import Page
 from oneann.render.tex import text
@@ -129,7 +129,7 @@ def _cut(page: Page, proof: CutProof) -> None:
         Bar(divergence.covered.pulled_back(cut.base, -a), f"$a = {number(a)}$", 1) for a in values
     )
     page.picture(
-        [Line("", bars, [(r, f"$r_{i}$") for i, r in enumerate(orbit)])],
+        [NumberLine("", bars, [(r, f"$r_{i}$") for i, r in enumerate(orbit)])],
         "$I$, the points that each digit sends into $I$, and the first remainders.",
     )
     if proof.remainders:

@@ -21,7 +21,7 @@ from oneann.machines.system import System
 from oneann.middle.expansions.expansions import Expansions
 from oneann.numbers.printing import NO_CONSTANTS, show_with_decimal
 from oneann.numbers.real import Real
-from oneann.render import tables
+from oneann.render import run_tables, tables
 from oneann.render.expansion_text import expansions_text
 from oneann.render.explanation import conditions_text, explanation_text
 from oneann.render.graphs import graph_picture
@@ -50,9 +50,9 @@ def describe(value: Any) -> str:
         case Expansions():
             return expansions_text(value)
         case Trace():
-            return tables.trace_table(value)
+            return run_tables.trace_table(value)
         case Signals():
-            return tables.signals_table(value)
+            return run_tables.signals_table(value)
         case Dfa():
             return tables.dfa_table(value)
         case Nfa():
@@ -135,10 +135,10 @@ def _run_bundle(run: Signals | Trace) -> dict[str, str]:
     """The first and the last rows and columns of a large table."""
     if isinstance(run, Signals):
         count = len(run.word)
-        heading, *rows = tables.signal_rows(run, _ends(range(count), _MOST_ROWS))
+        heading, *rows = run_tables.signal_rows(run, _ends(range(count), _MOST_ROWS))
     else:
         count = len(run.moments)
-        heading, *rows = tables.trace_rows(run, _ends(range(count), _MOST_ROWS))
+        heading, *rows = run_tables.trace_rows(run, _ends(range(count), _MOST_ROWS))
     is_cut = count > _MOST_ROWS or len(heading) > _MOST_COLUMNS
     note = f"{counted(count, 'row')} and {len(heading):,} columns; {_IN_FULL}" * is_cut
     if count > _MOST_ROWS:

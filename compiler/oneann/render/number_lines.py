@@ -27,7 +27,7 @@ class Bar(NamedTuple):
     shade: int = 0
 
 
-class Line(NamedTuple):
+class NumberLine(NamedTuple):
     """Titles and labels are LaTeX."""
 
     title: str
@@ -38,13 +38,13 @@ class Line(NamedTuple):
 
 def by_control_state(
     bars: Iterable[tuple[int, Bar]], orbit: _Places = (), ticks: _Places = ()
-) -> list[Line]:
+) -> list[NumberLine]:
     """A line for each control state, first those that the orbit visits."""
     by_state = defaultdict(list)
     for state, bar in bars:
         by_state[state].append(bar)
     return [
-        Line(
+        NumberLine(
             f"state {state}",
             by_state[state],
             [(y, f"$r_{i}$") for i, (q, y) in enumerate(orbit) if q == state],
@@ -54,7 +54,7 @@ def by_control_state(
     ]
 
 
-def number_lines(lines: Sequence[Line]) -> str:
+def number_lines(lines: Sequence[NumberLine]) -> str:
     rows, top = [r"\begin{tikzpicture}[font=\scriptsize]"], 0.0
     for line in lines:
         lanes = _lanes(line.bars)
@@ -74,7 +74,7 @@ def _lanes(bars: Sequence[Bar]) -> list[int]:
     return lanes
 
 
-def _drawn(line: Line, lanes: list[int]) -> Iterator[str]:
+def _drawn(line: NumberLine, lanes: list[int]) -> Iterator[str]:
     """Each line shows just the span of its own bars and dots."""
     shown = [*(cut.point for bar in line.bars for cut in bar.interval), *(y for y, _ in line.dots)]
     low, high = min(shown), max(shown)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 from oneann.automata.languages.dfa import Dfa
@@ -15,19 +14,14 @@ from oneann.checker.statement import Statement
 from oneann.checker.written_sources import read_source
 from oneann.frontend.documents import Document
 from oneann.machines.programs.alphabets import every_letter
-from oneann.machines.registers.pieces import Affine, Piece
-from oneann.machines.registers.register import RegisterAutomaton
-from oneann.numbers.intervals import ABOVE, BELOW, TOP, Cut, Interval
-from oneann.numbers.real import ZERO, Real
+from oneann.numbers.real import Real
 from oneann.numbers.syntax import number, read_interval
-from oneann.render.automaton_tables import MOST_COLUMNS, write_dfa_table, write_register
+from oneann.render.automaton_tables import MOST_COLUMNS, write_dfa_table
 from oneann.render.claim_automata import Automata
-from oneann.render.invariant_proofs import write_boxes, write_response, write_sets
+from oneann.render.evidence_proofs import write_evidence, write_lowered
 from oneann.render.no_dfa_proofs import write_prefixes, write_refutation
-from oneann.render.number_lines import Bar, Line
 from oneann.render.proof_page import Page
 from oneann.render.regularity_proofs import write_regularity
-from oneann.render.tex import text
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2.5cm]{geometry}
@@ -62,14 +56,14 @@ def proof_document(
         page.section(f"Lemma {position}", f"This DFA accepts {language}.")
         _source(page, lemma.dfa)
         automata.write_for_lemma(lemma)
-        _evidence(page, lemma.evidence, tuple(lemma.dfa["alphabet"]))
+        write_evidence(page, lemma.evidence, tuple(lemma.dfa["alphabet"]))
     page.section("Proof")
     automata.write_for_claim(evidence)
     if isinstance(evidence, file.Argument):
         proof = read_proof(evidence.proof, statement.sources[0].alphabet)
         if evidence.proof.get("reversed"):
             page.add("We speak of the reversed language, which is in the same classes as this one.")
-        automaton = _automaton(page, evidence, statement.sources[0].alphabet, "the language")
+        automaton = write_lowered(page, evidence, statement.sources[0].alphabet, "the language")
         if isinstance(proof, Proof):
             write_refutation(page, automaton, proof)
         else:
@@ -77,7 +71,7 @@ def proof_document(
     elif isinstance(evidence, file.Direct) and isinstance(statement.claim, file.Classified):
         page.add(_REGULAR_BY_CONSTRUCTION)
     else:
-        _evidence(page, evidence, alphabet or _letters(statement, evidence))
+        write_evidence(page, evidence, alphabet or _letters(statement, evidence))
     if isinstance(statement.claim, file.MinimalDfa):
         page.step(
             "The DFA is minimal",
@@ -135,116 +129,3 @@ def _entry(key: str, value: Any) -> Iterator[str]:
         yield from (f"    {line}" for line in value.splitlines())
     elif key != "format":
         yield f"{key} = {json.dumps(value, ensure_ascii=False)}"
-
-
-def _evidence(page: Page, evidence: file.Evidence, alphabet: Alphabet) -> None:
-    match evidence:
-        case file.Witness(word=word, constants=constants):
-            given = "".join(
-                f"{text(n)} $= {page.number(number(x))}$ and " for n, x in constants.items()
-            )
-            page.add(f"An exact run with {given}this word shows it:", page.word(word))
-        case file.Boxes():
-            write_boxes(page, evidence)
-        case file.AffineSets():
-            write_sets(page, evidence)
-        case file.ImpulseResponse():
-            write_response(page, evidence)
-        case file.Cells():
-            page.add(*[_EXACT_VALUES] * bool(evidence.exact_values))
-            automaton = _automaton(page, evidence, alphabet, "the language")
-            page.step("The invariant", _CELLS)
-            _cells(page, automaton, evidence.cells, "state of the DFA")
-        case file.SafeCells():
-            automaton = _automaton(page, evidence, alphabet, "every word that breaks the claim")
-            page.step("The invariant", _SAFE_CELLS)
-            _cells(page, automaton, evidence.cells, "")
-        case file.Antichains(backwards=backwards, pairs=pairs):
-            page.add(_ANTICHAINS)
-            for way, is_reversed, listed in zip(
-                ["A in B", "B in A"], backwards, pairs, strict=False
-            ):
-                page.step(way + ", both reversed" * is_reversed, "The pairs are:")
-                page.listing([f"{state}: {others}" for state, others in listed])
-        case file.StatePairs(words=tree):
-            page.count(len(tree))
-            words: list[tuple[str, ...]] = [()]
-            words += ((*words[earlier], alphabet[letter]) for earlier, letter in tree)
-            page.add(_STATE_PAIRS, "; ".join(map(page.word, words)))
-        case _:
-            page.add(_DIRECT)
-
-
-_CELLS = (
-    "After any word, $y$ lies in one of the cells below, and the DFA is in a state with the same "
-    "moves as that of the cell. This holds at the start. From each cell, each piece gives the "
-    "DFA's output, and sends all its values into cells of the DFA's next state. So both accept the "
-    "same words, the empty one being checked by itself."
-)
-_EXACT_VALUES = (
-    "Some guards are single points. All but finitely many of the values that could lead to them "
-    "escape, and so never occur. The control state remembers the others, in place of those guards."
-)
-_SAFE_CELLS = (
-    "The cells below hold the start. No piece that meets one of them gives the output 1, or sends "
-    "one of its values outside them. So no word of one letter or more breaks the claim."
-)
-_ANTICHAINS = (
-    "A word leads the NFA of one side to some states, and that of the other to a set of states. "
-    "Each such pair of a state and a set is covered by one below, with the same state and a "
-    "subset: that holds at the start, and each letter keeps it. In each pair below whose state "
-    "accepts, so does a member of the set."
-)
-_STATE_PAIRS = (
-    "The words below lead the two sides to pairs of states that keep the claim. Each letter leads "
-    "from such a pair to another of them, so these are all the pairs that any word reaches."
-)
-_DIRECT = (
-    "The two sides are identical, or else each has a DFA above. No pair of their states that one "
-    "word leads to breaks the claim."
-)
-
-
-def _automaton(
-    page: Page, evidence: file.OnRegister, alphabet: Alphabet, accepts: str
-) -> RegisterAutomaton:
-    page.count(len(evidence.automaton))
-    steps = tuple(
-        tuple(
-            tuple(
-                Piece(read_interval(g), q, out, Affine(number(w), number(b)))
-                for g, q, out, w, b in step
-            )
-            for step in row
-        )
-        for row in evidence.automaton
-    )
-    automaton = RegisterAutomaton(alphabet, steps, False)
-    write_register(page, automaton, accepts)
-    return automaton
-
-
-def _cells(page: Page, automaton: RegisterAutomaton, cells: file.Partition, heading: str) -> None:
-    page.count(len(cells.labels) // 2)  # at least so many are no gaps
-    basis = list(map(number, cells.basis))
-    starts = [
-        Cut(sum(map(Real.__mul__, basis, factors), ZERO) / denominator, ABOVE if is_open else BELOW)
-        for is_open, denominator, *factors in zip(
-            cells.is_open, cells.denominators, *cells.numerators, strict=True
-        )
-    ]
-    bars: list[list[Bar]] = [[] for _ in automaton.steps]
-    rows = pairwise([*zip(cells.controls, starts, cells.labels, strict=True), (-1, TOP, 0)])
-    for (state, lower, label), (following, upper, _) in rows:
-        if label != file.NO_STATE:
-            values = Interval(lower, upper if following == state else TOP)
-            bars[state].append(Bar(values, str(label) * bool(heading), label))
-    page.table(
-        ["control state", "values of $y$", heading],
-        (
-            (q, f"${page.number.interval(bar.interval)}$", bar.label)
-            for q, own in enumerate(bars)
-            for bar in own
-        ),
-    )
-    page.picture([Line(f"state {q}", own) for q, own in enumerate(bars)], "The cells.")

@@ -8,7 +8,7 @@ from textwrap import wrap
 
 from oneann.automata.languages.letters import Alphabet, show_word
 from oneann.numbers.real import Real
-from oneann.render.number_lines import Line, number_lines
+from oneann.render.number_lines import NumberLine, number_lines
 from oneann.render.tex import text
 from oneann.render.tex_numbers import Numbers
 from oneann.support.errors import InputError
@@ -87,7 +87,7 @@ class Page:
         ]
         self.add("\n".join([*lines, r"\end{longtable}"]))
 
-    def picture(self, lines: Sequence[Line], caption: str) -> None:
+    def picture(self, lines: Sequence[NumberLine], caption: str) -> None:
         shown = [line for line in lines if 0 < len(line.bars) <= _MOST_BARS][:_MOST_LINES]
         if shown:
             caption += " Only some control states are drawn." * (len(shown) < len(lines))

@@ -1,7 +1,6 @@
 """The plot of a run: a panel for each number, and a lane for each bit, over one axis of time."""
 
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from oneann.machines.programs.signals import Signals
 from oneann.numbers.printing import Constants
 from oneann.numbers.real import Real
-from oneann.render.canvas import THRESHOLD_COLOUR, WIDE, mark_thresholds, plot
+from oneann.render.canvas import LARGEST_PLOTTED, THRESHOLD_COLOUR, WIDE, mark_thresholds, plot
 from oneann.render.picture import Picture
 from oneann.render.short_names import short_name
 from oneann.support.errors import InputError
@@ -24,8 +23,6 @@ _MOST_PANELS = 6
 """More numbers than this are drawn as lanes, shaded from the least value to the greatest."""
 _MOST_TICKS = 90
 """Letters that fit side by side under the plot."""
-_LARGEST_FLOAT = Decimal("1e300")
-"""Matplotlib needs floats, with room for an axis's margins."""
 _PANEL_INCHES, _LANE_INCHES = 1.5, 0.16
 _ACCEPTED, _REJECTED = "#1b7837", "#b2182b"
 
@@ -80,7 +77,7 @@ def run_picture(signals: Signals, accepts_empty: bool, thresholds: Thresholds | 
 def _series(signals: Signals, name: str) -> list[float]:
     """From before the first letter, where only state has a value."""
     values = [signals.start.get(name), *signals.columns[name]]
-    if any(value is not None and value.copy_abs() > _LARGEST_FLOAT for value in values):
+    if any(value is not None and value.copy_abs() > LARGEST_PLOTTED for value in values):
         raise InputError(f"{short_name(name)} grows too large to plot; draw a shorter word")
     return [float("nan" if value is None else value) for value in values]
 

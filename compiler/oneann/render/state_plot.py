@@ -9,7 +9,7 @@ from oneann.backend.dfa.regions import Region
 from oneann.numbers.intervals import Interval
 from oneann.numbers.printing import Constants
 from oneann.numbers.real import Real
-from oneann.render.canvas import THRESHOLD_COLOUR, WIDE, mark_thresholds, plot
+from oneann.render.canvas import LARGEST_PLOTTED, THRESHOLD_COLOUR, WIDE, mark_thresholds, plot
 from oneann.render.graphs import check_readable
 from oneann.render.picture import Picture
 from oneann.render.short_names import short_name
@@ -24,8 +24,6 @@ _MOST_BARS = 32
 """One for each control state. More cannot be read on one page."""
 _DIGIT_WIDTH = 0.007
 """The part of the axis that one digit of a state's number covers."""
-_LARGEST_FLOAT = 10**300
-"""Matplotlib needs floats, with room for an axis's margins."""
 
 _Control = tuple[str, ...]
 
@@ -49,7 +47,7 @@ def intervals_picture(
             f"the intervals are too many to read as a picture: "
             f"the limits are {_MOST_BARS} bars and {MAX_DRAWN_EDGES} intervals"
         )
-    if any(abs(end.point) > _LARGEST_FLOAT for end in span):
+    if any(abs(end.point) > LARGEST_PLOTTED for end in span):
         raise InputError(f"{short_name(variable)} grows too large to plot")
     low, high = (float(end.point) for end in span)
 

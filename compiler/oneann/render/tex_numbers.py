@@ -10,7 +10,6 @@ from oneann.numbers.notation import polynomial_text
 from oneann.numbers.printing import Constants, decimal, show, with_named_roots
 from oneann.numbers.real import ZERO, Real
 from oneann.numbers.roots import root_value
-from oneann.render.explanation import bounds
 from oneann.render.tex import formula, symbol, text
 
 _LONGEST_INLINE = 60
@@ -79,12 +78,6 @@ class Numbers:
         left, right = interval.brackets
         return (
             rf"\left{left}{self(interval.lower.point)}, {self(interval.upper.point)}\right{right}"
-        )
-
-    def cut_language(self, interval: Interval) -> str:
-        factors = ((negated, f"L_{{{sign}{self(c)}}}") for negated, sign, c in bounds(interval))
-        return r" \cap ".join(
-            rf"\overline{{{name}}}" if negated else name for negated, name in factors
         )
 
 

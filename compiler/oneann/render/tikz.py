@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from oneann.render.diagram import Diagram, Formula, Line, Name, Node
+from oneann.render.diagram import Diagram, Formula, LabelLine, Name, Vertex
 from oneann.render.layout import FONT_POINTS, laid_out
 from oneann.render.tex import formula, printed_length, text
 
@@ -66,7 +66,7 @@ def _fit(diagram: Diagram, layout: _Placed, turn: str) -> _Fit:
 
 def _rooms(
     diagram: Diagram, layout: _Placed, turn: str
-) -> Iterator[tuple[tuple[Line, ...], list[float]]]:
+) -> Iterator[tuple[tuple[LabelLine, ...], list[float]]]:
     """Each label, with the width and the height that it may fill, in Graphviz's points."""
     objects = {placed["name"]: placed for placed in layout["objects"]}
     for i, node in enumerate(diagram.nodes):
@@ -88,7 +88,7 @@ def _turned(size: list[float], turn: str) -> list[float]:
     return size[::-1] if turn == "downwards" else size
 
 
-def _ems(lines: tuple[Line, ...]) -> tuple[float, float]:
+def _ems(lines: tuple[LabelLine, ...]) -> tuple[float, float]:
     """About the width and the height of a label as TeX sets it."""
 
     def width(words: str) -> float:
@@ -135,7 +135,7 @@ def _lines(diagram: Diagram, layout: _Placed, fit: _Fit) -> Iterator[str]:
     yield r"\end{tikzpicture}"
 
 
-def _node(number: int, node: Node, placed: _Placed, fit: _Fit) -> str:
+def _node(number: int, node: Vertex, placed: _Placed, fit: _Fit) -> str:
     sizes = _size(placed, fit.turn)
     width, height = (size * fit.unit * _FULL_POINTS / fit.font for size in sizes)  # before `scale`
     options = [
@@ -157,7 +157,7 @@ def _route(curve: _Placed) -> str:
     return " ".join(forms[i % 3].format(point) for i, point in enumerate(inner))
 
 
-def _line(line: Line) -> str:
+def _line(line: LabelLine) -> str:
     def part(words: str) -> str:
         if isinstance(words, Formula):
             return f"${formula(words)}$"

@@ -28,7 +28,7 @@ _COMPUTED = re.compile(r"(?!-?[0-9]+(\.[0-9]+)?$)[-0-9]")
 """A value that a spreadsheet would take for a formula or a date, as `-sqrt(2)/2` or `1/3`."""
 
 
-class _Entry(NamedTuple):
+class _SavedAnswer(NamedTuple):
     answer: Answer
     limits: str
     """Those that left it unknown. Empty if it is settled, or is worth asking again anyhow."""
@@ -58,7 +58,9 @@ class Journal:
 
     def add(self, answers: Mapping[Point, Answer]) -> None:
         entries = {
-            point: _Entry(answer, self._limits * (answer.verdict == "unknown"), self._question)
+            point: _SavedAnswer(
+                answer, self._limits * (answer.verdict == "unknown"), self._question
+            )
             for point, answer in answers.items()
         }
         self._entries |= entries
@@ -78,14 +80,14 @@ class Journal:
         points = sorted(entries, key=lambda point: tuple(map(value, point)))
         write_bytes(self._path, _csv([self._header, *(self._cells(p, entries[p]) for p in points)]))
 
-    def _cells(self, point: Point, entry: _Entry) -> list[str]:
+    def _cells(self, point: Point, entry: _SavedAnswer) -> list[str]:
         verdict, reason, states, length = entry.answer
         truth = {True: "true", False: "false", None: ""}[TRUTH.get(verdict)]
         facts = [*point, truth, *("" if n is None else str(n) for n in (states, length)), verdict]
         cells = ("'" + fact if _COMPUTED.match(fact) else fact for fact in facts)
         return [*cells, csv_text(reason), entry.limits, _checksum(entry.question, facts)]
 
-    def _read(self) -> dict[Point, _Entry]:
+    def _read(self) -> dict[Point, _SavedAnswer]:
         if not os.path.exists(self._path):
             return {}
         with located(str(self._path)):
@@ -119,7 +121,7 @@ class Journal:
         whole = len(cells) >= len(self._header) and len(cells[-1]) >= len(_checksum("", ()))
         return not whole and bool(_VALUE_START.match(cells[0]))
 
-    def _entry(self, cells: list[str]) -> dict[Point, _Entry]:
+    def _entry(self, cells: list[str]) -> dict[Point, _SavedAnswer]:
         """Empty if the row fails its checksum."""
         if len(cells) != len(self._header):
             return {}
@@ -133,7 +135,9 @@ class Journal:
         *point, _, states, length, verdict = facts
         sizes = (int(text) if text else None for text in (states, length))
         return {
-            tuple(point): _Entry(Answer(verdict, from_csv_text(reason), *sizes), limits, question)
+            tuple(point): _SavedAnswer(
+                Answer(verdict, from_csv_text(reason), *sizes), limits, question
+            )
         }
 
 

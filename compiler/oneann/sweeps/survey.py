@@ -29,9 +29,10 @@ class Survey:
         self._pool, self._journal = pool, journal
         self._answers: dict[Point, Answer] = {}
         self._is_sound = False
+        """Whether some point has an answer that is no error."""
 
     def sweep(self, axes: Mapping[str, Sequence[Real]], tolerance: Real | None) -> Sweep:
-        """A tolerance needs there to be one axis."""
+        """Asks every point of the grid. With a tolerance there is one axis, which is bisected."""
         self._ask(_points(axes))
         if not self._is_sound:
             raise InputError(self._answers[_points(axes)[0]].reason)

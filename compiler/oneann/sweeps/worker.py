@@ -127,7 +127,7 @@ _threads = threading.local()
 
 
 def own_worker() -> Worker:
-    """This thread's. Its child ends when the thread does."""
+    """This thread's worker. Its child ends when the thread does."""
     if not hasattr(_threads, "worker"):
         _threads.worker = Worker()
     worker: Worker = _threads.worker

@@ -4,7 +4,8 @@ import click
 
 from oneann.api import checking
 from oneann.cli.exit_codes import DONE, PROVEN_NO
-from oneann.cli.options import Command, Result, with_limits
+from oneann.cli.options import with_limits
+from oneann.cli.results import Command, Result
 from oneann.support.limits import Limits
 
 

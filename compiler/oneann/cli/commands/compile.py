@@ -8,16 +8,8 @@ from oneann.api import compiling
 from oneann.api.sources import load, save
 from oneann.automata.languages.dfa import Dfa
 from oneann.cli.certificates import answered, certificate_option, check_certificate
-from oneann.cli.options import (
-    Command,
-    Reading,
-    Result,
-    check_output,
-    not_regular,
-    output_option,
-    with_limits,
-    with_reading,
-)
+from oneann.cli.options import Reading, check_output, output_option, with_limits, with_reading
+from oneann.cli.results import Command, Result, not_regular
 from oneann.frontend.files import FORMATS
 from oneann.render.tables import SHOWN_STATES, dfa_table
 from oneann.support.errors import counted

@@ -5,13 +5,8 @@ import click
 from oneann.api import compiling, showing
 from oneann.api.sources import save
 from oneann.cli.exit_codes import DONE, PROVEN_NO, UNDECIDED
-from oneann.cli.options import (
-    Command,
-    Result,
-    check_output,
-    output_option,
-    with_limits,
-)
+from oneann.cli.options import check_output, output_option, with_limits
+from oneann.cli.results import Command, Result
 from oneann.frontend.files import FORMATS
 from oneann.middle.expansions import expansions
 from oneann.middle.expansions.greedy import MAX_EXPANSION_LENGTH, Expansion

@@ -9,14 +9,21 @@ from oneann.api.running import Answers
 from oneann.api.sources import load
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.automata.languages.letters import Alphabet, Word, show_word
-from oneann.cli.options import Command, Reading, Result, check_output, output_option, with_reading
+from oneann.cli.options import Reading, check_output, output_option, with_reading
+from oneann.cli.results import Command, Result
 from oneann.frontend.input_log import is_log, read_log
 from oneann.frontend.storage import write_bytes
 from oneann.frontend.word_list import read_lines
 from oneann.machines.models.model import Model
 from oneann.machines.networks.network import Network
 from oneann.machines.system import System
-from oneann.render.tables import signals_csv, signals_json, signals_table, trace_json, trace_table
+from oneann.render.run_tables import (
+    signals_csv,
+    signals_json,
+    signals_table,
+    trace_json,
+    trace_table,
+)
 from oneann.support.errors import InputError, located, quoted
 
 

@@ -9,15 +9,14 @@ import click
 from oneann.api import sweeping
 from oneann.api.questions import COMMANDS
 from oneann.cli.options import (
-    Command,
     Reading,
-    Result,
     assume_option,
     check_output,
     output_option,
     with_limits,
     with_reading,
 )
+from oneann.cli.results import Command, Result
 from oneann.render.canvas import import_matplotlib
 from oneann.render.maps import check_mappable, map_picture
 from oneann.render.picture import IMAGE_FORMATS

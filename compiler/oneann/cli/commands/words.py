@@ -6,12 +6,13 @@ from typing import Any
 
 import click
 
-from oneann.api import listing as counting
+from oneann.api import listing
 from oneann.api.sources import load
 from oneann.automata.languages.language import Language
 from oneann.automata.languages.letters import show_word
 from oneann.checker.proofs import NotRegularError
-from oneann.cli.options import Command, Reading, Result, with_limits, with_reading
+from oneann.cli.options import Reading, with_limits, with_reading
+from oneann.cli.results import Command, Result
 from oneann.support.errors import InputError, LimitError, counted
 from oneann.support.limits import Limits
 from oneann.support.progress import time_limit
@@ -51,16 +52,16 @@ def words(
     message = ""
     with time_limit(limits.timeout):
         if sample is not None:
-            data["words"] = counting.sample(language, up_to, sample, limits, seed=seed)
+            data["words"] = listing.sample(language, up_to, sample, limits, seed=seed)
         elif not count:
-            data["words"] = counting.words(language, up_to, limits)
+            data["words"] = listing.words(language, up_to, limits)
         if data["words"] == [] and sample != 0:
             message = (
                 f"no word of {'' if sample else 'at most '}{counted(up_to, 'letter')} is accepted"
             )
         if count:
             _print_long_numbers()
-            data["counts"] = counting.count(language, up_to, limits)
+            data["counts"] = listing.count(language, up_to, limits)
             rate, keys = _growth(language, limits)
             data |= keys
 
@@ -91,7 +92,7 @@ def _growth(language: Language, limits: Limits) -> tuple[str, dict[str, Any]]:
     )
     keys: dict[str, Any] = dict.fromkeys(["growth", "growth_bounds", "growth_exact"])
     try:
-        rate = counting.growth(language, share)
+        rate = listing.growth(language, share)
     except NotRegularError:
         return "unknown, because there is no DFA", keys
     except LimitError:
