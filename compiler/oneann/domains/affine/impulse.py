@@ -95,8 +95,7 @@ class Response:
         driven = weight @ (drive @ greatest) + direct @ greatest
         rounding = (self.plan.atoms + 4) * ROUNDING
         error = (rounding + steps * ROUNDING) * driven + rounding * (sizes @ start).max(axis=0)
-        drift = abs(rows[:-1] @ self._step - rows[1:]).sum(axis=0) * UP
-        drift += rounding * (weight @ step + sizes[0]) + TINY
+        drift = rounding * (weight @ step + sizes[0]) + TINY
         free, loose = rows @ self._start[0], sizes @ self._start[1]
         early = (abs(middle) + spread + abs(free) + loose).max(axis=0) + error + TINY
         own = slice(len(early) - size, None)
