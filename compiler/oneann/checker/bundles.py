@@ -1,17 +1,16 @@
 """The file that `check` reads: one certificate, or a bundle of whole ones for several claims.
 
 Reading checks only the form. What is checked must be what a person sees in the file, so a repeated
-or unknown key is refused, and a decimal in a source is exact.
+or unknown key is refused, and so is a float in a source, which would be rounded.
 """
 
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import msgspec
 
 from oneann.checker.certificate import FORMAT, Certificate
 from oneann.frontend.documents import refuse_repeated_keys
 from oneann.frontend.storage import check_size, decoded
-from oneann.numbers.bounded import read_decimal
 from oneann.support.errors import InputError, printable, quoted, too_large
 from oneann.support.limits import MAX_NESTING
 
@@ -66,8 +65,13 @@ def _check_heading(heading: _Heading) -> None:
 
 def _converted(text: str, record: type[_Content]) -> _Content:
     try:
-        return msgspec.json.Decoder(record, float_hook=read_decimal).decode(text)
+        return msgspec.json.Decoder(record, float_hook=_refuse_float).decode(text)
     except msgspec.DecodeError as error:
         raise InputError(f"not a well-formed certificate: {printable(str(error))[:300]}") from None
     except RecursionError:
         raise too_large("the nesting", MAX_NESTING) from None
+
+
+def _refuse_float(text: str) -> NoReturn:
+    """msgspec calls it only where the schema leaves the type open, and so not for affine sets."""
+    raise InputError(f"the number {quoted(text)} needs quotes, for only text is exact here")
