@@ -210,9 +210,11 @@ def checked(tmp_path):
 
 
 @pytest.mark.parametrize("leak", ["0.5", "5e-1", "0.50000000000000000001", "0.4" + "9" * 30])
-def test_a_decimal_in_a_source_is_exact(leak, checked):
-    is_true = 1 / (1 - Fraction(leak)) <= 2
-    assert checked(leaking(leak)).valid == checked(bundle(leaking(leak))).valid == is_true
+def test_a_decimal_in_a_source_is_never_rounded(leak, checked):
+    assert checked(leaking(f'"{leak}"')).valid == (1 / (1 - Fraction(leak)) <= 2)
+    for text in leaking(leak), bundle(leaking(leak)):
+        with pytest.raises(oneann.InputError, match="needs quotes"):
+            checked(text)
 
 
 @pytest.mark.parametrize(
@@ -249,6 +251,16 @@ def test_a_file_cannot_show_one_thing_and_prove_another(text, message, checked):
 )
 def test_the_words_of_a_claim_hold_no_comment(claim, words, checked):
     assert (found := checked(leaking(**claim))).valid and found.claim.endswith(words)
+
+
+def test_evidence_shows_no_claim_of_another_kind(checked):
+    """Each claim here is true, so with the opposite verdict it is false."""
+    saved = [json.loads(path.read_text()) for path in sorted((DATA / "format3").glob("*.json"))]
+    kinds = {each["evidence"]["kind"]: each["evidence"] for each in saved if "claim" in each}
+    for data in (each for each in saved if "holds" in each.get("claim", ())):
+        data["claim"]["holds"] ^= True
+        for evidence in data["evidence"], kinds["direct"], kinds["safe cells"], kinds["antichains"]:
+            assert not checked(json.dumps(data | {"evidence": evidence})).valid
 
 
 def test_a_bundle_says_if_its_sources_differ(checked):

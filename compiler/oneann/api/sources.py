@@ -49,7 +49,7 @@ class Template:
 
     @property
     def claims(self) -> list[Claim]:
-        """Those in a model's own table."""
+        """The claims under `[claims]` in a model, and none for any other source."""
         content = self.content
         table = content.claims if isinstance(content, Model) else {}
         with self._located():
@@ -59,7 +59,7 @@ class Template:
             return named_claims(converted("claims", table, claim_definition))
 
     def uses(self, names: Iterable[str]) -> set[str]:
-        """Those that it defines as constants, or reads without defining them."""
+        """Those of the names that it defines as constants, or reads without defining them."""
         with self._located():
             return self.content.uses(names) if isinstance(self.content, Draft | Model) else set()
 
@@ -91,7 +91,7 @@ class Template:
         used = _with_sources(self.uses(given), given)
         return {name: given[name] for name in given if name in used}
 
-    def _located(self) -> Any:
+    def _located(self) -> located | nullcontext[None]:
         return located(self.path) if self.path else nullcontext()
 
 
@@ -102,7 +102,7 @@ def template(
     textbook: bool = False,
     morphism: bool = True,
 ) -> Template:
-    """The first half of `load`, which needs no constants."""
+    """Read a source, and leave its constants open."""
     letters = _alphabet(alphabet)
     if isinstance(source, Template):
         return source if letters is None else replace(source, alphabet=letters)
@@ -137,7 +137,7 @@ def check_used(given: Settings, templates: Sequence[Template], also: Collection[
 
 
 def _with_sources(names: set[str], given: Settings) -> set[str]:
-    """These, and those that their given values read."""
+    """The names, and each given constant that their given values read, however indirectly."""
     while names and (more := names_in(map(given.get, names), given) - names):
         names = names | more
     return names
@@ -182,9 +182,8 @@ def load_pair(
         named = tuple(x for text in texts for x in pattern(text, textbook=textbook).alphabet)
         return _pattern(texts[0], None, textbook, named), _pattern(texts[1], None, textbook, named)
     if is_pattern(a) and not is_pattern(b):
-        return load_pair(b, a, letters, textbook=textbook, morphism=morphism, constants=constants)[
-            ::-1
-        ]
+        pair = load_pair(b, a, letters, textbook=textbook, morphism=morphism, constants=constants)
+        return pair[::-1]
     read_a = template(a, letters, textbook=textbook, morphism=morphism)
     first = read_a.make(constants)
     if letters is None and is_pattern(b) and not first.can_widen:

@@ -20,7 +20,8 @@ from oneann.support.limits import Budget
 from oneann.support.requirements import require
 
 _SPARE_STEPS = 8
-"""Beyond twice the depth. A row that misses its set by a rounding error soon lies in another."""
+"""What a run may take beyond twice its part's depth. A row that misses its set by a rounding error
+soon lies in another."""
 _NUMBERS_AT_ONCE = 1 << 21
 _PAIRS_AT_ONCE, _PAIRS_A_STEP, _VARIABLES_AT_ONCE = 1 << 20, 1000, 4
 
@@ -128,7 +129,7 @@ class _StoredSets:
                 yield Rows(enclosed(centre, terms, rest, *ends), named, self._states[list(sets)])
 
     def outside(self, rows: Rows) -> Rows:
-        """Those that are not seen to lie in a set."""
+        """The rows that are not seen to lie in a set."""
         is_out = np.ones(len(rows.states), bool)
         most = 1 + _PAIRS_AT_ONCE // (1 + len(self._sets))
         for first in range(0, len(is_out), most):

@@ -59,7 +59,7 @@ _STEPS_A_CALL, _NUMBERS_A_STEP = 6, 3000
 class Rows(NamedTuple):
     variables: Zonotopes
     named: int
-    """The symbols of the parameters and the inputs."""
+    """How many of the symbols are those of the parameters and the inputs."""
     states: Array
 
     def some(self, which: Array | slice) -> "Rows":
@@ -79,7 +79,7 @@ class _FloatBranch(NamedTuple):
     sums: Sums
     """The next values."""
     blends: tuple[list[int], list[Sums]]
-    """Those of the form a + share·(b − a), as behind a gate, with the share, a and b."""
+    """The variables that become a + share·(b − a), as behind a gate, and the share, a and b."""
     conditions: dict[int, list[FloatStrips]]
 
 

@@ -132,7 +132,8 @@ def _check_start(union: BoxUnion, starts: list[Real | Range], count: Callable[[i
 
 
 class _BoxSteps:
-    """In one arithmetic. A step is a box and a group of each input, as the digits of one number."""
+    """The steps from the boxes, in one arithmetic. A step is a number, whose digits are a box and
+    a group of each input."""
 
     def __init__(self, subject: _Subject, arithmetic: Exact, count: Callable[[int], None]) -> None:
         self._subject, self._count = subject, count

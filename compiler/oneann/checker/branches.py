@@ -40,7 +40,7 @@ class ExactBranch(NamedTuple):
     strips: Strips
     afters: list[Linear]
     conditions: dict[int, list[Strips]]
-    """For each of the monitor's, the further strips of every case in which it holds."""
+    """For each bit that the monitor reads, the further strips of every case in which it is 1."""
 
 
 class Nonlinear(NamedTuple):

@@ -37,7 +37,7 @@ class Axis:
         self._cuts, self._floats = np.array(cuts, object), np.array(floats)
 
     def cells(self, intervals: Array) -> Array:
-        """Those that the intervals meet. A float is past a cut just if it is past its float."""
+        """The cells that each one meets. A float is past a cut just if it is past its float."""
         cuts = self._cuts if intervals.dtype == object else self._floats
         found = cuts.searchsorted(intervals, "right").astype(np.int32)
         found[1] += 1

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from oneann.checker.premises import check_escape, require_states
-from oneann.checker.schema import Evidence
+from oneann.checker.schema import ArgumentRecord
 from oneann.machines.registers.pieces import Piece, Step, piece_at
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl
@@ -39,7 +39,7 @@ from oneann.support.requirements import require
 
 
 @dataclass(frozen=True, repr=False)
-class ExactValues(Evidence):
+class ExactValues(ArgumentRecord):
     """The `origins` are listed here, and so is each of the `neighbours` of a kept place."""
 
     kind = "exact values"

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from oneann.checker.schema import Evidence
+from oneann.checker.schema import ArgumentRecord
 from oneann.checker.transience import Transience
 from oneann.numbers.real import Real
 from oneann.support.errors import counted
 
 
 @dataclass(frozen=True)
-class FiniteValues(Evidence):
+class FiniteValues(ArgumentRecord):
     """y takes finitely many values, whatever the thresholds are."""
 
     kind = "finite values"
@@ -28,7 +28,7 @@ class FiniteValues(Evidence):
 
 
 @dataclass(frozen=True)
-class PisotBase(Evidence):
+class PisotBase(ArgumentRecord):
     """Corollary 1, for a register automaton and a base of either sign."""
 
     kind = "Pisot base"
@@ -44,7 +44,7 @@ class PisotBase(Evidence):
 
 
 @dataclass(frozen=True, repr=False)
-class FiniteCuts(Evidence):
+class FiniteCuts(ArgumentRecord):
     """As in Theorem 6, the thresholds have finitely many pull-backs. With the control states,
     these points and the intervals between them are the states of a DFA."""
 

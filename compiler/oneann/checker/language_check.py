@@ -21,7 +21,7 @@ from oneann.checker import certificate as file
 from oneann.checker.argument_check import check
 from oneann.checker.box_check import check_boxes
 from oneann.checker.cell_check import check_cells
-from oneann.checker.claim_check import check_break, check_inductive
+from oneann.checker.claim_check import check_inductive
 from oneann.checker.exact_values import without_point_guards
 from oneann.checker.proof_json import read_exact_values, read_proof
 from oneann.checker.proofs import CutProof, Proof
@@ -60,13 +60,16 @@ def check_by_automata(certificate: file.Certificate, statement: Statement, budge
     match statement.claim:
         case file.Classified(verdict=verdict):
             checker.classified(statement.sources[0], verdict, evidence)
-        case file.SignalClaim(holds=True):
-            checker.kept(statement, evidence)
-        case file.SignalClaim() | file.Equivalence(holds=False) | file.Inclusion(holds=False):
+        case file.SignalClaim(holds=holds):
+            if not (holds and isinstance(evidence, file.SafeCells)):
+                raise InvalidProofError(_MISFIT)
+            ranges = _CarriedRanges(evidence.ranges, budget)
+            lowered = lowered_question(statement.question, budget.limits, ranges)
+            checker.accepts_nothing(lowered.automaton if lowered else None, evidence)
+        case file.Equivalence(holds=False) | file.Inclusion(holds=False):
             if not isinstance(evidence, file.Witness):
                 raise InvalidProofError(_MISFIT)
-            is_run = isinstance(statement.claim, file.SignalClaim)
-            (check_break if is_run else check_difference)(statement, evidence, checker.budget)
+            check_difference(statement, evidence, budget)
         case claim:
             checker.compared(statement.sources, statement.both_ways, evidence)
             if isinstance(claim, file.MinimalDfa) and isinstance(dfa := statement.sources[1], Dfa):
@@ -120,17 +123,6 @@ class LanguageChecker:
         is_reversed = isinstance(proof, Proof) and proof.of_reversal
         [form] = self.forms([language.reverse() if is_reversed else language], evidence)
         check(self.same(form.automaton, evidence), proof, self.limits)
-
-    def kept(self, statement: Statement, evidence: file.Evidence) -> None:
-        question = statement.question
-        if isinstance(evidence, file.OnProgram):
-            check_inductive(question.program, question.monitor, evidence, self.budget)
-        elif isinstance(evidence, file.SafeCells):
-            ranges = _CarriedRanges(evidence.ranges, self.budget)
-            lowered = lowered_question(question, self.limits, ranges)
-            self.accepts_nothing(lowered.automaton if lowered else None, evidence)
-        else:
-            raise InvalidProofError(_MISFIT)
 
     def compared(self, sides: Sequence[Language], both_ways: bool, evidence: file.Evidence) -> None:
         differ, limits = differing(both_ways), self.limits

@@ -12,10 +12,10 @@ from oneann.automata.languages.letters import Alphabet
 from oneann.checker.exact_values import ExactValues
 from oneann.checker.finiteness import RegularityProof
 from oneann.checker.proofs import Proof
-from oneann.checker.schema import Evidence
+from oneann.checker.schema import ArgumentRecord
 from oneann.support.errors import InputError, located, printable
 
-_Kind = TypeVar("_Kind", bound=Evidence)
+_Kind = TypeVar("_Kind", bound=ArgumentRecord)
 
 
 def read_proof(data: Any, alphabet: Alphabet) -> Proof | RegularityProof:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from oneann.automata.languages.cut_language import CutLanguage
 from oneann.automata.languages.letters import Alphabet, Word, show_word
-from oneann.checker.schema import Evidence
+from oneann.checker.schema import ArgumentRecord
 from oneann.middle.dense_windows import Window
 from oneann.middle.enclosures import Sample
 from oneann.middle.expansions.divergence import Divergence
@@ -26,7 +26,7 @@ _SHOWN = 12
 
 
 @dataclass(frozen=True, repr=False)
-class _Refutation(Evidence, Displayable):
+class _Refutation(ArgumentRecord, Displayable):
     of_reversal: bool = field(default=False, kw_only=True)
     """It speaks of the automaton of the reversed language, which is regular just if this one is."""
 

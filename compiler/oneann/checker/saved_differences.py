@@ -28,7 +28,7 @@ def with_saved_differences(program: Program, monitor: Monitor) -> tuple[Program,
 def with_differences_as_sums(
     program: Program, monitor: Monitor
 ) -> tuple[Program, Monitor, list[dict[int, Real]]]:
-    """Also each of its variables, as a weighted sum of the old ones."""
+    """The new program and monitor, and each new variable as a weighted sum of the old ones."""
     needed, nodes = needed_for(program, watched(monitor)), Numbering(*program.nodes)
     averages = _averages(program, needed)
     differences: dict[tuple[int, int, Real], int] = {}
@@ -68,7 +68,7 @@ def with_differences_as_sums(
 
 
 def _averages(program: Program, needed: list[int]) -> dict[int, Variable]:
-    """By the node of its value before a step."""
+    """Each average, by the node of its value before a step."""
     befores = {i: node for i in needed if isinstance(node := program.nodes[i], Before)}
     found = {}
     for i, before in befores.items():

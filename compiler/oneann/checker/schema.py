@@ -1,4 +1,4 @@
-"""The one schema of evidence: its JSON is its fields, in order, after the key `kind`.
+"""The one schema of proofs about regularity: the key `kind`, and then their fields in order.
 
 The saved format departs from that in five ways, which are all here. The alphabet is left out, and
 letters go by name. Two fields have other keys. An escaping remainder is repeated as `point`. A cut
@@ -25,7 +25,7 @@ _COMPARISONS = "below", "at_most", "at_least", "above"
 
 
 @dataclass(frozen=True, repr=False)
-class Evidence:
+class ArgumentRecord:
     """A value that a certificate can hold. To rename a field is to change the saved format."""
 
     kind: ClassVar[str]
@@ -53,7 +53,7 @@ class Evidence:
 
     @classmethod
     def _form(cls, keys: Container[str], alphabet: Alphabet) -> JsonForm:
-        """The keys say which comparison a cut language has."""
+        """The JSON form of this kind of record. `keys` tell which comparison a cut language has."""
         given, members = _forms(alphabet), {"kind": JsonForm(Literal[cls.kind])}
         text = JsonForm(str, str)
         for each in sorted(fields(cls), key=lambda each: each.kw_only is True):

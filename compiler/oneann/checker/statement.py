@@ -65,7 +65,8 @@ class Statement:
 
     @cached_property
     def question(self) -> Question:
-        """Of a claim about signals. If the start is said to break it, any one letter shows that."""
+        """The program and monitor of a claim about signals. If the start is said to break the
+        claim, any one letter breaks this monitor from such a start."""
         assert isinstance(self.claim, SignalClaim)
         program, claim = self.system.program, Claim(self.claim.never, self.claim.always)
         starts = starts_of(self.system) if self.claim.start else None
@@ -97,7 +98,8 @@ class Statement:
         return given
 
     def _times(self, claim: SignalClaim) -> str:
-        """Today's `always` would cover the start, so a proof that does not must say so."""
+        """When the claim holds or is broken, in words. A reader takes `always` to cover the start,
+        so a proof that leaves the start out says so."""
         if claim.start:
             return " at the start" if not claim.holds else ""
         terms = Terms(starts=starts_of(self.system), lenient=True)

@@ -7,7 +7,7 @@ proof has a few cells, however slow the drift is.
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from oneann.checker.schema import Evidence
+from oneann.checker.schema import ArgumentRecord
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import Real
 from oneann.support.errors import counted
@@ -34,7 +34,7 @@ class TransientCell(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Transience(Evidence):
+class Transience(ArgumentRecord):
     """The cells hold every reachable value, and finitely many of those are in transient ones."""
 
     kind = "transient values"

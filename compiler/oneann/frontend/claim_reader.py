@@ -36,7 +36,7 @@ _Read = TypeVar("_Read")
 
 
 class Terms(NamedTuple):
-    """On which a claim is read."""
+    """What the meaning of a claim depends on, beside its text, source and constants."""
 
     assume: Sequence[str] = ()
     """Conditions beside the model's own."""
@@ -116,7 +116,8 @@ class ClaimReader:
         return name if is_given else self._program.signal_named(name)
 
     def at_the_start(self, text: str) -> Linear | None:
-        """The bit that says so during the first step. None if the condition speaks of steps."""
+        """The bit that says, during the first step, that the start meets the condition. None if
+        that reads anything but state and constants."""
         if (starts := self._terms.starts) is None or parsed(text).looks_back:
             return None
 
@@ -139,7 +140,7 @@ class ClaimReader:
         return None
 
     def plainly_starts_with(self, bit: Linear) -> bool:
-        """Whether exact intervals show it of every start."""
+        """Whether exact intervals show that a bit of `at_the_start` is 1 for every start."""
         if bit.is_constant:
             return bit == TRUE
         node = self.builder.node(bit)

@@ -75,7 +75,8 @@ class Claim:
     def question(
         self, program: Program, given: Given, limits: Limits, terms: Terms = _OF_STEPS
     ) -> Question:
-        """A start that plainly keeps the claim adds nothing to it."""
+        """The program with the claim's conditions, and its monitor. If the terms give the starts,
+        it is broken too by a start that breaks `always`."""
         reader, first = ClaimReader(program, given, terms), TRUE
         builder = reader.builder
         with self.located():
@@ -99,7 +100,8 @@ class Claim:
         return reader.question(watching, first)
 
     def start_question(self, program: Program, given: Given, terms: Terms) -> Question | None:
-        """One letter breaks it just if the start breaks the claim. None if it plainly does not."""
+        """A question that any one letter breaks just if the start breaks the claim. None if the
+        claim does not cover the start, or if the start plainly keeps it."""
         if self._pattern or terms.starts is None:
             return None
         bit = self._at_the_start(reader := ClaimReader(program, given, terms))
@@ -123,12 +125,12 @@ def on_one_line(condition: str) -> str:
 
 
 def named_claims(table: Mapping[str, Mapping[str, str]]) -> list[Claim]:
-    """From a model's `claims`."""
+    """The claims in a model's table `claims`."""
     return [Claim(own.get("never"), own.get("always"), name) for name, own in table.items()]
 
 
 def read_claims(never: ClaimTexts, always: ClaimTexts) -> list[Claim]:
-    """From the keyword arguments of those names."""
+    """The claims in the keyword arguments `never` and `always` of the library."""
     return [
         *(Claim(text, None, name) for name, text in _by_name(never)),
         *(Claim(None, text, name) for name, text in _by_name(always)),
