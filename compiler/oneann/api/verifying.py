@@ -137,7 +137,7 @@ def verify_claims(
             read = template(source)
             claims = claims or ([] if wants_bounds else read.claims)
             check_used(given, [read], names.union(*(claim.names for claim in claims if given)))
-            runs = _Runs(read, given, assume, limits)
+            runs = _CountedRuns(read, given, assume, limits)
     except LimitError as error:
         if not claims:
             raise
@@ -160,7 +160,7 @@ def _together(verdicts: Sequence[Verdict]) -> Verdict | Verdicts:
     return Verdicts(tuple(verdicts)) if len(verdicts) > 1 else verdicts[0]
 
 
-class _Runs:
+class _CountedRuns:
     """Those of a source that meet the assumptions. There is at least one of one step."""
 
     def __init__(

@@ -25,7 +25,7 @@ from oneann.machines.programs.shapes import is_like_a_trained_network
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget, Limits
-from oneann.verifier.findings import ACTIVITY, NEVER_REACHED, Evidence, Finding, Known
+from oneann.verifier.findings import ACTIVITY, NEVER_REACHED, Finding, Found, Known
 
 _REASONS: dict[type, str] = {
     Impulse: "the impulse response bounds every run",
@@ -86,7 +86,7 @@ class AffineQuestion:
         self._signals = [numbers[node] for node in self._signals]
         self._variables = composed(self._variables, variables) if self._variables else variables
 
-    def proof(self, evidence: Evidence) -> Finding:
+    def proof(self, evidence: Found) -> Finding:
         """The evidence speaks of the latest plan."""
         layout = self._plan.layout if isinstance(self._plan, Plan) else None
         reason = _REASONS.get(type(evidence), NEVER_REACHED)

@@ -12,7 +12,7 @@ from oneann.domains.boxes.affine import solved_words
 from oneann.domains.boxes.code import GREATEST, LEAST
 from oneann.domains.boxes.distances import Distances
 from oneann.domains.boxes.guided import Walks
-from oneann.domains.boxes.letter_groups import Samples, with_whole_ranges
+from oneann.domains.boxes.letter_groups import LetterSamples, with_whole_ranges
 from oneann.domains.boxes.reaching import Reached
 from oneann.domains.boxes.watched import Watched, watched_of
 from oneann.machines.claims.extremes import with_tested_extremes
@@ -98,7 +98,7 @@ class AffineSearch:
         return watched_of(*with_tested_extremes(self._question.program, self._question.monitor))
 
     @cached_property
-    def _samples(self) -> Samples:
+    def _samples(self) -> LetterSamples:
         return with_whole_ranges(self._system.encoding, self._system.axes)
 
     @cached_property

@@ -31,7 +31,7 @@ from oneann.support.limits import Budget, Limits
 from oneann.verifier.affine_question import AffineQuestion
 from oneann.verifier.findings import NEVER_REACHED, Finding, Known
 from oneann.verifier.impulse_search import reaches
-from oneann.verifier.spans import BOUND_DIGITS, Bounds, Enclosure, rounded
+from oneann.verifier.spans import BOUND_DIGITS, Bounds, SignalEnds, rounded
 
 _SHARE = 16
 """Bounds are never final, so each method gets only this fraction of the budget."""
@@ -49,7 +49,7 @@ _Ends = dict[str, list[Any]]
 def bounds(question: Question, limits: Limits) -> Bounds:
     """The question's monitor has one move, on each step that counts, and it never breaks."""
     budget, share = Budget(limits, "bounding the signals"), limits.max_steps // _SHARE
-    found, names = _Search(question, limits), list(question.program.signals)
+    found, names = _BoundSearch(question, limits), list(question.program.signals)
     for letter in _outer_letters(question.program):  # so that something is reached on any budget
         found.replay(Run([letter]))
     with np.errstate(all="ignore"):
@@ -72,11 +72,11 @@ def bounds(question: Question, limits: Limits) -> Bounds:
     return rounded(found.proved, found.reached, found.causes, found.enclosures)
 
 
-class _Search:
+class _BoundSearch:
     def __init__(self, question: Question, limits: Limits) -> None:
         self._question, self._limits, names = question, limits, question.program.signals
         self._assumed = sorted(set(question.monitor.conditions.tolist()) - {ALWAYS})
-        self.proved, self.enclosures = _evident(question.program), list[Enclosure]()
+        self.proved, self.enclosures = _evident(question.program), list[SignalEnds]()
         self.reached = {name: [inf, -inf] for name in names}
         self.causes: dict[str, str] = {}
         """Why a signal may be unbounded."""
@@ -84,7 +84,7 @@ class _Search:
     def meet(
         self, names: list[str], ends: list[list[Any]], finding: Finding, is_boxed: bool = False
     ) -> None:
-        self.enclosures.append(Enclosure(dict(zip(names, ends, strict=True)), finding, is_boxed))
+        self.enclosures.append(SignalEnds(dict(zip(names, ends, strict=True)), finding, is_boxed))
         for name, (low, high) in zip(names, ends, strict=True):
             self.proved[name] = [max(self.proved[name][0], low), min(self.proved[name][1], high)]
 

@@ -10,7 +10,7 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from oneann.domains.affine.cover import LAST_DEPTH, advanced, covered, is_crowded, is_due
-from oneann.domains.affine.invariant import AffineInvariant, Part, bisected
+from oneann.domains.affine.invariant import AffineInvariant, StoredSets, bisected
 from oneann.domains.affine.plan import Plan
 from oneann.domains.affine.set_steps import Stepped, start_of
 from oneann.machines.claims.question import Run
@@ -38,7 +38,7 @@ def by_cover(asked: AffineQuestion, turns: Turns, head_start: int = 0) -> Iterat
         piece = pending.pop()
         can_split = np.isfinite(whole).any() and len(boxes) < _MOST_PARTS
         part = yield from _settled(asked, plan, boxes[piece], not splits, turns)
-        if isinstance(part, Part):
+        if isinstance(part, StoredSets):
             parts[piece] = part
             continue
         if asked.known.best or not can_split:
@@ -56,7 +56,7 @@ def by_cover(asked: AffineQuestion, turns: Turns, head_start: int = 0) -> Iterat
 
 def _settled(
     asked: AffineQuestion, plan: Plan, box: Array, is_whole: bool, turns: Turns
-) -> Generator[None, None, Part | int | None]:
+) -> Generator[None, None, StoredSets | int | None]:
     """The proof for the starts in one box. Otherwise a variable that grew, if that was why."""
     known, (sets, parameters) = asked.known, start_of(plan, box)
     path: list[Stepped] = []

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from oneann.automata.antichains import Antichain
 from oneann.backend.analysis.regularity import Settled
-from oneann.domains.affine.invariant import AffineInvariant, Impulse, Layout
+from oneann.domains.affine.invariant import AffineInvariant, Impulse, LeafNames
 from oneann.domains.boxes.reaching import Reached
 from oneann.machines.claims.fewer_variables import NewVariable
 from oneann.machines.claims.question import Run
@@ -31,7 +31,7 @@ class Safe(NamedTuple):
     """By control state, in ascending order."""
 
 
-Evidence: TypeAlias = (
+Found: TypeAlias = (
     Reached | AffineInvariant | Impulse | Safe | tuple[Antichain, ...] | list[tuple[int, int]]
 )
 
@@ -42,7 +42,7 @@ class Finding(NamedTuple):
     run: Run | None
     """A counterexample that has been replayed, or None if there is proved to be none."""
     method: str
-    evidence: Evidence | None = None
+    evidence: Found | None = None
     """For a proof, the invariant in that search's own form. The rest says what it speaks of."""
     forms: Sequence[Form] = ()
     ranges: Sequence[list[Reached]] = ()
@@ -51,7 +51,7 @@ class Finding(NamedTuple):
     """Those that the evidence speaks of, if they are not the program's own."""
     lemmas: Sequence[Settled] = ()
     """The evidence for the DFAs among the forms, if a certificate was asked for."""
-    layout: Layout | None = None
+    layout: LeafNames | None = None
     """For evidence by affine forms."""
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from oneann.domains.boxes.distances import Distances
 from oneann.domains.boxes.grid import Precision
 from oneann.domains.boxes.guided import Walks
-from oneann.domains.boxes.letter_groups import Samples
+from oneann.domains.boxes.letter_groups import LetterSamples
 from oneann.domains.boxes.reaching import Reached
 from oneann.domains.boxes.refining import Refinement
 from oneann.machines.claims.question import Question, Run
@@ -55,7 +55,9 @@ class GuidedSearch:
             return self._first_witness(samples, known, share)
         return None
 
-    def _first_witness(self, samples: Samples, known: Known, budget: Budget) -> Finding | None:
+    def _first_witness(
+        self, samples: LetterSamples, known: Known, budget: Budget
+    ) -> Finding | None:
         """Try each length in turn. One that fails is cleared if the samples are all the letters,
         or if no word of groups has it either."""
         walks = Walks(self._reached, samples.letters, samples.groups)

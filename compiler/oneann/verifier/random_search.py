@@ -3,7 +3,7 @@
 import numpy as np
 
 from oneann.domains.boxes.grid import Precision
-from oneann.domains.boxes.letter_groups import Samples
+from oneann.domains.boxes.letter_groups import LetterSamples
 from oneann.domains.boxes.refining import Refinement, Start
 from oneann.domains.boxes.simulating import Simulator, trial_words
 from oneann.domains.boxes.tuning import has_real_tests, tuned_break
@@ -50,7 +50,13 @@ class RandomSearch:
                     share.spend(system.replay_steps(len(word)))
 
     def _offer(
-        self, known: Known, samples: Samples, start: Start, word: Array, budget: Budget, effort: int
+        self,
+        known: Known,
+        samples: LetterSamples,
+        start: Start,
+        word: Array,
+        budget: Budget,
+        effort: int,
     ) -> None:
         """Shrunk if that can be done, and only after an exact replay."""
         shortest = word

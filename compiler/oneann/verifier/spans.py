@@ -23,7 +23,7 @@ Ends = Mapping[str, Sequence[Any]]
 """By signal, a low and a high end: a `Real`, or an infinite float."""
 
 
-class Enclosure(NamedTuple):
+class SignalEnds(NamedTuple):
     """What one invariant says of the signals after each step."""
 
     ends: Ends
@@ -74,7 +74,7 @@ class Bounds(Displayable):
 
 
 def rounded(
-    proved: Ends, reached: Ends, causes: Mapping[str, str], enclosures: Sequence[Enclosure]
+    proved: Ends, reached: Ends, causes: Mapping[str, str], enclosures: Sequence[SignalEnds]
 ) -> Bounds:
     """`proved` is the meet of the enclosures and of what needs none."""
 
@@ -91,7 +91,7 @@ def rounded(
 
 
 def _conditions(
-    proved: Mapping[str, Span], enclosures: Sequence[Enclosure]
+    proved: Mapping[str, Span], enclosures: Sequence[SignalEnds]
 ) -> Iterator[tuple[str, Any]]:
     """Few and small proofs: the first boxes that show most bounds, then the first forms."""
     left = {
@@ -101,7 +101,7 @@ def _conditions(
         if end is not None
     }
 
-    def shown_by(enclosure: Enclosure) -> list[tuple[str, int]]:
+    def shown_by(enclosure: SignalEnds) -> list[tuple[str, int]]:
         own = ((name, side) for name, side in left if name in enclosure.ends)
         return [(x, i) for x, i in own if (ge, le)[i](enclosure.ends[x][i], proved[x][i])]  # type: ignore[arg-type]
 

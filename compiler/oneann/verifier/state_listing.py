@@ -57,7 +57,10 @@ def _listed(
     question: Question, steps: ExactSteps, known: Known, turns: Turns
 ) -> Iterator[Finding | None]:
     graph, allowed = StateGraph(steps, turns), allowed_steps(steps, turns.limits)
-    search, layers = _Search(graph, question.monitor, turns), [_Pairs(*np.zeros((4, 1), np.int64))]
+    search, layers = (
+        _PairSearch(graph, question.monitor, turns),
+        [_Pairs(*np.zeros((4, 1), np.int64))],
+    )
     at_once = 1 + CELLS_AT_ONCE // len(steps.letters)
     while len(layers[-1].states):
         parts = []
@@ -81,7 +84,7 @@ def _listed(
     )
 
 
-class _Search:
+class _PairSearch:
     def __init__(self, graph: StateGraph, monitor: Monitor, budget: Budget) -> None:
         self._graph, self._monitor, self._budget = graph, monitor, budget
         bits, rows = list(graph.steps.bits), np.arange(monitor.states * monitor.classes)

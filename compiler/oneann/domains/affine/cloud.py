@@ -26,15 +26,15 @@ Word = tuple[int, list[int]]
 """A start and some samples, by position."""
 
 
-class Points(NamedTuple):
+class CloudPoints(NamedTuple):
     values: Array
     """By variable or parameter, and row."""
     states: Array
     numbers: Array
     """Each row's position in the cloud."""
 
-    def rows(self, rows: Array) -> "Points":
-        return Points(self.values[:, rows], self.states[rows], self.numbers[rows])
+    def rows(self, rows: Array) -> "CloudPoints":
+        return CloudPoints(self.values[:, rows], self.states[rows], self.numbers[rows])
 
 
 class Cloud:
@@ -48,14 +48,16 @@ class Cloud:
         self._origins: list[tuple[int, Array, int]] = []
         """For each point, an earlier one, and a cycle that is repeated for so many letters."""
         self._extremes: dict[int, tuple[float, tuple[int, Array, int]]] = {}
-        self._batches: list[Points] = []
+        self._batches: list[CloudPoints] = []
         count = samples.starts.shape[1]
         self._origins += [(-1, np.zeros(0, np.int64), 0)] * count
-        self._batches.append(Points(samples.starts, np.zeros(count, np.int64), np.arange(count)))
+        self._batches.append(
+            CloudPoints(samples.starts, np.zeros(count, np.int64), np.arange(count))
+        )
         self._pending = self._batches.copy()
 
     @property
-    def points(self) -> Points:
+    def points(self) -> CloudPoints:
         self._batches = [_joined(self._batches)]
         return self._batches[0]
 
@@ -82,7 +84,7 @@ class Cloud:
         picked = random.choice(len(points.states), count, p=chances)
         yield from self._repeat(points.rows(picked), cycles, length)
 
-    def _repeat(self, first: Points, cycles: Array, length: int) -> Iterator[Word | None]:
+    def _repeat(self, first: CloudPoints, cycles: Array, length: int) -> Iterator[Word | None]:
         values, states, rows = first.values, first.states, np.arange(len(cycles))
         for time in range(length):
             word = cycles[rows, time % cycles.shape[1]]
@@ -99,7 +101,7 @@ class Cloud:
                 numbers, own = len(self._origins) + np.arange(len(new)), rows[new]
                 earlier = first.numbers[own].tolist()
                 self._origins += zip(earlier, cycles[own], [time + 1] * len(new), strict=True)
-                self._batches.append(Points(values[:, new], states[new], numbers))
+                self._batches.append(CloudPoints(values[:, new], states[new], numbers))
                 self._pending.append(self._batches[-1])
 
     def extremes(self) -> Iterator[tuple[float, Word]]:
@@ -195,5 +197,5 @@ def going_on(plan: Plan, after: Moved, before: Array) -> tuple[Array, Array, Arr
     return after.points[:, kept], after.states[kept], runs[kept]
 
 
-def _joined(batches: list[Points]) -> Points:
-    return Points(*(np.concatenate(parts, axis=-1) for parts in zip(*batches, strict=True)))
+def _joined(batches: list[CloudPoints]) -> CloudPoints:
+    return CloudPoints(*(np.concatenate(parts, axis=-1) for parts in zip(*batches, strict=True)))

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.domains.affine.exploration import Runs, explored
+from oneann.domains.affine.fixpoint import Runs, explored
 from oneann.domains.affine.forms import ROUNDING, UP, Forms, bounded, halved
-from oneann.domains.affine.invariant import Part, Stored
+from oneann.domains.affine.invariant import Stored, StoredSets
 from oneann.domains.affine.plan import Plan
 from oneann.domains.affine.set_steps import (
     Sets,
@@ -45,7 +45,7 @@ _Key = tuple[float, ...]
 
 
 class Attempt(NamedTuple):
-    part: Part | None
+    part: StoredSets | None
     """None if a run may break the claim, or does not settle."""
     signals: Array
     """The lower and upper ends of the signals in the runs from the sets."""
@@ -77,7 +77,7 @@ def covered(
     if store.has_failed:
         yield Attempt(None, signals)
     else:
-        part = None if store.pending else Part(list(store.sets.values()), depth)
+        part = None if store.pending else StoredSets(list(store.sets.values()), depth)
         yield Attempt(part, signals, store.growing)
 
 

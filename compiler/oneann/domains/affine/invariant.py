@@ -6,7 +6,7 @@ from typing import NamedTuple
 from oneann.support.kernels import Array
 
 
-class Layout(NamedTuple):
+class LeafNames(NamedTuple):
     """What a proof speaks of, by name: the leaves of its plan, and whether that is relaxed."""
 
     changing: list[str]
@@ -31,7 +31,7 @@ class Stored(NamedTuple):
     variable: the lower half keeps its number, and the upper half gets the next one."""
 
 
-class Part(NamedTuple):
+class StoredSets(NamedTuple):
     """For the starts in one piece of their box."""
 
     sets: list[Stored]
@@ -41,7 +41,7 @@ class Part(NamedTuple):
 
 
 class AffineInvariant(NamedTuple):
-    parts: list[Part]
+    parts: list[StoredSets]
     splits: tuple[tuple[int, int, float], ...] = ()
     """Of the box of starts, which has the variables that change and then the parameters."""
 

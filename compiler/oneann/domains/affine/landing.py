@@ -12,10 +12,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from oneann.domains.affine.cloud import Points
-from oneann.domains.affine.exploration import Runs, explored
+from oneann.domains.affine.cloud import CloudPoints
+from oneann.domains.affine.fixpoint import Runs, explored
 from oneann.domains.affine.forms import of_box
-from oneann.domains.affine.invariant import AffineInvariant, Part, Stored
+from oneann.domains.affine.invariant import AffineInvariant, Stored, StoredSets
 from oneann.domains.affine.landing_boxes import LandingBoxes
 from oneann.domains.affine.landing_scale import scale_of, width
 from oneann.domains.affine.plan import Plan
@@ -35,7 +35,7 @@ _Piece: TypeAlias = tuple[int, int]
 _START = (-1, 0)
 
 
-def landed(plan: Plan, points: Points, budget: Budget) -> Iterator[AffineInvariant | None]:
+def landed(plan: Plan, points: CloudPoints, budget: Budget) -> Iterator[AffineInvariant | None]:
     """`points` are reachable, or nearly. It yields None after each step, and may give up."""
     points = points.rows(np.flatnonzero(np.isfinite(points.values).all(axis=0)))
     start, parameters = start_of(plan, plan.start)
@@ -112,7 +112,7 @@ class _Landing:
             for box, piece in needed[1:]
             if piece == 0
         ]
-        return AffineInvariant([Part(sets, max(self._done[piece].depth for piece in needed))])
+        return AffineInvariant([StoredSets(sets, max(self._done[piece].depth for piece in needed))])
 
     def _needed(self) -> list[_Piece]:
         """The start, and the pieces of each box that it is known to lead to, nearest first."""

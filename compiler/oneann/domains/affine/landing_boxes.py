@@ -6,7 +6,7 @@ Every choice here is guesswork on a `Scale`. A proof needs only that a box never
 
 import numpy as np
 
-from oneann.domains.affine.cloud import Points
+from oneann.domains.affine.cloud import CloudPoints
 from oneann.domains.affine.invariant import bisected
 from oneann.domains.affine.landing_scale import Scale, hull, width
 from oneann.support.kernels import Array
@@ -35,7 +35,7 @@ _DELETED = -1
 class LandingBoxes:
     """They keep their numbers for good."""
 
-    def __init__(self, points: Points, scale: Scale, budget: Budget) -> None:
+    def __init__(self, points: CloudPoints, scale: Scale, budget: Budget) -> None:
         """One box for each state of the monitor, round its reachable points."""
         self.scale, self._budget = scale, budget
         self._points = scale.scaled(points.values[: len(scale.weights)].T)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.domains.affine.cloud import Points
+from oneann.domains.affine.cloud import CloudPoints
 from oneann.domains.affine.forms import bounded
 from oneann.domains.affine.plan import Plan
 from oneann.domains.affine.set_steps import Sets, start_of, step
@@ -58,7 +58,7 @@ def hull(one: Array, other: Array) -> Array:
     return np.array([np.minimum(one[0], other[0]), np.maximum(one[1], other[1])])
 
 
-def scale_of(plan: Plan, points: Points, budget: Budget) -> Scale:
+def scale_of(plan: Plan, points: CloudPoints, budget: Budget) -> Scale:
     """The forms of tiny boxes round some points give the derivatives of the next steps."""
     (first, parameters), size = start_of(plan, plan.start), plan.size
     rarity = 1 / np.bincount(points.states)[points.states]

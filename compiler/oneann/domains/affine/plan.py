@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.domains.affine.forms import Forms, of_box
-from oneann.domains.affine.invariant import Layout
+from oneann.domains.affine.invariant import LeafNames
 from oneann.domains.affine.modes import Case, Pieces, Strips, pieces_of
 from oneann.machines.claims.monitor import ALWAYS, Monitor
 from oneann.machines.programs.linear import Linear
@@ -101,9 +101,9 @@ class Plan(NamedTuple):
         return [self.program.variables[v] for v in (*leaves.variables, *leaves.parameters)]
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> LeafNames:
         leaves, labels, inputs = self.pieces.leaves, self.program.labels, self.program.inputs
-        return Layout(
+        return LeafNames(
             [labels[variable] for variable in leaves.variables],
             [labels[variable] for variable in leaves.parameters],
             [inputs[reader.input].name for reader in leaves.ranged],

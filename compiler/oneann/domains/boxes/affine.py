@@ -17,7 +17,7 @@ import numpy as np
 from oneann.domains.boxes.code import ABOVE_0, AT_LEAST_0, CHOICE, PRODUCT, SUM, Code
 from oneann.domains.boxes.distances import Hulls, hull_within
 from oneann.domains.boxes.guided import GOES_ON, TOP, WORK, Graph, Stack, Walks, turn
-from oneann.domains.boxes.letter_groups import Letters
+from oneann.domains.boxes.letter_groups import LetterBoxes
 from oneann.domains.boxes.simplex import Tableau, maximise_least, new_tableau
 from oneann.domains.boxes.stepping import copy
 from oneann.domains.boxes.watched import Machine, stepped
@@ -179,7 +179,7 @@ def _aim(machine: Machine, hulls: Hulls, stack: Stack, run: int, space: _Space, 
 
 
 @helper
-def _read(code: Code, letters: Letters, letter: int, space: _Space, first_symbol: int) -> None:
+def _read(code: Code, letters: LetterBoxes, letter: int, space: _Space, first_symbol: int) -> None:
     width, readers = len(space.tableau.point) + 2, code.given - len(code.after)
     for reader in range(readers):
         node, ends = len(code.after) + reader, 2 * (letter * readers + reader)
@@ -206,7 +206,7 @@ def _are_refuted(space: _Space, count: int, enough: float, counters: Buffer) -> 
 
 @helper
 def _is_possible(
-    machine: Machine, letters: Letters, hulls: Hulls, stack: Stack, run: int, space: _Space
+    machine: Machine, letters: LetterBoxes, hulls: Hulls, stack: Stack, run: int, space: _Space
 ) -> bool:
     """Extend the path's forms and conditions by the step that led to a run."""
     code, length, size = machine.code, stack.lengths[run], len(space.tableau.point)
@@ -237,7 +237,7 @@ def _is_possible(
 def _search(
     space: _Space,
     machine: Machine,
-    letters: Letters,
+    letters: LetterBoxes,
     graph: Graph,
     hulls: Hulls,
     stack: Stack,

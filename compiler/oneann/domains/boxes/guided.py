@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.domains.boxes.distances import NONE, Hulls, hull_within
-from oneann.domains.boxes.letter_groups import Letters
+from oneann.domains.boxes.letter_groups import LetterBoxes
 from oneann.domains.boxes.reaching import Reached, enlarged
 from oneann.domains.boxes.stepping import copy
 from oneann.domains.boxes.watched import (
@@ -63,7 +63,7 @@ class Stack(NamedTuple):
 
 
 class Walks:
-    def __init__(self, reached: Reached, letters: Letters, group_of_letter: Array) -> None:
+    def __init__(self, reached: Reached, letters: LetterBoxes, group_of_letter: Array) -> None:
         self.system, self._starts, self._letters = reached.system, reached.starts, letters
         groups = len(reached.letters.classes)
         sources, read, targets, _ = reached.edges.columns
@@ -146,7 +146,7 @@ def _starts_in(graph: Graph, stack: Stack, run: int) -> bool:
 
 
 @helper
-def turn(machine: Machine, letters: Letters, graph: Graph, hulls: Hulls, stack: Stack) -> int:
+def turn(machine: Machine, letters: LetterBoxes, graph: Graph, hulls: Hulls, stack: Stack) -> int:
     """Try the next letter on the run on top. A run of the full length has broken the claim."""
     run = stack.counters[TOP] - 1
     letter, length = stack.next_letters[run], stack.lengths[run]
@@ -174,7 +174,7 @@ def turn(machine: Machine, letters: Letters, graph: Graph, hulls: Hulls, stack: 
 
 @kernel(cost=lambda *arguments: arguments[-1])
 def _search(
-    machine: Machine, letters: Letters, graph: Graph, hulls: Hulls, stack: Stack, quota: int
+    machine: Machine, letters: LetterBoxes, graph: Graph, hulls: Hulls, stack: Stack, quota: int
 ) -> int:
     while stack.counters[TOP] > 0:
         if stack.counters[WORK] > quota:

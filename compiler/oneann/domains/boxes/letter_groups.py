@@ -21,15 +21,15 @@ _MOST_SAMPLES = 4096
 an alphabet. At some 0.1 µs each, a witness of a thousand steps then takes under a second."""
 
 
-class Letters(NamedTuple):
+class LetterBoxes(NamedTuple):
     ends: Buffer
     """For each letter or group, the ends of the code's nodes that read the letter."""
     classes: Buffer
     """Its class in the monitor."""
 
 
-class Samples(NamedTuple):
-    letters: Letters
+class LetterSamples(NamedTuple):
+    letters: LetterBoxes
     groups: Array
     """The group that holds each sample."""
     is_complete: bool
@@ -43,7 +43,7 @@ class Samples(NamedTuple):
         return list(zip(*by_input, strict=True)) if by_input else [()] * len(word)
 
 
-class Axis(NamedTuple):
+class InputAxis(NamedTuple):
     """One input."""
 
     readers: tuple[Reader, ...]
@@ -51,12 +51,12 @@ class Axis(NamedTuple):
     """For levels, the two ends of each reader at each."""
 
 
-def axes_of(encoding: Encoding) -> list[Axis]:
+def axes_of(encoding: Encoding) -> list[InputAxis]:
     axes = []
     for number, (_, domain) in enumerate(encoding.program.inputs):
         readers = tuple(reader for reader in encoding.readers if reader.input == number)
         ends = domain if isinstance(domain, Range) else _levels(encoding, len(domain), readers)
-        axes.append(Axis(readers, ends))
+        axes.append(InputAxis(readers, ends))
     return axes
 
 
@@ -69,7 +69,7 @@ def _levels(encoding: Encoding, count: int, readers: tuple[Reader, ...]) -> Arra
     return ends
 
 
-def _thresholds(encoding: Encoding, axis: Axis) -> Iterator[tuple[int, Real]]:
+def _thresholds(encoding: Encoding, axis: InputAxis) -> Iterator[tuple[int, Real]]:
     """What a test compares one of its readers with, after that reader's position."""
     nodes, listed = encoding.program.nodes, list(encoding.position)
     columns = {id(reader): column for column, reader in enumerate(axis.readers)}
@@ -83,13 +83,13 @@ def _thresholds(encoding: Encoding, axis: Axis) -> Iterator[tuple[int, Real]]:
 
 
 class Grouping(NamedTuple):
-    letters: Letters
+    letters: LetterBoxes
     counts: list[int]
     """The groups of each input. A group of letters is one of each, the last varying fastest."""
     of_level: list[Array | None]
 
 
-def grouped(encoding: Encoding, axes: list[Axis], classes: Array, fineness: int) -> Grouping:
+def grouped(encoding: Encoding, axes: list[InputAxis], classes: Array, fineness: int) -> Grouping:
     """Neighbouring levels of one class share an interval. A sum is monotone in each reader, so
     that loses little, and 256 levels cost about what four do."""
     wanted = [_wanted_groups(axis, fineness) for axis in axes]
@@ -116,10 +116,10 @@ def grouped(encoding: Encoding, axes: list[Axis], classes: Array, fineness: int)
     ends = _joined(encoding, parts, picks)
     if group_classes is None:
         group_classes = np.zeros(prod(counts), np.int64)
-    return Grouping(Letters(ends, group_classes), counts, of_level)
+    return Grouping(LetterBoxes(ends, group_classes), counts, of_level)
 
 
-def _wanted_groups(axis: Axis, fineness: int) -> int:
+def _wanted_groups(axis: InputAxis, fineness: int) -> int:
     if not axis.readers:
         return 1
     if isinstance(axis.domain, Range):  # saved certificates rely on these parts, or halves of them
@@ -163,7 +163,7 @@ def _joined(encoding: Encoding, parts: list[Array], picks: list[Array]) -> Array
     return np.concatenate(chosen, axis=1).ravel()
 
 
-def with_whole_ranges(encoding: Encoding, axes: list[Axis]) -> Samples:
+def with_whole_ranges(encoding: Encoding, axes: list[InputAxis]) -> LetterSamples:
     """For the coarsest groups, and no classes. A real input stays whole, and is spelt as its lower
     end."""
     no_classes = np.zeros(0, np.int64)
@@ -173,12 +173,12 @@ def with_whole_ranges(encoding: Encoding, axes: list[Axis]) -> Samples:
 
 def sampled(
     encoding: Encoding,
-    axes: list[Axis],
+    axes: list[InputAxis],
     classes: Array,
     grouping: Grouping,
     fineness: int,
     keeps_ranges: bool = False,
-) -> Samples:
+) -> LetterSamples:
     """With classes, these are the alphabet in its order. Otherwise extreme values come first."""
     read = [axis.domain for axis in axes if axis.readers]
     read = [domain for domain in read if not (keeps_ranges and isinstance(domain, Range))]
@@ -219,12 +219,12 @@ def sampled(
     group = groups[0][picks[0]] if picks else np.zeros(1, np.int64)
     for count, own, pick in zip(grouping.counts[1:], groups[1:], picks[1:], strict=True):
         group = group * count + own[pick]
-    letters = Letters(_joined(encoding, parts, picks), grouping.letters.classes[group])
+    letters = LetterBoxes(_joined(encoding, parts, picks), grouping.letters.classes[group])
     choices = [own[pick] for own, pick in zip(values, picks, strict=True)]
-    return Samples(letters, group, is_complete, choices)
+    return LetterSamples(letters, group, is_complete, choices)
 
 
-def _real_samples(encoding: Encoding, axis: Axis, values: Range, fineness: int) -> list[Real]:
+def _real_samples(encoding: Encoding, axis: InputAxis, values: Range, fineness: int) -> list[Real]:
     """The ends, each threshold and the middles between them, then evenly spaced values."""
     inner = {t for _, t in _thresholds(encoding, axis) if values.low < t < values.high}
     marks = sorted({*values, *inner})
@@ -234,7 +234,7 @@ def _real_samples(encoding: Encoding, axis: Axis, values: Range, fineness: int) 
     )
 
 
-def _level_samples(encoding: Encoding, axis: Axis, every: bool, fineness: int) -> Array:
+def _level_samples(encoding: Encoding, axis: InputAxis, every: bool, fineness: int) -> Array:
     """The ends and the levels around each threshold, then all others or evenly spaced ones."""
     ends, count = np.asarray(axis.domain), len(axis.domain)
     if not axis.readers or count <= 2:

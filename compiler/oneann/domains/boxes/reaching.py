@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oneann.domains.boxes.grid import Grid
-from oneann.domains.boxes.letter_groups import Letters
+from oneann.domains.boxes.letter_groups import LetterBoxes
 from oneann.domains.boxes.reaching_kernels import (
     COUNT,
     EDGES,
@@ -22,7 +22,7 @@ from oneann.domains.boxes.reaching_kernels import (
     NO_BOX,
     STARTS,
     WORK,
-    Boxes,
+    BoxTables,
     Edges,
     fixpoint,
     list_edges,
@@ -53,7 +53,7 @@ class Holes(NamedTuple):
 
 class Reached(NamedTuple):
     system: Watched
-    letters: Letters
+    letters: LetterBoxes
     ends: Array
     """By box, variable and end."""
     states: Array
@@ -86,7 +86,7 @@ class Goal(NamedTuple):
     """A node of the code. A box and letter that leave it open count as a break."""
 
 
-def reach(system: Watched, letters: Letters, grid: Grid, budget: Budget, goal: Goal) -> Reached:
+def reach(system: Watched, letters: LetterBoxes, grid: Grid, budget: Budget, goal: Goal) -> Reached:
     machine, variables = system.machine, len(system.encoding.variables)
     boxes = _new_boxes(system, goal)
     edges = Edges(np.empty(0, np.int64), np.empty(0, system.encoding.dtype))
@@ -123,11 +123,11 @@ def reach(system: Watched, letters: Letters, grid: Grid, budget: Budget, goal: G
     )
 
 
-def _new_boxes(system: Watched, goal: Goal) -> Boxes:
+def _new_boxes(system: Watched, goal: Goal) -> BoxTables:
     variables, dtype = len(system.encoding.variables), system.encoding.dtype
     states = system.machine.monitor.states
     room = 1 << (min(2 * states, 2048) + 62).bit_length()
-    return Boxes(
+    return BoxTables(
         ends=np.empty(room * 2 * variables, dtype),
         keys=np.empty(room * (variables + 1), np.int64),
         widenings=np.zeros(room * 2 * variables, np.int32),
@@ -150,7 +150,7 @@ def enlarged(table: Array, what: str) -> Array:
     return grown(table, 4 * len(table))
 
 
-def _more_boxes(boxes: Boxes) -> Boxes:
+def _more_boxes(boxes: BoxTables) -> BoxTables:
     by_box = "ends", "keys", "widenings", "was_stepped", "next_waiting"
     longer: dict[str, Any] = {name: enlarged(getattr(boxes, name), "boxes") for name in by_box}
     boxes = boxes._replace(**longer)

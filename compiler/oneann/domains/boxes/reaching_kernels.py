@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from oneann.domains.boxes.grid import MOST_SPLIT, Grid, cell_of, rounded_up
-from oneann.domains.boxes.letter_groups import Letters
+from oneann.domains.boxes.letter_groups import LetterBoxes
 from oneann.domains.boxes.stepping import copy
 from oneann.domains.boxes.watched import Machine, edges_of, holds, may_take, stepped, take_image
 from oneann.machines.claims.monitor import BROKEN
@@ -31,7 +31,7 @@ the claim may break; boxes whose edges are listed; those edges and their frames;
 it is the frames that lack room; and operations."""
 
 
-class Boxes(NamedTuple):
+class BoxTables(NamedTuple):
     ends: Buffer
     keys: Buffer
     """The monitor's state, then the cell of each variable."""
@@ -65,7 +65,7 @@ class Edges(NamedTuple):
 
 
 @helper
-def _enqueue(boxes: Boxes, box: int, state: int) -> None:
+def _enqueue(boxes: BoxTables, box: int, state: int) -> None:
     if boxes.next_waiting[box] == _IDLE:
         boxes.next_waiting[box] = NO_BOX
         if boxes.first_waiting[state] == NO_BOX:
@@ -77,7 +77,7 @@ def _enqueue(boxes: Boxes, box: int, state: int) -> None:
 
 
 @helper
-def _box_at_key(boxes: Boxes) -> int:
+def _box_at_key(boxes: BoxTables) -> int:
     """It is made from `boxes.part` if it is new. −1 if there is no room."""
     key, total = boxes.key, 0
     for number in key:
@@ -104,7 +104,7 @@ def _box_at_key(boxes: Boxes) -> int:
 
 
 @helper
-def _absorb(grid: Grid, boxes: Boxes, box: int) -> None:
+def _absorb(grid: Grid, boxes: BoxTables, box: int) -> None:
     """Grow a box to hold `boxes.part`. Only a box that was stepped before can be on a cycle, so
     only then is it widened."""
     part, widenings = boxes.part, boxes.widenings
@@ -129,7 +129,7 @@ def _is_wide(grid: Grid, image: Buffer, variable: int) -> bool:
 
 
 @helper
-def _first_part(grid: Grid, boxes: Boxes, image: Buffer) -> None:
+def _first_part(grid: Grid, boxes: BoxTables, image: Buffer) -> None:
     """Find the cells among which the image is shared out. If it is whole, that is its centre's."""
     wide = 0
     for variable in range(len(image) // 2):
@@ -145,7 +145,7 @@ def _first_part(grid: Grid, boxes: Boxes, image: Buffer) -> None:
 
 
 @helper
-def _take_part(grid: Grid, boxes: Boxes, image: Buffer) -> bool:
+def _take_part(grid: Grid, boxes: BoxTables, image: Buffer) -> bool:
     """Put the share of the key's cells in `boxes.part`. Neighbours compute their common line alike,
     so the parts cover the image however that is rounded. False if this one is empty."""
     is_empty = False
@@ -161,7 +161,7 @@ def _take_part(grid: Grid, boxes: Boxes, image: Buffer) -> bool:
 
 
 @helper
-def _next_part(boxes: Boxes) -> bool:
+def _next_part(boxes: BoxTables) -> bool:
     """Count the key up, as an odometer does."""
     for variable in range(len(boxes.key) - 1):
         if boxes.key[variable + 1] < boxes.cells[2 * variable + 1]:
@@ -172,7 +172,7 @@ def _next_part(boxes: Boxes) -> bool:
 
 
 @helper
-def _list_frame(machine: Machine, boxes: Boxes, edges: Edges, frame: int) -> bool:
+def _list_frame(machine: Machine, boxes: BoxTables, edges: Edges, frame: int) -> bool:
     """False if there is no room."""
     width = 2 * len(machine.code.kinds)
     at = boxes.counters[FRAMES] * width
@@ -184,7 +184,7 @@ def _list_frame(machine: Machine, boxes: Boxes, edges: Edges, frame: int) -> boo
 
 
 @helper
-def _list_edge(boxes: Boxes, edges: Edges, source: int, letter: int, target: int) -> bool:
+def _list_edge(boxes: BoxTables, edges: Edges, source: int, letter: int, target: int) -> bool:
     """Its frame is the last one listed. False if there is no room."""
     at = LINK * boxes.counters[EDGES]
     if at == len(edges.links):
@@ -197,7 +197,7 @@ def _list_edge(boxes: Boxes, edges: Edges, source: int, letter: int, target: int
 
 @helper
 def _arrive(
-    image: Buffer, grid: Grid, boxes: Boxes, edges: Edges, source: int, letter: int, state: int
+    image: Buffer, grid: Grid, boxes: BoxTables, edges: Edges, source: int, letter: int, state: int
 ) -> bool:
     """Add the image of a step to the boxes of a monitor state. False if there is no room."""
     is_listing = len(edges.links) > 0
@@ -222,7 +222,7 @@ def _arrive(
 
 @helper
 def _step_box(
-    machine: Machine, letters: Letters, grid: Grid, boxes: Boxes, edges: Edges, box: int
+    machine: Machine, letters: LetterBoxes, grid: Grid, boxes: BoxTables, edges: Edges, box: int
 ) -> int:
     state = boxes.keys[box * len(boxes.key)]
     for letter in range(len(letters.classes)):
@@ -252,10 +252,10 @@ def _step_box(
 @kernel(cost=lambda *arguments: arguments[-1])
 def fixpoint(
     machine: Machine,
-    letters: Letters,
+    letters: LetterBoxes,
     grid: Grid,
     start: Buffer,
-    boxes: Boxes,
+    boxes: BoxTables,
     stops_early: bool,
     quota: int,
 ) -> int:
@@ -291,7 +291,7 @@ def fixpoint(
     )
 )
 def list_edges(
-    machine: Machine, letters: Letters, grid: Grid, boxes: Boxes, edges: Edges, quota: int
+    machine: Machine, letters: LetterBoxes, grid: Grid, boxes: BoxTables, edges: Edges, quota: int
 ) -> int:
     """Step each box of the fixpoint once more. Nothing grows."""
     counters = boxes.counters

@@ -8,7 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.domains.boxes.grid import Grid, Precision, grid_of
-from oneann.domains.boxes.letter_groups import Grouping, Samples, evenly_spaced, grouped, sampled
+from oneann.domains.boxes.letter_groups import (
+    Grouping,
+    LetterSamples,
+    evenly_spaced,
+    grouped,
+    sampled,
+)
 from oneann.domains.boxes.reaching import Goal, Reached, reach
 from oneann.domains.boxes.simulating import Simulator, trial_words
 from oneann.domains.boxes.watched import Watched
@@ -73,7 +79,7 @@ class Refinement:
             self._groupings[key] = grouped(system.encoding, system.axes, classes, fineness)
         return self._groupings[key]
 
-    def samples(self, precision: Precision) -> Samples:
+    def samples(self, precision: Precision) -> LetterSamples:
         encoding, classes = self.system.encoding, self.system.machine.monitor.letter_classes
         grouping = self.grouping(precision)
         return sampled(encoding, self.system.axes, classes, grouping, precision.fineness)

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oneann.domains.boxes.letter_groups import Letters
+from oneann.domains.boxes.letter_groups import LetterBoxes
 from oneann.domains.boxes.watched import Machine, Watched, edges_of, may_take, stepped, take_image
 from oneann.machines.claims.monitor import BROKEN
 from oneann.support.kernels import Array, Buffer, helper, kernel
 from oneann.support.limits import Budget
 
 
-class _Run(NamedTuple):
+class _Simulation(NamedTuple):
     point: Buffer
     """A box with no width."""
     states: Buffer
@@ -36,10 +36,10 @@ _TIME, _WORK = range(2)
 
 
 class Simulator:
-    def __init__(self, system: Watched, letters: Letters, budget: Budget) -> None:
+    def __init__(self, system: Watched, letters: LetterBoxes, budget: Budget) -> None:
         self._system, self._letters, self._budget = system, letters, budget
         states, nodes = system.machine.monitor.states, len(system.machine.code.kinds)
-        self._run = _Run(
+        self._run = _Simulation(
             np.empty(len(system.start)),
             np.empty(2 * states, np.int64),
             np.full(states, -1),
@@ -109,7 +109,7 @@ def trial_words(random: np.random.Generator, letters: int, length: int, count: i
 
 
 @helper
-def _move(machine: Machine, run: _Run, frame: int) -> None:
+def _move(machine: Machine, run: _Simulation, frame: int) -> None:
     for i in range(0, len(run.point), 2):
         centre = (machine.image[i] + machine.image[i + 1]) / 2
         run.point[i] = run.point[i + 1] = centre if abs(centre) < inf else 0.0
@@ -120,7 +120,12 @@ def _move(machine: Machine, run: _Run, frame: int) -> None:
 
 @kernel(cost=lambda machine, letters, start, words, *_: len(words) * machine.cost)
 def _simulate(
-    machine: Machine, letters: Letters, start: Buffer, words: Buffer, length: int, run: _Run
+    machine: Machine,
+    letters: LetterBoxes,
+    start: Buffer,
+    words: Buffer,
+    length: int,
+    run: _Simulation,
 ) -> int:
     """The position in `words` at which one first breaks the claim, or −1."""
     half = len(run.marks)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oneann.domains.boxes.code import Code, Encoding, encode
-from oneann.domains.boxes.letter_groups import Axis, Letters, axes_of
+from oneann.domains.boxes.letter_groups import InputAxis, LetterBoxes, axes_of
 from oneann.domains.boxes.stepping import carry_back, confine, copy, step, to_multiples
 from oneann.machines.claims.monitor import ALWAYS, Monitor
 from oneann.machines.programs.program import Program, Range
@@ -44,7 +44,7 @@ class Machine(NamedTuple):
 class Watched(NamedTuple):
     encoding: Encoding
     machine: Machine
-    axes: list[Axis]
+    axes: list[InputAxis]
     start: Array
     """A box: the lower and upper end of each variable in turn."""
 
@@ -98,7 +98,7 @@ def watched_of(
 
 
 @helper
-def stepped(machine: Machine, boxes: Buffer, box: int, letters: Letters, letter: int) -> int:
+def stepped(machine: Machine, boxes: Buffer, box: int, letters: LetterBoxes, letter: int) -> int:
     """Step a box by a letter. Returns the number of frames, or −1 if they are too many."""
     code, frames, size = machine.code, machine.frames, len(machine.image)
     read = 2 * code.given - size
@@ -135,7 +135,7 @@ def take_preimage(machine: Machine, frames: Buffer, frame: int, boxes: Buffer, b
 
 
 @helper
-def edges_of(machine: Machine, state: int, letters: Letters, letter: int) -> Any:
+def edges_of(machine: Machine, state: int, letters: LetterBoxes, letter: int) -> Any:
     at = state * machine.monitor.classes + letters.classes[letter]
     return range(machine.monitor.first_edges[at], machine.monitor.first_edges[at + 1])
 
