@@ -278,3 +278,8 @@ def test_a_faulty_log(text, message, cli, tmp_path):
     (log := tmp_path / "log.csv").write_text(text)
     outcome = cli("run", "fixtures/models/alarm.toml", log)
     assert (outcome.code, message in outcome.err) == (2, True)
+
+
+def test_an_assumption_is_shown_without_its_comment():
+    source, assume = model("v = v/2 + x", {"v": 0}), "(x == 0 # at rest\n or v < 1)"
+    assert "assuming (x == 0 or v < 1)" in str(oneann.verify(source, always="v < 3", assume=assume))

@@ -15,7 +15,7 @@ from oneann.checker.recheck import recheck
 from oneann.checker.statement import AnyClaim, Statement
 from oneann.checker.written_sources import written_source
 from oneann.frontend.claim_text import Claim
-from oneann.frontend.files import without_collecting
+from oneann.frontend.documents import without_collecting
 from oneann.frontend.storage import check_size
 from oneann.machines.programs.program import Range
 from oneann.numbers.real import Real

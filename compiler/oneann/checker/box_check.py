@@ -21,7 +21,7 @@ from oneann.checker.end_arithmetic import Array, Exact, Floats
 from oneann.checker.grains import grains
 from oneann.checker.input_groups import Group, input_groups
 from oneann.checker.interval_step import IntervalStep
-from oneann.checker.nodes import needed_for, watched
+from oneann.checker.nodes import needed_for
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
 from oneann.machines.programs.operations.piecewise import Test
 from oneann.machines.programs.program import Before, Leaf, Node, Program, Range, Reader
@@ -58,7 +58,7 @@ def check_boxes(
 ) -> list[tuple[int, Box]]:
     """The invariant as boxes with no holes. It speaks of the variables that the monitor and the
     nodes in `also` depend on, in the order of their nodes."""
-    order = _in_order(program, needed_for(program, [*watched(monitor), *also]))
+    order = _in_order(program, needed_for(program, [*monitor.bits, *also]))
     position, grain = {node: i for i, node in enumerate(order)}, grains(program)
     nodes = [_renumbered(program.nodes[i], position) for i in order]
     variables = [program.variables[node.variable] for node in nodes if isinstance(node, Before)]

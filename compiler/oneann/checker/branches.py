@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from oneann.checker import secants
 from oneann.checker.certificate import Layout
 from oneann.checker.grains import grains
-from oneann.checker.nodes import needed_for, unknown_operation, watched
+from oneann.checker.nodes import needed_for, unknown_operation
 from oneann.checker.secants import Secant
 from oneann.machines.claims.monitor import Monitor
 from oneann.machines.programs.linear import FALSE, TRUE, Linear, constant, total, value_of
@@ -81,7 +81,7 @@ class Branches:
         self._atoms: dict[int, list[int]] = {}
         """By node, the positions in `nonlinear` of what it has been in any branch."""
         self._outcomes = 0
-        conditions = watched(monitor)
+        conditions = monitor.bits
         afters = [program.variables[v].after for v in self.variables[: self.size]]
         leaves = self._leaves(layout, needed := needed_for(program, [*conditions, *afters]))
         # As `prev` does, these choose by a variable. Each side is a branch, even in a condition.

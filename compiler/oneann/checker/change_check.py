@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from oneann.checker.certificate import NewVariable
-from oneann.checker.nodes import watched
 from oneann.machines.claims.monitor import Monitor
 from oneann.machines.programs.linear import Linear, constant, total, value_of
 from oneann.machines.programs.operations.nonlinear import Product
@@ -45,7 +44,7 @@ def changed(
         span.add(Linear({program.befores[i]: weight for i, weight in row.items()}), value)
 
     forms = _written_out(program)
-    conditions = watched(monitor)
+    conditions = monitor.bits
     nexts = [total(forms[program.variables[i].after].scaled(r[i]) for i in r) for r in rows]
     befores, numbers = set(program.befores), dict[int, int]()
 

@@ -4,7 +4,6 @@ The check of each kind of invariant is imported when it is used, so that a file 
 """
 
 from oneann.checker.certificate import AffineSets, Boxes, ImpulseResponse, OnProgram, Witness
-from oneann.checker.nodes import watched
 from oneann.checker.replay import replay
 from oneann.checker.statement import Statement
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
@@ -69,7 +68,7 @@ def breaking_path(program: Program, monitor: Monitor, run: Run, budget: Budget) 
     """The condition at each step of a path of the monitor on which the run's last step breaks the
     claim. Raises InvalidProofError if there is none."""
     budget.spend(len(run.letters) * (monitor.states // _STATES_A_STEP))
-    read = watched(monitor)
+    read = monitor.bits
     steps = replay(program, run.start(program), run.letters, read, budget)
     incoming: dict[int, list[tuple[int, int]]] = {}
     for source, edges in enumerate(monitor.edges()):

@@ -2,14 +2,8 @@
 
 from collections.abc import Iterable
 
-from oneann.machines.claims.monitor import ALWAYS, Monitor
 from oneann.machines.programs.program import Before, Node, Program
 from oneann.support.errors import LimitError
-
-
-def watched(monitor: Monitor) -> list[int]:
-    """The bits that its edges read, in their order."""
-    return sorted(set(monitor.conditions.tolist()) - {ALWAYS})
 
 
 def needed_for(program: Program, wanted: Iterable[int]) -> list[int]:

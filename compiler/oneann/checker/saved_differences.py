@@ -8,7 +8,7 @@ equals a + r·b for ever. Each rewrite only adds a multiple of d − (a + r·b),
 from dataclasses import replace
 
 from oneann.checker.change_check import node_of, with_nodes
-from oneann.checker.nodes import needed_for, watched
+from oneann.checker.nodes import needed_for
 from oneann.machines.claims.monitor import Monitor
 from oneann.machines.programs.linear import Linear, constant, total, value_of
 from oneann.machines.programs.operations.piecewise import Sum
@@ -29,7 +29,7 @@ def with_differences_as_sums(
     program: Program, monitor: Monitor
 ) -> tuple[Program, Monitor, list[dict[int, Real]]]:
     """The new program and monitor, and each new variable as a weighted sum of the old ones."""
-    needed, nodes = needed_for(program, watched(monitor)), Numbering(*program.nodes)
+    needed, nodes = needed_for(program, monitor.bits), Numbering(*program.nodes)
     averages = _averages(program, needed)
     differences: dict[tuple[int, int, Real], int] = {}
     numbers: dict[int, int] = {}

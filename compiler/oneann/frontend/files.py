@@ -12,8 +12,13 @@ from typing import NamedTuple
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language
 from oneann.automata.languages.letters import Alphabet
-from oneann.frontend.documents import json_slices, parse_json, parse_toml, toml_slices
-from oneann.frontend.documents import without_collecting as without_collecting
+from oneann.frontend.documents import (
+    json_slices,
+    parse_json,
+    parse_toml,
+    toml_slices,
+    without_collecting,
+)
 from oneann.frontend.drafts import Draft
 from oneann.frontend.kinds import document_of, draft_of, kind_of
 from oneann.frontend.storage import PathLike, Slices, check_size, decoded, read_bytes, write_bytes

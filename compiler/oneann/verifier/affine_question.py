@@ -76,7 +76,7 @@ class AffineQuestion:
 
     def _linearised(self, budget: Budget) -> Linearised | None:
         program, monitor, _ = self.reduced or self.original
-        conditions = sorted(set(monitor.conditions.tolist()) - {ALWAYS})
+        conditions = monitor.bits
         return linearised(program, [*conditions, *self._signals], budget)
 
     def _change(self, changed: Changed) -> None:

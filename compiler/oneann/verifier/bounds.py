@@ -75,7 +75,7 @@ def bounds(question: Question, limits: Limits) -> Bounds:
 class _BoundSearch:
     def __init__(self, question: Question, limits: Limits) -> None:
         self._question, self._limits, names = question, limits, question.program.signals
-        self._assumed = sorted(set(question.monitor.conditions.tolist()) - {ALWAYS})
+        self._assumed = question.monitor.bits
         self.proved, self.enclosures = _evident(question.program), list[SignalEnds]()
         self.reached = {name: [inf, -inf] for name in names}
         self.causes: dict[str, str] = {}

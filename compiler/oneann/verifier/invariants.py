@@ -12,7 +12,6 @@ from oneann.checker.certificate import NO_STATE, Invariant, Partition, WrittenPi
 from oneann.domains.affine.invariant import AffineInvariant, Impulse, Stored
 from oneann.domains.boxes.reaching import Reached
 from oneann.domains.boxes.refining import Refinement
-from oneann.machines.claims.monitor import ALWAYS
 from oneann.machines.claims.question import Question
 from oneann.machines.programs.execution import needed_nodes
 from oneann.machines.programs.program import Before
@@ -30,9 +29,7 @@ _CELLS_A_REPORT = 4096
 
 def read_variables(question: Question) -> set[str]:
     program, monitor, _ = question
-    nodes = (
-        program.nodes[i] for i in needed_nodes(program, {*monitor.conditions.tolist()} - {ALWAYS})
-    )
+    nodes = (program.nodes[i] for i in needed_nodes(program, monitor.bits))
     return {program.variables[node.variable].name for node in nodes if isinstance(node, Before)}
 
 

@@ -34,7 +34,7 @@ from oneann.checker.statement import Statement
 from oneann.domains.affine.invariant import AffineInvariant, Impulse
 from oneann.domains.boxes.code import encode
 from oneann.domains.boxes.reaching import Reached
-from oneann.machines.claims.monitor import ALWAYS, Monitor
+from oneann.machines.claims.monitor import Monitor
 from oneann.machines.claims.question import Question, Run, side_by_side
 from oneann.machines.programs.program import Program
 from oneann.machines.registers.register import RegisterAutomaton
@@ -222,7 +222,7 @@ def _inductive(
 
 def _watched_variables(program: Program, monitor: Monitor) -> list[int]:
     """In the order that boxes have them."""
-    variables = encode(program, set(monitor.conditions.tolist()) - {ALWAYS}, exact=True).variables
+    variables = encode(program, monitor.bits, exact=True).variables
     return list(map(program.variables.index, variables))
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from frozendict import frozendict
 
+from oneann.frontend.claim_text import on_one_line
 from oneann.machines.programs.program import Program, Range
 from oneann.numbers.decimals import spelt
 from oneann.numbers.real import Real
@@ -46,7 +47,7 @@ def scope_of(
 ) -> Scope:
     """`given` is what was set, as it was typed. `added` has the values that only claims use."""
     inputs = frozendict({each.name: each.domain for each in program.inputs})
-    conditions = tuple(" ".join(text.split()) for text in assume)
+    conditions = tuple(map(on_one_line, assume))
     if not given:
         return Scope(inputs, assume=conditions)
     starts = {each.name: each.start for each in program.variables}

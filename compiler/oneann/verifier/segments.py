@@ -57,7 +57,7 @@ class _Segment(NamedTuple):
 
 def by_segments(title: str, program: Program, monitor: Monitor, limits: Limits) -> Inductive | None:
     """The program is deterministic and has an alphabet. Raises LimitError or NotLowerableError."""
-    nodes = needed_nodes(program, set(monitor.conditions.tolist()) - {ALWAYS})
+    nodes = needed_nodes(program, monitor.bits)
     read = {node.variable: i for i in nodes if isinstance(node := program.nodes[i], Before)}
     variables, grain = list(read), denominators(program)
     budget = Budget(limits, ACTIVITY)

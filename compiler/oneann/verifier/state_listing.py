@@ -44,7 +44,7 @@ class _Pairs(NamedTuple):
 
 def by_listing(question: Question, known: Known, turns: Turns) -> Iterator[Finding | None]:
     program, monitor, _ = question
-    bits = sorted(set(monitor.conditions.tolist()) - {ALWAYS})
+    bits = monitor.bits
     if not (steps := steps_of(program, bits, question.has_alphabet)):
         return
     try:

@@ -11,7 +11,7 @@ import numpy as np
 from oneann.domains.affine.forms import Forms, of_box
 from oneann.domains.affine.invariant import LeafNames
 from oneann.domains.affine.modes import Case, Pieces, Strips, pieces_of
-from oneann.machines.claims.monitor import ALWAYS, Monitor
+from oneann.machines.claims.monitor import Monitor
 from oneann.machines.programs.linear import Linear
 from oneann.machines.programs.operations.rules import Curve
 from oneann.machines.programs.program import Program, Range, Variable
@@ -127,7 +127,7 @@ def plan_of(
     program: Program, monitor: Monitor, budget: Budget, signals: Sequence[int] = ()
 ) -> Plan:
     """The `signals` are further nodes whose values each step gives."""
-    conditions = sorted(set(monitor.conditions.tolist()) - {ALWAYS})
+    conditions = monitor.bits
     pieces = pieces_of(program, conditions, signals, len(monitor.letter_classes) > 0, budget)
     leaves, count = pieces.leaves, len(pieces.directions)
     cases = [[case for own in mode.cases for case in own] for mode in pieces.modes]

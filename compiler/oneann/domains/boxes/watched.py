@@ -80,7 +80,7 @@ def watched_of(
     program: Program, monitor: Monitor, also: Iterable[int] = (), exact: bool = False
 ) -> Watched:
     """It has only the nodes that the monitor's conditions need, and those in `also`."""
-    read = set(monitor.conditions.tolist()) - {ALWAYS}
+    read = monitor.bits
     encoding = encode(program, [*read, *also], exact)
     frames, nodes = encoding.new_frames(), len(encoding.position)
     machine = Machine(

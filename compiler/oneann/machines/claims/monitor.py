@@ -33,6 +33,11 @@ class Monitor(NamedTuple):
     classes: int
     states: int
 
+    @property
+    def bits(self) -> list[int]:
+        """The nodes of the program that its conditions read, in ascending order."""
+        return sorted(set(self.conditions.tolist()) - {ALWAYS})
+
     def edges(self) -> Edges:
         pairs = list(zip(self.conditions.tolist(), self.targets.tolist(), strict=True))
         return [pairs[first:end] for first, end in pairwise(self.first_edges.tolist())]

@@ -66,7 +66,7 @@ def replayed(program: Program, watching: Monitor) -> Question:
 
 def conditions_holding(program: Program, watching: Monitor, run: Run) -> list[list[int]]:
     """At each step of the run, exactly."""
-    read = list(set(watching.conditions.tolist()) - {ALWAYS})
+    read = watching.bits
     steps = Execution(program, run.start(program)).run(run.letters, read)
     return [[ALWAYS, *compress(read, bits)] for bits in steps]
 

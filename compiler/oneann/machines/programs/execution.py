@@ -133,8 +133,10 @@ class Execution:
 
     def accepts(self, letters: Sequence[Letter]) -> bool:
         assert self.program.output is not None
-        last = [values[0] for values in self.run(letters, [self.program.output], len(letters) - 1)]
-        return bool(last[0]) if last else self.program.accepts_empty
+        if not letters:
+            return self.program.accepts_empty
+        [[last]] = self.run(letters, [self.program.output], len(letters) - 1)
+        return bool(last)
 
     def run(
         self, letters: Sequence[Letter], wanted: Sequence[int], first: int = 0
