@@ -26,7 +26,8 @@ def write_register(page: Page, automaton: RegisterAutomaton, accepts: str) -> No
         f"The lowering of the sources gives this automaton, which accepts {accepts}. It starts in "
         r"control state 0 with $y = 0$. A letter takes the piece whose guard holds $y$, and sets "
         r"$y$ to $\sigma(wy + b)$, where $\sigma$ clips to $[0,1]$. A word is accepted if its last "
-        "output is 1. The future of a value is the set of non-empty words accepted from it.",
+        "output is 1. The future of a value is the set of non-empty words accepted from it. For a "
+        "model, $y$ is its real variable, scaled and shifted.",
     )
     page.table(
         ["state", "letter", "guard", "next state", "output", "$w$", "$b$"],

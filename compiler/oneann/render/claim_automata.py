@@ -1,4 +1,4 @@
-"""Which automata the evidence for a claim speaks of, so that a proof can print them first."""
+"""The automata that a proof speaks of and its certificate does not hold, printed first."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -28,7 +28,7 @@ _SIDE_BY_SIDE = (
 
 
 class Automata:
-    """A certificate does not hold them, so they are built again, just as its check built them."""
+    """Builds them again, just as the certificate's check did."""
 
     def __init__(self, page: Page, statement: Statement, lemmas: Sequence[file.Lemma]) -> None:
         self._page, self._statement, self._lemmas = page, statement, lemmas
@@ -69,11 +69,10 @@ class Automata:
         evidence: file.Evidence,
     ) -> None:
         match evidence:
-            case file.Direct() if unwrapped(sides[0]) != unwrapped(sides[1]):
-                printed = [part for part, _ in self._checker.lemmas]
-                for name, side in zip(names, sides, strict=True):
-                    if not isinstance(core := unwrapped(side), Dfa) and core not in printed:
-                        write_dfa(self._page, f"The DFA of {name}", self._checker.dfa_of(side))
+            case file.Direct() if unwrapped(sides[0]) == unwrapped(sides[1]):
+                self._page.add("The two sides are identical.")
+            case file.Direct():
+                self._dfas(sides, names)
             case file.Antichains():
                 for name, form in zip(names, self._checker.forms(sides, evidence), strict=True):
                     write_nfa(self._page, f"The NFA of {name}", form.nfa(_LIMITS))
@@ -81,6 +80,18 @@ class Automata:
                 self._watched(
                     list(self._checker.forms(sides, evidence)), names, both_ways, evidence
                 )
+
+    def _dfas(self, sides: Sequence[Language], names: Sequence[str]) -> None:
+        """Prints the DFA of each side, unless it is a source or a lemma's, and so is above."""
+        given = [side for side in sides if isinstance(unwrapped(side), Dfa)]
+        for name, side in zip(names, sides, strict=True):
+            if side in given or any(part == unwrapped(side) for part, _ in self._checker.lemmas):
+                continue
+            if (dfa := self._checker.dfa_of(side)) in given:
+                self._page.add(f"The closure operations on finite automata give {name} that DFA.")
+            else:
+                write_dfa(self._page, f"The DFA of {name}", dfa)
+        self._page.add("No word leads the two DFAs to a pair of states that breaks the claim.")
 
     def _watched(
         self, forms: list[Form], names: Sequence[str], both_ways: bool, evidence: file.OnProgram

@@ -17,6 +17,7 @@ from oneann.render.tex import text
 
 
 def write_evidence(page: Page, evidence: file.Evidence, alphabet: Alphabet) -> None:
+    """Direct evidence has no argument beyond the DFAs that `Automata` prints."""
     match evidence:
         case file.Witness(word=word, constants=constants):
             given = "".join(
@@ -36,6 +37,8 @@ def write_evidence(page: Page, evidence: file.Evidence, alphabet: Alphabet) -> N
             _cells(page, automaton, evidence.cells, "state of the DFA")
         case file.SafeCells():
             automaton = write_lowered(page, evidence, alphabet, "every word that breaks the claim")
+            if evidence.ratio is not None:
+                page.add(_IN_STEP.format(page.number(number(evidence.ratio))))
             page.step("The invariant", _SAFE_CELLS)
             _cells(page, automaton, evidence.cells, "")
         case file.Antichains(backwards=backwards, pairs=pairs):
@@ -50,8 +53,6 @@ def write_evidence(page: Page, evidence: file.Evidence, alphabet: Alphabet) -> N
             words: list[tuple[str, ...]] = [()]
             words += ((*words[earlier], alphabet[letter]) for earlier, letter in tree)
             page.add(_STATE_PAIRS, "; ".join(map(page.word, words)))
-        case _:
-            page.add(_DIRECT)
 
 
 _CELLS = (
@@ -63,6 +64,10 @@ _CELLS = (
 _EXACT_VALUES = (
     "Some guards are single points. All but finitely many of the values that could lead to them "
     "escape, and so never occur. The control state remembers the others, in place of those guards."
+)
+_IN_STEP = (
+    "This is the product of the two sides' automata, whose registers move in step: the second is "
+    "${}$ times the first, $y$, plus a shift that the control state remembers."
 )
 _SAFE_CELLS = (
     "The cells below hold the start. No piece that meets one of them gives the output 1, or sends "
@@ -77,10 +82,6 @@ _ANTICHAINS = (
 _STATE_PAIRS = (
     "The words below lead the two sides to pairs of states that keep the claim. Each letter leads "
     "from such a pair to another of them, so these are all the pairs that any word reaches."
-)
-_DIRECT = (
-    "The two sides are identical, or else each has a DFA above. No pair of their states that one "
-    "word leads to breaks the claim."
 )
 
 

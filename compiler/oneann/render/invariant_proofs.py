@@ -33,9 +33,9 @@ def write_variables(page: Page, old: Sequence[str], variables: Sequence[NewVaria
             size = page.number(abs(weight))
             size = f"({size})" if re.search(" [-+] ", size) else size * (size != "1")
             terms += rf" {'-' if weight < 0 else '+'} {size}\,\mbox{{{text(old[i])}}}"
-        definition = f"${symbol} = " if symbol else "$"
-        note = ", which keeps its start value" * each.is_fixed
-        page.add(f"{definition}{terms.removeprefix(' +')}${note}")
+        value = terms.removeprefix(" +")
+        sentence = f"${symbol} = {value}$" if symbol else f"${value}$ itself"
+        page.add(sentence + ", which keeps its start value" * each.is_fixed)
 
 
 def _symbols(variables: Sequence[NewVariable]) -> Iterator[tuple[str, NewVariable]]:
