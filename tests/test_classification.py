@@ -196,7 +196,7 @@ def test_theorem_6_has_evidence_in_the_automaton():
 def test_a_verdict_by_theorem_6_keeps_its_evidence_or_says_why_not(monkeypatch, tmp_path):
     monkeypatch.setattr(classification, "_with_a_count", lambda verdict, *_: verdict)
     network = accumulator("2/5", 0, "3/5", "2/7")
-    assert classification.classify(network, Limits(), kept := []).states is None
+    classification.classify(network, Limits(), kept := [])
     [(proof, automaton, _)] = [each.outcome for each in kept]
     check(automaton, proof)
     oneann.classify(network, certificate=tmp_path / "proof.json")

@@ -20,7 +20,7 @@ class Acceptance:
         self._known: dict[tuple[int, int], list[Interval]] = {}
 
     def values(self, state: int, word: Sequence[int]) -> list[Interval]:
-        """Disjoint intervals in ascending order. The word is not empty."""
+        """Where a non-empty word is accepted, as disjoint intervals in ascending order."""
         suffix = _EMPTY_WORD
         for letter in reversed(word):
             suffix = self._suffixes((letter, suffix))

@@ -49,7 +49,7 @@ class Form(NamedTuple):
 
     @property
     def program(self) -> Program | None:
-        """It has one input, whose levels are the comparison's alphabet."""
+        """The side as a program with one input, whose levels are the comparison's alphabet."""
         if isinstance(core := unwrapped(self.language), System):
             return over_alphabet(core.program, self.language.alphabet)
         if self.automaton and sum(1 for _ in self.automaton.pieces()) <= _MOST_PIECES:
@@ -79,7 +79,7 @@ def differing(both_ways: bool, swapped: bool = False) -> Connective:
 def watched_program(
     a: Form, b: Form, both_ways: bool, limits: Limits
 ) -> tuple[Program, Monitor] | None:
-    """Its monitor breaks on each word, other than the empty one, that breaks the claim."""
+    """A program, and a monitor that breaks on each non-empty word that breaks the claim."""
     if b.dfa and (program := a.program):
         return against_dfa(program, b.dfa, differing(both_ways))
     if a.dfa and (program := b.program):
@@ -94,7 +94,7 @@ def watched_program(
 def product_automaton(
     a: Form, b: Form, both_ways: bool, ratio: Real | None, limits: Limits
 ) -> RegisterAutomaton | None:
-    """It accepts each word that breaks the claim, and with a ratio perhaps more."""
+    """An automaton that accepts each word that breaks the claim, and with a ratio perhaps more."""
     if a.automaton and b.dfa:
         return pruned(with_dfa(a.automaton, b.dfa, differing(both_ways), limits))
     if a.dfa and b.automaton:
@@ -105,7 +105,7 @@ def product_automaton(
 
 
 def lowered_question(question: Question, limits: Limits, ranges: RangeFinder) -> Lowered | None:
-    """Its automaton accepts the runs that break the claim. Its letters are `every_letter`."""
+    """The automaton of the runs that break the claim, over `every_letter`, if there is one."""
     domains = [each.domain for each in question.program.inputs]
     if any(isinstance(domain, Range) for domain in domains):
         return None

@@ -38,7 +38,7 @@ class SampleValue(NamedTuple):
 def enclosures(
     automaton: RegisterAutomaton, samples: Sequence[Sample], budget: Budget
 ) -> list[SampleValue]:
-    """One for the start, and one for each sample. The register contracts."""
+    """An interval for the start, and one for each sample. The register must contract."""
     # All at once, so that samples which are too many are refused before any is enclosed.
     budget.spend(sum(2 * (len(letters) + times.bit_length()) for _, letters, times in samples))
     found = [SampleValue(0, point(ZERO))]
@@ -92,7 +92,7 @@ def _loop(
 
 
 def _power(factor: Real, exponent: int) -> Interval:
-    """It holds factor^exponent, for a factor in (0, 1)."""
+    """An interval that holds factor^exponent, for a factor in (0, 1)."""
     power = point(ONE)
     for bit in f"{exponent:b}":
         power = _hull([end.point * end.point * (factor if bit == "1" else ONE) for end in power])

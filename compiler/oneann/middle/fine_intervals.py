@@ -17,7 +17,7 @@ from oneann.support.limits import Budget
 COVER_BITS = 48
 """The ends of a fine cover are multiples of 2⁻⁴⁸. Part of the saved format."""
 UNITS = 1 << COVER_BITS
-"""In [0,1]."""
+"""The length of [0,1], in the units that the ends of a fine cover count."""
 INTERVALS_A_STEP = 64
 """NumPy moves intervals far faster than exact numbers do, so this many count as one step."""
 
@@ -57,7 +57,7 @@ def sampled_branches(
 
 
 def joined(intervals: Array) -> Array:
-    """The union of those that have a length.
+    """The union of the intervals that have a length, in the form of one of the `Rows`.
 
     The lower and the upper ends may be sorted apart: there is a gap just where as many intervals
     have ended as have begun. A stable sort merges runs that are in order already.
@@ -70,7 +70,7 @@ def joined(intervals: Array) -> Array:
 
 
 def holds(row: Array, value: Real) -> bool:
-    """Whether it lies in one of the intervals, short of its upper end."""
+    """Whether the value lies in one of the row's intervals, short of its upper end."""
     if not 0 < value < 1:
         return False
     unit = floor(value * UNITS)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class RangeSearch:
-    """It finds the ranges that a model's lowering needs, and keeps the evidence for them."""
+    """Finds the ranges that a model's lowering needs, and keeps the evidence for them."""
 
     def __init__(self) -> None:
         self.found: list[list[Reached]] = []

@@ -21,7 +21,10 @@ values, and a network holds it in one neuron. Smaller ones read better as contro
 
 
 def lower_model(model: System, limits: Limits, ranges: RangeFinder) -> Lowered:
-    """Raises NotLowerableError. `active` has each control state's values, as in `count = 2`."""
+    """The model's automaton, whose `active` has each control state's values, as in `count = 2`.
+
+    Raises NotLowerableError.
+    """
     program, alphabet = model.program, model.alphabet
 
     def in_roles(roles: Roles) -> Lowered:

@@ -64,7 +64,7 @@ def zones(piece: Piece) -> Iterator[tuple[Interval, Real | None]]:
 
 
 def motions(automaton: RegisterAutomaton) -> Iterator[tuple[int, int, Piece]]:
-    """Neighbouring pieces that differ only in their output move y alike, and count as one."""
+    """As `automaton.pieces()`, but neighbours that differ only in their output count as one."""
     for source, row in enumerate(automaton.steps):
         for letter, step in enumerate(row):
             for piece in coalesced(piece._replace(output=False) for piece in step):
@@ -97,7 +97,7 @@ def passages(
     cell: Interval,
     budget: Budget,
 ) -> Iterator[Passage]:
-    """Each state's cells are disjoint and in ascending order."""
+    """All the ways out of one cell. Each state's cells are disjoint and in ascending order."""
     for letter, step in enumerate(automaton.steps[state]):
         for piece in step:
             if not (part := piece.guard.meet(cell)).is_empty:

@@ -20,47 +20,50 @@ from oneann.support.errors import listed
 from oneann.support.limits import Limits
 
 
-class _Control(NamedTuple):
+class _Holding(NamedTuple):
+    """A control state of the result."""
+
     state: int
     held: Real | None = None
     """The value that y would have, if the control state remembers it. Then y is 0."""
 
 
 def with_one_slope(lowered: Lowered, limits: Limits) -> Lowered:
-    """Raises NotLowerableError if two pieces that matter, and are no resets, differ in slope."""
+    """The same language with one slope. Raises NotLowerableError if two pieces that matter, and are
+    no resets, differ in slope."""
     automaton, register = lowered.automaton, lowered.register
     if register is None:
         return lowered
     slope = _common_slope(automaton)
 
-    def branches(control: _Control, letter: int) -> Iterator[Branch[_Control]]:
+    def branches(control: _Holding, letter: int) -> Iterator[Branch[_Holding]]:
         step = automaton.step(control.state, letter)
         if control.held is not None:
             piece = piece_at(step, Cut(control.held, AT))
             update = Affine(slope, piece.apply(control.held))
-            yield UNIT, _Control(piece.target), piece.output, update
+            yield UNIT, _Holding(piece.target), piece.output, update
             return
         for piece in step:
             if piece.update.slope == slope or automaton.ignores_register(piece.target):
                 offset, held = piece.offset, None
             else:
                 offset, held = _reset(piece, step, slope)
-            yield piece.guard, _Control(piece.target, held), piece.output, Affine(slope, offset)
+            yield piece.guard, _Holding(piece.target, held), piece.output, Affine(slope, offset)
 
-    def known(control: _Control) -> Mapping[int, Real]:
+    def known(control: _Holding) -> Mapping[int, Real]:
         values = lowered.controls[control.state]
         if control.held is None or register in values:
             return values
         return {**values, register: lowered.scale.slope * control.held + lowered.scale.offset}
 
-    start = _Control(0, ZERO if register in lowered.controls[0] else None)
+    start = _Holding(0, ZERO if register in lowered.controls[0] else None)
     alphabet, empty = automaton.alphabet, automaton.accepts_empty
     result, keys = crawl_with_keys(alphabet, start, empty, branches, limits)
     return lowered._replace(automaton=result, controls=tuple(map(known, keys)))
 
 
 def _common_slope(automaton: RegisterAutomaton) -> Real:
-    """That of the pieces whose result matters; failing those, of any that is no reset."""
+    """The slope of the pieces whose result matters; failing those, of any that is no reset."""
     moving = [
         piece
         for _, _, piece in automaton.pieces()

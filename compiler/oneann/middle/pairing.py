@@ -30,7 +30,7 @@ _RELATIONS_A_PAIR = 8
 """Two control states with more relations than this count as a break. A shift that drifts takes a
 new value on every letter, and this keeps the product finite."""
 _RESOLUTION = 16
-"""Of the grid that bounds each register. A coarse one shows that a register does not saturate."""
+"""Cells in the grid that bounds each register. A few show that it does not saturate."""
 _SAMPLES = 200
 """Pairs of configurations that vote on the ratio: all the words of up to six binary letters."""
 _RATIOS = 2

@@ -65,7 +65,8 @@ def lower_program(
 
 
 def lower_in_roles(program: Program, roles: Roles, alphabet: Alphabet, limits: Limits) -> Lowered:
-    """A simple range that is not proved yet is tried first. It holds if no piece leaves it."""
+    """The automaton for these roles. A simple range for the register, which is not proved yet, is
+    tried first: it holds if no piece leaves it."""
     if roles.register is None:
         return _lowered(program, roles, Range(ZERO, ONE), alphabet, limits)
     proved = roles.bounds[roles.register]

@@ -67,8 +67,9 @@ def without_unreached_points(automaton: RegisterAutomaton) -> RegisterAutomaton:
 
 
 def without_idle_sides(automaton: RegisterAutomaton) -> RegisterAutomaton:
-    """Thresholds with opposite sides, or a negative slope, can double the cuts. Some need no side.
+    """Give the side AT to the thresholds whose side cannot matter.
 
+    Opposite sides, or a negative slope, can double the cuts.
     Take a threshold with a pole at a prime where the slope, its inverse and the offsets have none.
     Neither it nor its pull-backs are ever a value of y, or the point of a cut that has a side.
     """

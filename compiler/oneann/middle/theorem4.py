@@ -26,7 +26,7 @@ from oneann.support.numbering import Numbering
 
 _DOES_NOT_APPLY = "Theorem 4 does not apply"
 _RESOLUTION = 64
-"""Of the grid. A finer one can only leave out more letters that no run uses."""
+"""Cells in the grid that bounds y. More can only leave out more letters that no run uses."""
 
 
 class _Basic(NamedTuple):
@@ -137,7 +137,7 @@ class _Encoder:
         return Letter(f"({self.name(basic)};{self.name(context)})", None, digit + carried, image)
 
     def after(self, basic: _Basic) -> _Position:
-        """From 0 or 1 the next interval is known. From elsewhere the grid bounds it."""
+        """R's next state. From 0 or 1 the next interval is known, and else the grid bounds it."""
         piece, interval = self.piece(basic), self.intervals[basic.interval]
         if basic.interval in (0, self.last):
             [following] = self.meeting(piece.image(interval))

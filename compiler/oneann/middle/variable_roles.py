@@ -14,7 +14,7 @@ from oneann.support.errors import InputError, listed, quoted
 from oneann.support.limits import Limits
 
 RangeFinder = Callable[[Program, Limits], Ranges]
-"""It gives proved bounds on each variable, as `lowering.RangeSearch` does."""
+"""A source of proved bounds on each variable, such as `lowering.RangeSearch`."""
 
 
 class NotLowerableError(InputError):
@@ -40,7 +40,7 @@ class Roles(NamedTuple):
 
 
 def variable_roles(program: Program, limits: Limits, ranges: RangeFinder) -> Roles:
-    """Raises NotLowerableError unless all are bounded, and all but one are finite.
+    """Raises NotLowerableError unless all variables are bounded, and all but one are finite.
 
     A variable is finite if it only ever receives finitely many values, as a bit or a delayed input
     does; or if it is bounded and stays a multiple of some 1/d, as a counter does.
@@ -124,7 +124,8 @@ def _finite(flows: Mapping[int, _Flow], known: set[int]) -> set[int]:
 def _bounds(
     program: Program, live: list[int], wanted: list[int], limits: Limits, ranges: RangeFinder
 ) -> dict[int, Range]:
-    """The boxes see only the live variables, for an idle one that grows would keep them busy."""
+    """Proved bounds on the wanted variables. The boxes see only the live ones, for an idle one that
+    grows would keep them busy."""
     if not wanted:
         return {}
     proved = dict(zip(live, ranges(only_for(program, ()), limits), strict=True))

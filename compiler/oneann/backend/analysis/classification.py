@@ -33,7 +33,8 @@ from oneann.support.progress import time_limit
 from oneann.support.strategies import Strategy, Turns
 
 _FOR_A_COUNT = replace(QUICK, max_states=250_000)
-"""The kernels list so many values in about the time that they take to load."""
+"""The effort for counting the states after a proof of regularity. The kernels list so many values
+in about the time that they take to load."""
 _HEAD_START = 2
 """Rounds of the other searches before that for a drift. They settle most languages."""
 _FOR_A_DRIFT = Limits(max_steps=60_000)
@@ -184,7 +185,8 @@ def _without_a_dfa(automaton: RegisterAutomaton) -> Strategy[Outcome]:
 
 
 def _regular_by_theorem(language: Language, limits: Limits) -> str | None:
-    """These need no control states, of which a network may have too many to list."""
+    """Why the language is regular, if its form or its weights show that. These tests need no
+    control states, of which a network may have too many to list."""
     if is_plainly_regular(language):
         return "It is built from letters and finite automata by operations that keep regularity."
     if not is_1ann(language):
@@ -211,7 +213,7 @@ def _has_short_numbers(language: Language) -> bool:
 
 
 def _why_context_sensitive(language: Language) -> str:
-    """Its numbers are short. The paper shows it for some, and no-dfa.md for the rest."""
+    """For a language with short numbers. The paper has some cases, and no-dfa.md the rest."""
     core = unwrapped(language)
     if not _has_rational_weights(core):
         return "It is context-sensitive, because n letters lead to numbers of O(n) bits."

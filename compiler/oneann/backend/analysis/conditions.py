@@ -19,9 +19,9 @@ from oneann.support.display import Displayable
 from oneann.support.limits import Limits
 
 MAX_SUMS = 256
-"""Of one neuron's weights. They double with each source, and each needs a search of its own."""
+"""Sums of one neuron's weights. They double with each source, and each needs a search."""
 _WORK = 400_000
-"""Shared among the thresholds: each is one search over remainders, by every digit."""
+"""Remainders times digits, for the searches of all the thresholds together."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,7 +61,8 @@ class _Numbers(NamedTuple):
 
 
 def conditions(source: Network | RegisterAutomaton, limits: Limits) -> Conditions:
-    """A register automaton, such as a model's, must contract. Its numbers stand for the weights."""
+    """The source may be a register automaton that contracts, such as a model's. Its digits and
+    thresholds then stand for the weights."""
     numbers = _of_network(source) if isinstance(source, Network) else _of_automaton(source)
     base, found = 1 / source.slope, numbers.thresholds
     values = sorted({ZERO, ONE, *(c for each in found for c in each or () if 0 <= c <= 1)})

@@ -14,7 +14,7 @@ from oneann.support.numbering import Numbering
 
 
 def by_its_numbers(automaton: RegisterAutomaton) -> FiniteValues | PisotBase | None:
-    """These need no search: the test is the checker's own."""
+    """A proof from the slope, offsets and thresholds alone. The test is the checker's own."""
     if has_finite_values(automaton):
         return FiniteValues(automaton.slope)
     return PisotBase(1 / automaton.slope) if has_pisot_base(automaton) else None
@@ -27,7 +27,7 @@ def by_transience(automaton: RegisterAutomaton, limits: Limits) -> Transience | 
 
 
 def regularity_proof(automaton: RegisterAutomaton, limits: Limits) -> RegularityProof:
-    """Raises LimitError if none is found. The language may be regular even so."""
+    """A proof of any kind. Raises LimitError if none is found, though there may be a DFA."""
     with suppress(LimitError):
         if proof := by_its_numbers(automaton) or by_transience(automaton, limits):
             return proof
@@ -35,7 +35,8 @@ def regularity_proof(automaton: RegisterAutomaton, limits: Limits) -> Regularity
 
 
 def by_finite_cuts(automaton: RegisterAutomaton, limits: Limits) -> FiniteCuts:
-    """They run out whenever Theorem 6 applies, for its digits and thresholds include these."""
+    """All pull-backs of the thresholds. They run out whenever Theorem 6 applies, for its digits and
+    thresholds include the automaton's. Raises LimitError."""
     budget, base = Budget(limits, "pulling back the thresholds"), 1 / automaton.slope
     points = Numbering(*(cut.point for cut in automaton.thresholds))
     for point in points:

@@ -19,8 +19,8 @@ def has_point_guards(automaton: RegisterAutomaton) -> bool:
 
 
 def find_exact_values(automaton: RegisterAutomaton, limits: Limits) -> ExactValues:
-    """Breadth-first, stopping at each value that escapes. That ends unless a conjugate of w lies
-    on the unit circle. Raises LimitError."""
+    """The values on the way to a guard's point, breadth-first, up to those that escape. That ends
+    unless a conjugate of w lies on the unit circle. Raises LimitError."""
     budget = Budget(limits, "listing the values that lead to an exact threshold")
     numeration, places = Numeration(*base_and_digits(automaton)), Numbering(*origins(automaton))
     kept, escaping = [], []

@@ -23,7 +23,7 @@ from oneann.support.errors import InputError, counted, too_large
 from oneann.support.limits import Budget, Limits
 
 MAX_PREFIXES = 200
-"""Each pair has a suffix, and is replayed."""
+"""The cost is quadratic: each pair of prefixes gets a suffix, and is replayed with it."""
 
 _Letters = tuple[int, ...]
 
@@ -35,8 +35,8 @@ class Inequivalent(NamedTuple):
 
 
 def inequivalent_prefixes(language: Language, wanted: int, limits: Limits) -> Inequivalent:
-    """So many, for a language that is proved not to be regular. Raises LimitError otherwise, or
-    InputError if it is regular."""
+    """`wanted` prefixes, no two with the same residual. Raises InputError if the language is
+    regular, and LimitError unless it is proved not to be."""
     if wanted > MAX_PREFIXES:
         raise too_large("the number of prefixes", MAX_PREFIXES)
     if wanted < 1:

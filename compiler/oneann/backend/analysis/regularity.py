@@ -27,6 +27,7 @@ _FIRST_BOXES = 30_000
 """Steps for a first try at a model's boxes: enough for most that they settle."""
 
 Also = Callable[[RegisterAutomaton], Strategy[Outcome]]
+"""Makes one more strategy for an automaton that has thresholds."""
 
 
 class Settled(NamedTuple):
@@ -44,8 +45,8 @@ class Settled(NamedTuple):
 
 
 Guess = Callable[[Language, Limits], Settled]
-"""It finds the DFA of a model by proving guesses, or raises LimitError. That takes the verifier,
-which comes after the back end, so the caller supplies it."""
+"""A search for the DFA of a model by proving guesses, which may raise LimitError. That takes the
+verifier, which comes after the back end, so the caller supplies it."""
 
 
 class RegularError(Exception):
@@ -109,6 +110,7 @@ def _dfa_of(
     kept: list[Settled] | None,
     is_reversed: bool,
 ) -> Dfa:
+    """Keep the outcome, and return its DFA. One that is a proof is raised."""
     if kept is not None:
         kept.append(Settled(language, found, ranges, is_reversed))
     if isinstance(found.found, Solution):
@@ -125,7 +127,7 @@ def _as_a_whole(
     guess: Guess | None,
     also: Also | None = None,
 ) -> Dfa | None:
-    """From one register, or from a model's step. None for an expression that has neither."""
+    """The DFA from one register, or from a model's step. None for an expression with neither."""
     core, ranges, obstacles = unwrapped(language), RangeSearch(), []
     if isinstance(core, System) and _is_fixed_point(core):
         with suppress(LimitError):
@@ -186,7 +188,7 @@ def _model_strategies(
 
 
 def _is_fixed_point(model: System) -> bool:
-    """Its states are then listed first, for the lowering is slow to find them one by one."""
+    """Whether it rounds. Such a model's states are listed first: lowering finds them slowly."""
     return Floor in map(type, model.program.nodes)
 
 
@@ -198,7 +200,7 @@ def _by_listing(language: Language, model: System, limits: Limits) -> Settled | 
 
 
 def _has_a_model(language: Language) -> bool:
-    """Or a network with several analog neurons, which is lowered as a model is."""
+    """Whether a part is a model, or a network with several analog neurons, lowered as one."""
     if isinstance(language, System):
         return not is_1ann(language)
     return any(map(_has_a_model, language.operands))
@@ -213,7 +215,7 @@ def _reversal(language: Language, limits: Limits, ranges: RangeSearch) -> Regist
 def _solve_part(
     whole: Language, limits: Limits, kept: list[Settled] | None, guess: Guess | None, part: Language
 ) -> Dfa | None:
-    """A part that is not regular proves nothing about the whole."""
+    """The DFA of a proper part. One that is not regular proves nothing about the whole."""
     if part is unwrapped(whole):
         return None
     try:

@@ -46,7 +46,7 @@ class Outcome(NamedTuple):
 
     found: Solution | Proof | RegularityProof
     automaton: RegisterAutomaton
-    """The one that it speaks of."""
+    """The automaton that `found` speaks of."""
     exact_values: ExactValues | None = None
     """With these, the guards that are single points became control in that automaton."""
 
@@ -71,8 +71,11 @@ def outcome(
     *first: Strategy[Outcome],
     keep_sides: bool = False,
 ) -> Outcome:
-    """The caller's strategies go first. `keep_sides` makes the cells of a DFA an invariant of the
-    automaton, as a certificate needs, and can take twice the cuts. Raises LimitError."""
+    """The first answer of any strategy, of which the caller's go first. Raises LimitError.
+
+    `keep_sides` makes the cells of a DFA an invariant of the automaton, as a certificate needs,
+    and can take twice the cuts.
+    """
     try:
         return first_answer(
             [*first, *_strategies(automaton, limits, keep_sides)], limits, _ACTIVITY
@@ -137,7 +140,8 @@ def _is_regular_at_sight(automaton: RegisterAutomaton) -> bool:
 
 
 def _rotates(automaton: RegisterAutomaton) -> bool:
-    """Such values need not ever repeat, and they escape nowhere. Only a small DFA is looked for."""
+    """Whether |w| = 1 and y moves both ways by amounts whose ratio is irrational. Its values need
+    never repeat, and they escape nowhere, so only a small DFA is looked for."""
     if abs(automaton.slope) != 1 or _is_regular_at_sight(automaton):
         return False
     return automaton.slope < 0 or {-1, 1} <= {x.sign() for x in moving_offsets(automaton)}
@@ -178,7 +182,8 @@ def refute(
 
 
 def _proofs(automaton: RegisterAutomaton, limits: Limits) -> Iterator[Proof | None]:
-    """Theorem 2 comes first, because it shows more: that the language is not context-free."""
+    """The rounds of the searches that suit the slope. Theorem 2 comes first, because it shows more:
+    that the language is not context-free."""
     # Each search is large, and most jobs load only one.
     if not automaton.contracts:
         from oneann.backend.refutation.separation import find_separation_proof

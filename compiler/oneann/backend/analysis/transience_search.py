@@ -18,7 +18,8 @@ from oneann.support.limits import Budget, Limits
 from oneann.support.numbering import Numbering
 
 _DEPTHS = (0, 4, 16)
-"""Of the pull-backs. They must outlast a cycle of control states, in which y may zigzag."""
+"""How often the thresholds are pulled back, in each try. That must outlast a cycle of control
+states, in which y may zigzag."""
 
 _Cell = tuple[int, int]
 """A control state, and a position among its cells."""
@@ -26,7 +27,7 @@ _Graph = dict[_Cell, list[Passage]]
 
 
 def find_transience(automaton: RegisterAutomaton, limits: Limits) -> Transience | None:
-    """The slope is not 0."""
+    """The proof, not yet checked, for an automaton whose slope is not 0."""
     budget = Budget(limits, "looking for a drift")
     for depth in _DEPTHS:
         cells = _cells(automaton, depth, budget)
@@ -54,8 +55,8 @@ def _target(way: Passage) -> _Cell:
 
 
 def _cells(automaton: RegisterAutomaton, depth: int, budget: Budget) -> dict[int, list[Interval]]:
-    """A pull-back is kept if it is the nearest or the farthest so far, on its side of its
-    threshold and at its state."""
+    """By control state, [0,1] cut at the thresholds and some pull-backs. One is kept if it is the
+    nearest or the farthest so far, on its side of its threshold and at its state."""
     states = range(len(automaton.steps))
     cuts = {state: {*UNIT, ABOVE_ZERO, BELOW_ONE} for state in states}
     fresh = [(q, p.guard.lower, p.guard.lower) for q, _, p in automaton.pieces()]
@@ -77,8 +78,8 @@ def _cells(automaton: RegisterAutomaton, depth: int, budget: Budget) -> dict[int
 
 
 def _labels(graph: _Graph, points: set[_Cell], budget: Budget) -> dict[_Cell, int]:
-    """A cell loses its label once a letter can lead from it to two outputs or labels, or to none.
-    A point gets a label of its own instead."""
+    """The settled cells, with their labels. A cell loses its label once a letter can lead from it
+    to two outputs or labels, or to none. A point gets a label of its own instead."""
     labels = dict.fromkeys(graph, 0)
     while True:
         classes: Numbering[Hashable] = Numbering()

@@ -1,8 +1,8 @@
 """A DFA that is right about every word up to a given length, for any language.
 
-Such a DFA is called a cover automaton (Câmpeanu, Sântean and Yu 2001). The language's own DFA is
-one. Otherwise its membership test is unrolled, and runs that cannot be told apart in the letters
-that are left are merged.
+Câmpeanu, Sântean and Yu (2001) study such DFAs. The language's own DFA is one, if it is found.
+Otherwise its membership test is unrolled, and runs that cannot be told apart in the letters that
+are left are merged.
 """
 
 from bisect import bisect
@@ -37,7 +37,7 @@ _STEPS_A_MOVE = 4
 
 
 def dfa_up_to(language: Language, longest: int, limits: Limits, guess: Guess | None = None) -> Dfa:
-    """Numbered breadth-first. Raises LimitError."""
+    """Right up to `longest` letters, and numbered breadth-first. Raises LimitError."""
     if isinstance(given := unwrapped(language), Dfa):
         return trimmed(given.over(language.alphabet))
     if has_tanh(language):  # its runs have no exact states to merge
@@ -70,7 +70,8 @@ def unrolled(language: Language, longest: int, limits: Limits) -> Dfa:
 
 
 def _by_states(language: Language, longest: int, budget: Budget) -> Dfa:
-    """Only runs that meet are merged. A state that `longest` letters first reach gets no moves."""
+    """The states of the membership test, so only runs that meet are merged. One that `longest`
+    letters first reach leads only to itself."""
     states = Numbering(language.initial_state())
     table: list[list[int]] = []
     for _ in range(longest):
@@ -85,13 +86,13 @@ def _by_states(language: Language, longest: int, budget: Budget) -> Dfa:
     return Dfa.trusted(language.alphabet, np.array(table), np.array(final))
 
 
-class _Run(NamedTuple):
+class _Visit(NamedTuple):
     control: int
     value: Real
     letters_left: int
 
 
-class _Cell(NamedTuple):
+class _SameFuture(NamedTuple):
     """Values of the register from which every word of the letters left takes the same pieces."""
 
     values: Interval
@@ -105,14 +106,14 @@ def _by_intervals(automaton: RegisterAutomaton, longest: int, budget: Budget) ->
     the end few cells, so the work is at most about the square root of the number of words. Where
     the pull-backs of a threshold do not branch, it is quadratic in the length.
     """
-    cells: dict[tuple[int, int], list[_Cell]] = defaultdict(list)
+    cells: dict[tuple[int, int], list[_SameFuture]] = defaultdict(list)
     # State 2·r + b of the DFA has the moves of row r, and accepts if b is 1.
     rows: Numbering[tuple[int, ...]] = Numbering((0,) * len(automaton.alphabet))
 
-    def cell_of(run: _Run) -> Generator[_Run, _Cell, _Cell]:
-        """It yields a run to be sent its cell: a recursion that is not on Python's stack."""
+    def cell_of(run: _Visit) -> Generator[_Visit, _SameFuture, _SameFuture]:
+        """A recursion that is not on Python's stack: it yields a run, and is sent its cell."""
         if not run.letters_left:
-            return _Cell(UNIT, 0)
+            return _SameFuture(UNIT, 0)
         known, value = cells[run.control, run.letters_left], Cut(run.value, AT)
         at = bisect(known, value, key=lambda cell: cell.values.lower)
         if at and value < known[at - 1].values.upper:
@@ -121,13 +122,13 @@ def _by_intervals(automaton: RegisterAutomaton, longest: int, budget: Budget) ->
         for step in automaton.steps[run.control]:
             budget.spend(_STEPS_A_MOVE, run.value.bits)
             piece = piece_at(step, value)
-            after = yield _Run(piece.target, piece.apply(run.value), run.letters_left - 1)
+            after = yield _Visit(piece.target, piece.apply(run.value), run.letters_left - 1)
             values = values.meet(piece.pull_back(after.values))
             row.append(2 * after.row + piece.output)
-        known.insert(at, cell := _Cell(values, rows(tuple(row))))
+        known.insert(at, cell := _SameFuture(values, rows(tuple(row))))
         return cell
 
-    calls = [cell_of(_Run(0, ZERO, longest))]
+    calls = [cell_of(_Visit(0, ZERO, longest))]
     answer: Any = None
     while calls:
         try:

@@ -25,17 +25,18 @@ from oneann.support.progress import report
 from oneann.support.slots import home, new_slots, occupant, occupy, probe
 
 _FEW_CELLS = 256
-"""Hopcroft's algorithm takes less time on these than a few groupings of runs do."""
+"""On a table this small, Hopcroft's algorithm takes less time than a few groupings of runs."""
 _CELLS_A_RUN = 64
 """Once each block's cells are known to differ, deeper signatures only save comparisons.
 They stop when there is a run, in all rounds together, for this many cells."""
 _CELLS_A_NEEDED_RUN = 2
-"""Until then they save Hopcroft's algorithm, which costs several runs a cell."""
+"""While a clash is possible, signatures go on until there is a run for this many cells: they may
+save Hopcroft's algorithm, which costs several runs a cell."""
 _LOOKAHEAD = 16
 """Rows ahead whose slots are prefetched."""
 
 
-class _Runs(NamedTuple):
+class _CellRuns(NamedTuple):
     starts: Array
     """The first cell of each run, and then the number of cells."""
     signatures: Array
@@ -69,7 +70,7 @@ def equivalent_cells(table: Mealy, block_starts: Array) -> Array:
         return discrete(len(table))
     if len(table) <= _FEW_CELLS:
         return table.equivalent_rows()
-    runs, work = _Runs(np.append(block_starts, len(table)), labels), 0
+    runs, work = _CellRuns(np.append(block_starts, len(table)), labels), 0
     for depth in count(1):
         report("minimising", len(runs.signatures))
         runs = _deepened(table, runs)
@@ -85,16 +86,16 @@ def equivalent_cells(table: Mealy, block_starts: Array) -> Array:
     return _across_blocks(table, runs, groups)
 
 
-def _deepened(table: Mealy, runs: _Runs) -> _Runs:
+def _deepened(table: Mealy, runs: _CellRuns) -> _CellRuns:
     size, room = 0, 2 * len(runs.starts)
     while not size:
-        new = _Runs(*np.empty((2, room), np.int64))
+        new = _CellRuns(*np.empty((2, room), np.int64))
         size = _split_runs(table.moves.ravel(), table.moves.shape[1], runs, new)
         room *= 4
-    return _Runs(new.starts[: size + 1], new.signatures[:size])
+    return _CellRuns(new.starts[: size + 1], new.signatures[:size])
 
 
-def _grouped(table: Mealy, runs: _Runs, block_starts: Array, labels: Array) -> _Groups:
+def _grouped(table: Mealy, runs: _CellRuns, block_starts: Array, labels: Array) -> _Groups:
     block = np.searchsorted(block_starts, runs.starts[:-1], side="right") - 1
     order = np.lexsort((runs.signatures, labels[block]))  # stable, so a group's blocks ascend
     signatures, ranked = runs.signatures[order], block[order]
@@ -111,7 +112,7 @@ def _grouped(table: Mealy, runs: _Runs, block_starts: Array, labels: Array) -> _
     return _Groups(numbers, block, is_shared[numbers], bool(has_clash))
 
 
-def _reach(table: Mealy, runs: _Runs, firsts: Array, lasts: Array) -> Array:
+def _reach(table: Mealy, runs: _CellRuns, firsts: Array, lasts: Array) -> Array:
     """By run, the last run that one letter's image of one of these stretches spans with it.
 
     A stretch goes from a first to a last run of one block.
@@ -123,12 +124,12 @@ def _reach(table: Mealy, runs: _Runs, firsts: Array, lasts: Array) -> Array:
     return np.maximum.accumulate(reach)
 
 
-def _target_runs(table: Mealy, runs: _Runs, cells: Array) -> Array:
-    """By cell and letter. It is several times as quick on cells that ascend."""
+def _target_runs(table: Mealy, runs: _CellRuns, cells: Array) -> Array:
+    """By cell and letter, the run of the target. Several times as quick on cells that ascend."""
     return np.asarray(runs.starts.searchsorted(target_of(table.moves[cells]), side="right") - 1)
 
 
-def _across_blocks(table: Mealy, runs: _Runs, groups: _Groups) -> Array:
+def _across_blocks(table: Mealy, runs: _CellRuns, groups: _Groups) -> Array:
     """The partition, when no two cells of one block are equivalent.
 
     Only the cells of shared groups can merge. Two of them are equivalent only if each letter takes
@@ -171,7 +172,7 @@ def _run_of(starts: Buffer, cell: int) -> int:
 
 
 @kernel(cost=lambda moves, letters, old, new: 2 * letters * len(old.starts))
-def _split_runs(moves: Buffer, letters: int, old: _Runs, new: _Runs) -> int:
+def _split_runs(moves: Buffer, letters: int, old: _CellRuns, new: _CellRuns) -> int:
     """End a run wherever a letter's image enters another. Returns how many there are, or 0 if they
     do not fit."""
     size = 0

@@ -40,6 +40,7 @@ class CutCells:
 
 
 def minimized(cuts: Cuts, order: Sorted, table: Mealy, is_reached: Array) -> CutCells:
+    """The cells, with the classes of those that are reached."""
     starts = np.sort(order.seed_cells)
     sizes = np.add.reduceat(is_reached, starts, dtype=np.int32)
     block_starts = (np.cumsum(sizes) - sizes)[sizes > 0]
@@ -48,7 +49,7 @@ def minimized(cuts: Cuts, order: Sorted, table: Mealy, is_reached: Array) -> Cut
 
 
 def reached_cells(table: Mealy, is_pending: Array) -> Array:
-    """A move gives the first cell of an interval, and may reach any of its cells."""
+    """By cell, whether it is reached. A move to an interval's first cell reaches all of them."""
     next_in_interval = discrete(len(table))
     next_in_interval[:-1] += is_pending[1:]
     return breadth_first(np.column_stack([table.targets, next_in_interval]), 0).numbers > 0

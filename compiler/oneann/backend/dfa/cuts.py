@@ -23,7 +23,7 @@ _TOP = -1
 """In place of a seed: no cell lies above 1, so that cut is no node."""
 
 
-class _Pieces(NamedTuple):
+class _PieceColumns(NamedTuple):
     """In the order of the orbit's edges. The ends of a guard are seeds."""
 
     lower: Array
@@ -53,7 +53,7 @@ class Cuts:
                 lower = seeds((state, guard.lower))
                 upper = _TOP if guard.upper == TOP else seeds((state, guard.upper))
                 pieces.append((lower, upper, state, letter, target, piece.output))
-        self.pieces, self.seeds = _Pieces(*np.array(pieces, np.int64).T.copy()), len(seeds)
+        self.pieces, self.seeds = _PieceColumns(*np.array(pieces, np.int64).T.copy()), len(seeds)
         letters = len(automaton.alphabet)
         self.orbit = Orbit(base, edges, seeds.keys, letters, True, limits, "pulling back the cuts")
         self.orbit.skip(len(states))

@@ -20,14 +20,15 @@ less than a cut that is checked, so these rounds are the longer ones."""
 
 
 def without_register(automaton: RegisterAutomaton) -> Solution:
-    """For an automaton that has no thresholds."""
+    """The DFA of an automaton that has no thresholds, from its control alone."""
     rows = [[move(piece.target, piece.output) for [piece] in row] for row in automaton.steps]
     table = Mealy(np.array(rows, np.int32))
     return _solved(automaton, table, lambda state: (state, UNIT))
 
 
 def forward(automaton: RegisterAutomaton, limits: Limits) -> Iterator[Solution | None]:
-    """A place of the orbit is a move: the control state with the last output."""
+    """None after each round, and the DFA once the values have run out. A place of the orbit is a
+    move: the control state with the last output."""
     edges = [
         OrbitEdge(
             source=move(state, last),

@@ -12,7 +12,7 @@ from oneann.backend.dfa.cells import reached_cells
 from oneann.backend.dfa.cuts import Cuts, sorted_cuts, tabulate
 
 _SAMPLES = (1024, 8192)
-"""Their sizes. The second takes 2 ms, and shows narrower gaps. A third of 65,536 did not pay."""
+"""Cuts in each sample. The second takes 2 ms and shows narrower gaps. More do not pay."""
 _WORTH_DROPPING = 1 / 10
 """The share of a sample that must lie in gaps. Testing each new cut costs about as much."""
 

@@ -25,9 +25,10 @@ from oneann.support.limits import Limits
 def refine(
     automaton: RegisterAutomaton, limits: Limits, keep_sides: bool = False
 ) -> Iterator[Solution | None]:
-    """The solution's cells are those of `without_idle_sides(automaton)`.
+    """None after each check that fails, and then the solution. Raises LimitError.
 
-    With `keep_sides` they are the automaton's own, which can take twice the cuts.
+    Its cells are those of `without_idle_sides(automaton)`. With `keep_sides` they are the
+    automaton's own, which can take twice the cuts.
     """
     schedule = Schedule(automaton if keep_sides else without_idle_sides(automaton), limits)
     while isinstance(outcome := _check(schedule.grown_cuts()), Check):

@@ -35,7 +35,7 @@ def regions(
     limits: Limits,
     in_units: Callable[[int, Interval], Interval] = lambda _, values: values,
 ) -> list[list[Region]]:
-    """By DFA state. A cell belongs to two states if it is reached with either output.
+    """The regions of each DFA state. A cell that is reached with either output is in two.
 
     `in_units` converts the values of y at a control state.
     """

@@ -5,7 +5,7 @@ the span of points that its branches lead to. Sweep the cell from the left. Wher
 point back into the core, skip all that it does so for. Where none does, there is a *hole*, up to
 where one might: sweep that with the paths of one more letter, and then return to the shorter ones.
 
-Values are in the cover's units. The arithmetic is in floats, and proves nothing.
+Values are in the units of a fine cover. The arithmetic is in floats, and proves nothing.
 """
 
 from typing import NamedTuple
@@ -32,12 +32,12 @@ class Steps(NamedTuple):
 
 
 class Core(NamedTuple):
-    """Cell i at control state q is entry q·cells + i."""
+    """The cells that are still kept. Cell i at control state q is entry q·cells + i."""
 
     cells: int
     is_kept: Buffer
     has_failed: Buffer
-    """The sweep's answer. Such a cell is dropped only after the round, so that the runs hold."""
+    """Set by the sweep. A cell that fails is dropped after the round, so that the runs hold."""
     run_starts: Buffer
     """By cell, where the run of cells begins that are all kept, or all dropped."""
     run_ends: Buffer
@@ -49,7 +49,7 @@ class Paths(NamedTuple):
     states: Buffer
     parents: Buffer
     branches: Buffer
-    """Of the first letter. The parent is the rest of the word."""
+    """By path, the branch of its first letter. Its parent is the rest of its word."""
     shifts: Buffer
     lows: Buffer
     highs: Buffer
@@ -164,7 +164,8 @@ def _record(
     log: Buffer,
     used: int,
 ) -> int:
-    """The pull-back of these points, and perhaps its images along the path, rounded inwards."""
+    """Log the pull-back of the points from `start` to `end`, and with `ways` its images along the
+    path, rounded inwards. Returns how much of the log is used."""
     shift, factor, slack = paths.shifts[path], paths.factors[length], 0.75 * steps.margin
     a, b = (start - slack - shift) / factor, (end + slack - shift) / factor
     low, high = round(min(a, b)), round(max(a, b))

@@ -1,9 +1,9 @@
-"""The search for a cover that its own images cover, where most of its intervals are very short.
+"""The search for a fine cover: very many short intervals, which their own images cover.
 
 Listing all such intervals takes millions, and few of them are needed. So keep only a *core* of
 whole cells, and ask that some word pulls each of its points back into the core. Drop each cell
 where that fails, and sweep again those that were pulled back into it: a greatest fixed point. Then
-the core and the intervals on the ways back to it are the cover.
+the core and the intervals on the ways back to it are the fine cover.
 """
 
 from collections.abc import Sequence
@@ -19,19 +19,21 @@ from oneann.support.limits import Budget
 _LOOKS_A_STEP = 64
 """A sweep looks at so many paths in about the time of a step on exact numbers."""
 _CELLS_A_STEP = 256
-"""The same for the cells and the logged intervals that NumPy goes through in each round."""
+"""Cells and logged intervals that NumPy goes through in about the time of a step."""
 _EFFORT = 100_000
-"""Looks at paths for one cell. To drop a cell is dearer, for its images must then be filled."""
+"""Looks at paths before a cell is given up. That is many, since dropping a cell is dear too: all
+that were pulled back into it must be swept again."""
 _FINEST = 256
 """A path must leave [0,1] this many margins long. Past that, the margins take most of a span."""
 _STACK, _LOG = 1 << 14, 1 << 22
-"""The sizes of a sweep's buffers. Paths past the first are left out, which loses only chances."""
+"""The room for a sweep's paths, and for its log. Paths that do not fit are left out, which can lose
+a proof but not spoil one."""
 
 
-def self_cover(
+def fine_cover(
     slope: float, branches: Sequence[Branch], is_kept: Array, budget: Budget
 ) -> Rows | None:
-    """The core is a part of the cells that `is_kept` marks, in a row for each control state."""
+    """A fine cover around some of the cells that `is_kept` marks, by control state and cell."""
     if _FINEST * _margin(slope) >= UNITS * abs(slope):  # the units cannot show even one letter
         return None
     sweeper = _Sweeper(slope, branches, len(is_kept), budget)
@@ -58,7 +60,7 @@ def self_cover(
 
 
 class _Sweeper:
-    """The kernel with its buffers."""
+    """`sweep_cells` with its buffers."""
 
     def __init__(
         self, slope: float, branches: Sequence[Branch], states: int, budget: Budget
@@ -100,7 +102,8 @@ class _Sweeper:
 
 
 def _margin(slope: float) -> float:
-    """A letter loses under 5 units at an end, and each later one shrinks that loss by |w|."""
+    """More than a path's image loses to rounding at each end: a letter loses under 5 units, and
+    each later one shrinks that loss by |w|."""
     return 8 / (1 - abs(slope)) if abs(slope) < 1 else UNITS
 
 

@@ -23,13 +23,13 @@ from oneann.support.limits import Budget, Limits
 from oneann.support.numbering import Numbering
 
 _WORDS_TRIED = 40
-"""Of prefixes, and of suffixes: all words of up to three letters over an alphabet of three."""
+"""Prefixes, and as many suffixes: all words of up to three letters over an alphabet of three."""
 _LANGUAGES_TRIED = 5
-"""Later ones mostly shift the same threshold, and the search for a jump waits its turn."""
+"""Cut languages past these mostly shift the same threshold, and hold up the search for a jump."""
 _MOST_REMAINDERS = 5000
-"""The proof lists them. They never run out if a conjugate of β lies on the unit circle."""
+"""A proof for ≤ or ≥ lists remainders, which never end if a conjugate of β has modulus 1."""
 _QUICK = Limits(max_states=20_000, max_steps=20_000)
-"""For each language. Remainders grow with every step, so an escape shows early if at all."""
+"""For each cut language. Remainders grow with every step, so an escape shows early if at all."""
 
 
 def find_cut_proof(automaton: RegisterAutomaton, limits: Limits) -> CutProof | None:
@@ -73,6 +73,7 @@ def _words(automaton: RegisterAutomaton, lengths: range) -> Iterator[Word]:
 def _quotients(
     automaton: RegisterAutomaton, budget: Budget
 ) -> Iterator[tuple[Word, Word, CutLanguage]]:
+    """Prefixes and suffixes, each with the cut language whose reversal lies between them."""
     slope, tried, acceptance = automaton.slope, set(), Acceptance(automaton, budget)
 
     def accepted_values(state: int, letters: list[int], values: Interval) -> list[Interval]:
@@ -105,7 +106,7 @@ def _quotients(
 
 
 def _linear_part(automaton: RegisterAutomaton, start: int) -> tuple[list[int], list[Real]] | None:
-    """The control states from here on, if in all of them the letter alone gives the offset."""
+    """The control states from here on and each letter's offset, if that is the same in all."""
     states, offsets = Numbering(start), [step[0].offset for step in automaton.steps[start]]
     for state in states:
         for offset, step in zip(offsets, automaton.steps[state], strict=True):

@@ -25,11 +25,11 @@ class Jump(NamedTuple):
     state: int
     point: Real
     word: tuple[int, ...]
-    """It tells the two sides of the point apart."""
+    """Accepted from only one side of the point."""
 
 
 def breaks(automaton: RegisterAutomaton) -> list[tuple[int, Real]]:
-    """Every jump is pulled back from the end of a guard, or from where saturation starts."""
+    """The ends of guards, and where saturation starts. Every jump is pulled back from one."""
     points: dict[tuple[int, Real], None] = {}
     for state, _, piece in automaton.pieces():
         saturating = [(end - piece.offset) / automaton.slope for end in (ZERO, ONE)]
@@ -50,8 +50,11 @@ def jump_at(
 def separating_word(
     automaton: RegisterAutomaton, state: int, pair: tuple[Cut, Cut], fineness: int, budget: Budget
 ) -> tuple[int, ...] | None:
-    """It is accepted from one of the two values only. Breadth-first on both at once,
-    going on from one pair in each small box and with each pair of sides: those decide at a tie."""
+    """A word that is accepted from only one of the two values, if one is found.
+
+    Breadth-first on both at once. It goes on from one pair in each box of side 1/fineness, and
+    tells pairs apart by their sides too, since those decide at a tie.
+    """
     start = [(state, y) for y in pair]
     queue: list[tuple[list[tuple[int, Cut]], tuple[int, ...]]] = [(start, ())]
     seen = set()
@@ -93,7 +96,8 @@ def escaping_jump(
 def _pulled_into(
     automaton: RegisterAutomaton, root: Jump, is_dense: Callable[[int, Real], bool], budget: Budget
 ) -> Iterator[Jump]:
-    """Breadth-first outside the dense values, and depth-first inside: an escape needs depth."""
+    """The root and its pull-backs, where they lie among the dense values. The search is
+    breadth-first outside those, and depth-first inside, since an escape needs depth."""
     queue, seen = deque([root]), {(root.state, root.point)}
     if is_dense(root.state, root.point):
         yield root

@@ -23,16 +23,16 @@ from oneann.support.limits import Budget, Limits
 from oneann.support.requirements import InvalidProofError
 
 _RESOLUTIONS = (64, 256)
-"""Windows may be as short as the inverse. They give proofs that are short enough to read, and reach
-what a fine cover cannot: images that only touch, and the slowest leaks. Of 600 networks, those
-that needed shorter windows all had a fine cover."""
+"""A round allows windows as short as 1/resolution. Their proofs are short enough to read, and reach
+what a fine cover cannot: images that only touch, and the slowest leaks. Of 258 random networks
+that either refutes, 15 have only windows, and 4 only a fine cover."""
 _CORE_CELLS = 1 << 14
-"""At each control state, for a cover that is too large for windows. Four times as many took up to
-twice the steps, and found no more covers."""
+"""Cells at each control state in the search for a fine cover. Four times as many take up to twice
+the steps, and find no more proofs."""
 _SLOW_LEAK, _SLOW_CELLS = rational(127, 128), 512
-"""Past this |w| there are only so many, for to reach finer ones takes thousands of letters."""
+"""Past this |w| the core has only so many cells: finer ones take thousands of letters."""
 _WIDEST_RADIUS = rational(1, 8)
-"""Around a threshold. For a wider part of [0,1], the search in all of it is as quick."""
+"""Around a jump. If the part to search is wider than this, all of [0,1] is as quick."""
 _FINEST_BOXES = 512
 """The search for a separating word is in two dimensions, so its boxes stop shrinking here."""
 

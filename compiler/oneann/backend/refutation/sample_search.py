@@ -23,7 +23,7 @@ from oneann.support.limits import Budget
 from oneann.support.requirements import InvalidProofError
 
 _BITS = EXACT_BITS // 2
-"""After the binary point: as many as the checker keeps when it rounds."""
+"""Bits after the binary point: as many as the checker keeps when it rounds."""
 _ONE = 1 << _BITS
 _DOUBT = 1 << 48
 """Rounding errors add up to about 1/(1 − |w|) units, so a value this near a cut may be on it."""
@@ -51,7 +51,7 @@ class _Node(NamedTuple):
     state: int
     value: int
     sample: Sample
-    """The start has a dummy."""
+    """The way here from an earlier node. That of the start has no letters."""
 
 
 class SampleSearch:
@@ -91,7 +91,8 @@ class SampleSearch:
                 break
 
     def _bucket(self, value: int) -> tuple[int, int]:
-        """Its end towards the nearest mark, as an odd number if that lies below it; its width."""
+        """The name and the width of the value's bucket. The name is twice its end towards the
+        nearest mark, plus 1 if that mark is below it."""
         at = bisect_left(self._marks, value, 1)
         below, above = value - self._marks[at - 1], self._marks[at] - value
         units = min(below, above) // self._narrowest
@@ -101,7 +102,7 @@ class SampleSearch:
         return 2 * (value + above % width), width
 
     def _explore(self) -> Iterator[None]:
-        """It pauses whenever the work has doubled, and at the end."""
+        """Add a node for each bucket. Pause whenever the work has doubled, and at the end."""
         seen = {(0, self._bucket(0))}
 
         def is_added(node: _Node) -> bool:
@@ -128,7 +129,7 @@ class SampleSearch:
         yield
 
     def _exact_piece(self, node: int, letter: int) -> int | None:
-        """At a value that may be a threshold. None if the checker could not tell either."""
+        """The piece at a node that may be on a threshold. None if the checker could not tell."""
         try:
             state, values = enclosures(self._automaton, self.leading_to([node]), self._budget)[-1]
         except InvalidProofError:
@@ -228,7 +229,7 @@ class SampleSearch:
 
 
 def _piece(step: _Step, value: int) -> int | None:
-    """None if the value is too near a cut to tell."""
+    """The position of the piece that holds the value. None if that is too near a cut to tell."""
     piece = bisect_left(step.cuts, value - _DOUBT)
     return piece if piece == bisect_right(step.cuts, value + _DOUBT) else None
 

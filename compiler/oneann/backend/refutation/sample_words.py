@@ -17,7 +17,7 @@ from oneann.support.numbering import Numbering
 def reaching_words(
     automaton: RegisterAutomaton, resolution: int, budget: Budget
 ) -> Iterator[tuple[tuple[int, ...], Configuration]]:
-    """Each with the configuration that it leads to."""
+    """Words that lead into different buckets, each with the configuration that it leads to."""
     queue: list[tuple[tuple[int, ...], Configuration]] = [((), automaton.initial_state())]
     seen = set()
     for word, origin in queue:

@@ -36,18 +36,19 @@ values that are equivalent but far apart; a long one forgives buckets that no te
 _FINER = 16
 """Reachable values are sampled more finely than the grid, since most cells are shorter."""
 _FOLLOWED = 256
-"""Steps from a value in the windows to one that escapes. Each multiplies a conjugate by |w′|."""
+"""Steps from a value in the windows to one that escapes. Each multiplies a conjugate by |w′|, so
+many are needed if that is near 1, as it is for the root of x⁵ − x − 1."""
 _ENTRIES = 16
-"""Values in the windows that are followed so far. More help only if all these are periodic."""
+"""Values in the windows from which steps are followed. More help only if these are periodic."""
 
 _Cell = tuple[int, int]
 """A control state, and a position among its cells."""
 
 
-class _Move(NamedTuple):
+class _CellMove(NamedTuple):
     letter: int
     piece: Piece
-    """Its guard is all that its update moves without saturating."""
+    """With its guard cut down to the values that it moves without saturating."""
     image: range
     """The cells of the target that it may lead to."""
 
@@ -88,7 +89,7 @@ def _at_guards(
 
 def _moves(
     automaton: RegisterAutomaton, cells: Sequence[AnswerCells], budget: Budget
-) -> dict[_Cell, list[_Move]]:
+) -> dict[_Cell, list[_CellMove]]:
     """For each cell, the letters that move all of it by one update, without saturating."""
     moves = defaultdict(list)
     for state, letter, piece in motions(automaton):
@@ -98,17 +99,18 @@ def _moves(
             budget.spend(4, cell.lower.point.bits)
             if linear.guard.meet(cell) == cell:
                 image = overlapping(cells[piece.target].intervals, piece.image(cell))
-                moves[state, i].append(_Move(letter, linear, image))
+                moves[state, i].append(_CellMove(letter, linear, image))
     return moves
 
 
 def _safe(
-    moves: Mapping[_Cell, list[_Move]],
+    moves: Mapping[_Cell, list[_CellMove]],
     cells: Sequence[AnswerCells],
     distance: Real,
     growth: Real,
     budget: Budget,
-) -> dict[_Cell, list[_Move]]:
+) -> dict[_Cell, list[_CellMove]]:
+    """The moves that are safe, for the cells whose look-alikes span at most distance/growth."""
     look_alikes, safe = [each.look_alikes(distance) for each in cells], {}
     for (state, i), options in moves.items():
         budget.spend(2)
@@ -118,7 +120,7 @@ def _safe(
     return safe
 
 
-def _staying(safe: Mapping[_Cell, list[_Move]]) -> dict[_Cell, _Move]:
+def _staying(safe: Mapping[_Cell, list[_CellMove]]) -> dict[_Cell, _CellMove]:
     """The greatest set of cells that each have a move into that set, with the first such move."""
     users = defaultdict(list)
     for cell, options in safe.items():
@@ -139,7 +141,7 @@ def _staying(safe: Mapping[_Cell, list[_Move]]) -> dict[_Cell, _Move]:
 def _start(
     automaton: RegisterAutomaton,
     cells: Sequence[AnswerCells],
-    strategy: Mapping[_Cell, _Move],
+    strategy: Mapping[_Cell, _CellMove],
     resolution: int,
     budget: Budget,
 ) -> tuple[tuple[int, ...], _Cell, Escape] | None:
@@ -167,7 +169,7 @@ def _start(
 
 
 def _windows(
-    cells: Sequence[AnswerCells], strategy: Mapping[_Cell, _Move], start: _Cell
+    cells: Sequence[AnswerCells], strategy: Mapping[_Cell, _CellMove], start: _Cell
 ) -> tuple[ForwardWindow, ...]:
     """The cells that the strategy reaches, with neighbours that it moves alike joined."""
     reached = Numbering(start)

@@ -42,7 +42,7 @@ class Spread(NamedTuple):
         return (*self.origins[node], *reversed(letters))
 
 
-class _Move(NamedTuple):
+class _FloatPiece(NamedTuple):
     source: int
     letter: int
     target: int
@@ -55,14 +55,14 @@ class _Move(NamedTuple):
 
 
 def spread(automaton: RegisterAutomaton, buckets: int, budget: Budget) -> Spread:
-    """At most one value in each of so many buckets at a control state, besides the origins."""
+    """Reachable values: the origins, and at most one in each bucket of each control state."""
     words, reached = zip(*reaching_words(automaton, _ORIGINS, budget), strict=True)
     states = np.array([at.control for at in reached])
     values = np.array([float(at.value) for at in reached])
     levels = [(states, values, np.zeros_like(states), np.zeros_like(states))]
     budget.spend(len(automaton.steps) * buckets // _VALUES_A_STEP)
     is_seen = np.zeros((len(automaton.steps), buckets + 1), bool)
-    slope, moves, start = float(automaton.slope), list(_moves(automaton)), 0
+    slope, moves, start = float(automaton.slope), list(_float_pieces(automaton)), 0
     while len(states):
         found = []
         for move in moves:
@@ -81,20 +81,21 @@ def spread(automaton: RegisterAutomaton, buckets: int, budget: Budget) -> Spread
 
 
 def outermost(automaton: RegisterAutomaton, reached: Spread) -> tuple[Sample, ...]:
-    """The least and the greatest of the values in each guard."""
+    """Samples for the least and the greatest of the reached values in each guard."""
     nodes: set[int] = set()
-    for move in {move._replace(letter=0, target=0, offset=0) for move in _moves(automaton)}:
+    for move in {move._replace(letter=0, target=0, offset=0) for move in _float_pieces(automaton)}:
         if len(inside := move.taken_from(reached.states, reached.values)):
             values = reached.values[inside]
             nodes.update(inside[[values.argmin(), values.argmax()]].tolist())
     return tuple(Sample(0, word) for word in map(reached.word, sorted(nodes)) if word)
 
 
-def _moves(automaton: RegisterAutomaton) -> Iterator[_Move]:
-    """0 and 1 are no thresholds, unless a guard leaves them out. Past ±2, an offset saturates."""
+def _float_pieces(automaton: RegisterAutomaton) -> Iterator[_FloatPiece]:
+    """The pieces, with their guards narrowed at each threshold by the doubt. 0 and 1 are no
+    thresholds, unless a guard leaves them out. Past ±2, an offset saturates every value anyway."""
     for source, letter, piece in motions(automaton):
         guard = piece.guard
         low = -1 if guard.lower == BOTTOM else float(guard.lower.point) + _DOUBT
         high = 2 if guard.upper == TOP else float(guard.upper.point) - _DOUBT
         offset = 2 * piece.offset.sign() if abs(piece.offset) > 2 else float(piece.offset)
-        yield _Move(source, letter, piece.target, low, high, offset)
+        yield _FloatPiece(source, letter, piece.target, low, high, offset)

@@ -81,7 +81,7 @@ def covering_windows(
 def _images(
     automaton: RegisterAutomaton, outline: Outline, bounds: Interval, budget: Budget
 ) -> list[list[_Image]]:
-    """By target, in ascending order. What saturates is a point, and is left out."""
+    """The outline's images by target, ascending. What saturates is a point, and left out."""
     images: list[list[_Image]] = [[] for _ in outline]
     slope, (least, most) = automaton.slope, (end.point for end in bounds)
     for source, letter, piece in motions(automaton):

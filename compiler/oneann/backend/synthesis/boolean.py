@@ -30,7 +30,7 @@ def as_it_is(network: Network) -> CircuitPlan:
 
 
 def by_gate(language: Language, parts: Sequence[Circuit]) -> CircuitPlan | None:
-    """None if two of the parts need different analog neurons."""
+    """The language's operation on the parts' outputs. None if they need two analog neurons."""
     whole = Circuit()
     if not all(_include(whole, part, f"part{i}_") for i, part in enumerate(parts, 1)):
         return None
@@ -47,7 +47,7 @@ def by_gate(language: Language, parts: Sequence[Circuit]) -> CircuitPlan | None:
 
 
 def _include(whole: Circuit, part: Circuit, prefix: str) -> bool:
-    """False if a shared neuron is there already, with other weights or at another step."""
+    """Add the part. False if a shared neuron is there with other weights, or at another step."""
     names = {name: name if name in _SHARED else prefix + name for name in part.rows}
     for step, updated in part.steps.items():
         for name in updated:

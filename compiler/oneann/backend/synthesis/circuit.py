@@ -24,13 +24,13 @@ _NEURONS_A_REPORT = 16
 
 
 def input_of(letter: str) -> str:
-    """No other neuron's name starts like an input's."""
+    """The name of the letter's input neuron. No other neuron's name starts like that."""
     return _INPUT + letter
 
 
 @dataclass
 class Circuit:
-    """Its output is OUTPUT, and its analog neuron, if it has one, is ANALOG."""
+    """Neurons and their schedule. The output is OUTPUT, and any analog neuron is ANALOG."""
 
     rows: dict[str, NeuronRow] = field(default_factory=dict)
     steps: dict[int, list[str]] = field(default_factory=dict)

@@ -52,7 +52,7 @@ class _Job:
         self._dfa: Dfa | LimitError | None = None
 
     def dfa(self) -> Dfa:
-        """It is looked for once, whether that succeeds or not."""
+        """The minimal DFA. It is looked for once, whether that succeeds or not."""
         if self._dfa is None:
             try:
                 self._dfa = minimal_dfa(self.nfa or self.language, self.limits)
@@ -80,10 +80,10 @@ class Construction(NamedTuple):
     builds: str
     """What it applies to, for the help and for messages."""
     plan: Callable[[_Job], CircuitPlan | None]
-    """None if it does not apply."""
+    """Returns None if the construction does not apply."""
     from_dfa: bool = False
-    """Such a network can be large, so it is built only if it wins. The others are built at once,
-    and each that succeeds limits the work of those after it."""
+    """A network from a DFA can be large, so it is built only if it wins. The others are built at
+    once, and each that succeeds limits the work of those after it."""
     needless_for: tuple[type[Language], ...] = ()
     """It is not tried by default on these, for which it would only go through a DFA."""
 

@@ -26,7 +26,7 @@ _Arrivals = dict[tuple[int, tuple[int, ...]], list[int]]
 
 
 def by_position(nfa: Nfa) -> CircuitPlan:
-    """Besides the positions there are the start neuron and the output."""
+    """A neuron for each position, one for the start, and the output."""
     # As rows of letters, sources and targets, so that they are sorted by the last first.
     reading = nfa.edges[nfa.edges[:, 1] != EMPTY_MOVE].T[[1, 0, 2]]
     edges = zip(*reading[::-1, np.lexsort(reading)].tolist(), strict=True)

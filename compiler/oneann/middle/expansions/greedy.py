@@ -97,7 +97,7 @@ class GreedyMap:
     clock: Clock = field(compare=False)
 
     def expansion(self) -> Expansion | None:
-        """None if there is none, or if gaps leave the digits in doubt: then see `in_graph`."""
+        """The expansion along the one path. None if that stops, or if gaps leave it in doubt."""
         orbit = self._orbit()
         periodic: bool | None
         try:
@@ -180,14 +180,15 @@ class GreedyMap:
 
 
 def _without(interval: Interval, other: Interval) -> Interval:
-    """The two have the same length and differ, so one piece is left."""
+    """The interval less the other. They have the same length and differ, so one piece is left."""
     if interval.lower > other.lower:
         return Interval(max(interval.lower, other.upper), interval.upper)
     return Interval(interval.lower, min(interval.upper, other.lower))
 
 
 def _periodic(digits: Digits, start: int) -> Expansion:
-    """In the alternate order, an odd period is run twice before the parity repeats too."""
+    """The expansion that repeats these digits from `start` on. In the alternate order, an odd
+    period has been run twice before the parity repeats too, and is halved."""
     period = digits[start:]
     half = period[: len(period) // 2]
     return Expansion(digits[:start], half if half * 2 == period else period, True)

@@ -58,7 +58,7 @@ def digits_overlap(base: Real, digits: Sequence[Real]) -> bool:
 
 
 def proves_continuum(number: Real, base: Real, digits: Sequence[Real], limits: Limits) -> bool:
-    """Without the whole graph. False proves nothing.
+    """Whether a continuum of expansions is shown without the whole graph. False proves nothing.
 
     The expansions branch for ever if the number reaches an interval from each point of which two
     words of the same length lead back into it, or a remainder that lies on two cycles.
@@ -78,7 +78,10 @@ def proves_continuum(number: Real, base: Real, digits: Sequence[Real], limits: L
 
 
 def _returns_twice(interval: Interval, base: Real, digits: Sequence[Real]) -> bool:
-    """A word of length n leads into the interval from its value plus β^-n times the interval."""
+    """Whether, for some n, two words of n digits lead from each point of the interval back into it.
+
+    Such a word leads into the interval from its own value plus β^-n times the interval.
+    """
     low, high = (cut.point for cut in interval)
     inverse, values, scale = 1 / base, [ZERO], ONE
     while len(values) * len(digits) <= _MOST_WORDS:

@@ -33,7 +33,7 @@ _Graph = dict[int, list[tuple[_Text, int]]]
 
 
 def omega_expression(edges: Mapping[int, list[tuple[str, int]]], start: int) -> str | None:
-    """None if it is too long to read. There are at most MAX_NODES nodes, each with an edge out."""
+    """For a graph of up to MAX_NODES nodes, each with an edge out. None if too long to read."""
     spaced = any(len(label) > 1 for outgoing in edges.values() for label, _ in outgoing)
     graph = {
         node: [(_Text(f"[{label}]" if spaced else label, _ATOM), to) for label, to in outgoing]

@@ -28,13 +28,13 @@ of the kernel, and the newest remainders are the likeliest to pass."""
 
 
 class FiniteGraph(NamedTuple):
-    """Node 0 is the number."""
+    """All the remainders of a number that stay in the hull. Node 0 is the number."""
 
     orbit: Orbit
     successors: Array
     """By node and digit; −1 where the remainder has no infinite expansion."""
     live: Array
-    """By node, whether it has one."""
+    """By node, whether it has an infinite expansion."""
 
 
 def hull(base: Real, digits: Sequence[Real]) -> Interval:
@@ -44,10 +44,10 @@ def hull(base: Real, digits: Sequence[Real]) -> Interval:
 
 def has_gaps(base: Real, digits: Sequence[Real]) -> bool:
     """Whether some number of the hull may have no expansion. The digits are in order."""
-    return covered_intervals(base, digits) != [hull(base, digits)]
+    return _covered_intervals(base, digits) != [hull(base, digits)]
 
 
-def covered_intervals(base: Real, digits: Sequence[Real]) -> list[Interval]:
+def _covered_intervals(base: Real, digits: Sequence[Real]) -> list[Interval]:
     """Intervals in which each number has an infinite expansion. The digits are in order.
 
     Digits cover their hull if no gap between them is wider than it. Split them at one that is.
@@ -75,9 +75,12 @@ def remainder_orbit(number: Real, base: Real, digits: Sequence[Real], limits: Li
 def explore(
     number: Real, base: Real, digits: Sequence[Real], limits: Limits
 ) -> FiniteGraph | Divergence:
-    """The digits are distinct and in order. A LimitError means unknown."""
+    """The graph of the remainders, or a proof that it is infinite. Raises LimitError.
+
+    The digits are distinct and in order.
+    """
     orbit = remainder_orbit(number, base, digits, limits)
-    covered, numeration = covered_intervals(base, digits), Numeration(base, digits)
+    covered, numeration = _covered_intervals(base, digits), Numeration(base, digits)
     may_diverge = covered and not has_finite_orbits(base, [number, *digits])
     size = _TRIED_A_ROUND
     while not orbit.grow(size):

@@ -58,7 +58,7 @@ class EdgeTable(NamedTuple):
     """Two rows each, tagged with their sides: the ends of the domain."""
     end_estimates: Array
     end_error: Any
-    """It bounds the error of each of those."""
+    """A bound on the error of each of the `end_estimates`."""
 
 
 class Slope(NamedTuple):
@@ -89,7 +89,7 @@ class EdgeBatch(NamedTuple):
     pairs: Array
     """The source above 31 bits of the edge, so that noting an edge is one store."""
     positions: Array
-    """Of the sources."""
+    """Each source's estimated position in [0,1], for `gap_of`."""
     fingerprints: Array
 
 

@@ -35,7 +35,7 @@ class Order(NamedTuple):
 
 
 def estimated_order(rows: Array, count: int, places: int, basis: Basis) -> Order | None:
-    """None if the basis is too coarse."""
+    """The first `count` rows in order, as far as estimates tell. None if they are too coarse."""
     bits, node_bits = _KEY_BITS - places.bit_length(), count.bit_length()
     width, nodes = COORDINATES + len(basis.powers), np.arange(count, dtype=np.int32)
 
