@@ -31,6 +31,7 @@ _CORNERS = {
     "two averages": (_AVERAGES, "abs(a - b) < 0.01"),
     "no margin": ("a = 0.9*a + 0.1*x\nb = 0.5*b + 0.5*a", "a < 1 and b < 1"),
     "a value that is never met": ("a = a/2 + x/2", "a != 1/3"),
+    "a tie in a difference": ("a += x\nb += (a - b)/2", "a - b <= 1"),
     "past the floats": ("a = a + 10**400*x", "a < 7*10**400"),
 }
 _DENSE = oneann.CutLanguage("3/2", [0, 1], below=1)
@@ -117,7 +118,7 @@ def _measured(job, limits):
     seconds = process_time() - started
     if isinstance(answer, oneann.Classification):
         return (answer.regular is not None) + (answer.context_free is not None), seconds
-    return (answer.holds is not None) + (answer.shortest is not False), seconds
+    return (answer.holds is not None) * (1 + (answer.shortest is not False)), seconds
 
 
 def table(rows, limits):

@@ -152,6 +152,12 @@ def test_sweeps_take_claims_starts_and_assumptions(plant):
     assert len({questions.SweepQuestion(*asked, x).fingerprint() for x in ([], ["u > 0"])}) == 2
 
 
+def test_a_sweep_varies_an_element_of_a_matrix():
+    source = model("s = s/2", {"s": [[0, 0], [0, 0]]})
+    found = oneann.sweep("verify", source, vary={"s[1][0]": "1,3"}, always="s[1][0] < 2", jobs=1)
+    assert [row.verdict for row in found.rows] == ["holds", "fails"]
+
+
 def test_an_assumption_needs_a_first_step(cli, plant):
     outcome = cli("verify", plant, "--assume", "u > 0", "--assume", "s[1] < -0.5")
     assert (outcome.code, "no first step" in outcome.err) == (2, True)

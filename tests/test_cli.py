@@ -13,7 +13,7 @@ import pytest
 import oneann
 from generators import FIXTURES, ROOT
 from oneann.cli.group import oneann as group
-from oneann.cli.results import Command, Result
+from oneann.cli.reporting import Command, Result
 
 FIGURE_1, FIGURE_3, FIGURE_5 = (f"fixtures/figure{n}.toml" for n in (1, 3, 5))
 ALARM, THERMOSTAT = (f"fixtures/models/{name}.toml" for name in ("alarm", "thermostat"))

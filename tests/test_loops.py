@@ -130,6 +130,11 @@ def test_a_response_that_underflows_still_counts():
     assert reach.high.max() >= 1e-160
 
 
+def test_a_tie_is_proved_by_boxes_in_fewer_variables(tmp_path):
+    assert oneann.verify(loop("movavg"), always="abs(y) <= 1", certificate=tmp_path / "proof.json")
+    assert oneann.check(tmp_path / "proof.json")
+
+
 def test_bounds_cover_the_start():
     model = oneann.Model(inputs={"x": [0, 1]}, state={"v": 100}, step="v = v/2 + x")
     found = oneann.verify(model)

@@ -29,7 +29,7 @@ from oneann.middle.expansions.expansions import Expansions, expand
 from oneann.middle.expansions.spelling import expansion_value
 from oneann.numbers.real import Real
 from oneann.numbers.syntax import number
-from oneann.render.notebook import describe
+from oneann.render.descriptions import describe
 from oneann.render.picture import Picture
 from oneann.support.errors import InputError, LimitError, OneannError, UndecidedError
 from oneann.support.limits import Limits

@@ -9,7 +9,7 @@ import click
 from oneann.api.certifying import FORMATS, CertificateError
 from oneann.cli.exit_codes import BAD_INPUT, UNDECIDED
 from oneann.cli.options import check_output
-from oneann.cli.results import Result
+from oneann.cli.reporting import Result
 from oneann.support.errors import InputError, LimitError, located
 
 _Answer = TypeVar("_Answer")

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from oneann.cli.results import Result
+from oneann.cli.reporting import Result
 from oneann.frontend.files import format_of
 from oneann.numbers.syntax import number
 from oneann.support.errors import InputError, located, option_name, quoted

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from oneann.cli.exit_codes import DONE, PROVEN_NO, UNDECIDED
-from oneann.cli.results import Result
+from oneann.cli.reporting import Result
 from oneann.machines.networks.trace import Trace
 from oneann.machines.programs.signals import Signals
 from oneann.render.run_tables import signals_json, signals_table, trace_json, trace_table

@@ -1,31 +1,21 @@
-"""What values look like: in full as text, and in a notebook, where they keep to a screen or two."""
+"""What values look like in a notebook, where they keep to a screen or two."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
-from oneann.automata.languages.cut_language import CutLanguage
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Expression, Relettered, unwrapped
 from oneann.automata.languages.nfa import Nfa
 from oneann.automata.languages.representation import Representation
-from oneann.backend.analysis.conditions import Conditions
-from oneann.backend.dfa.regions import Region
-from oneann.checker.proofs import Proof
-from oneann.frontend.files import serialise
 from oneann.machines.networks.network import Network
 from oneann.machines.networks.trace import Trace
 from oneann.machines.programs.signals import Signals, to_decimal
 from oneann.machines.registers.register import RegisterAutomaton
-from oneann.machines.system import System
-from oneann.middle.expansions.expansions import Expansions
-from oneann.numbers.printing import NO_CONSTANTS, show_with_decimal
 from oneann.numbers.real import Real
 from oneann.render import run_tables, tables
-from oneann.render.expansion_text import expansions_text
-from oneann.render.explanation import conditions_text, explanation_text
+from oneann.render.descriptions import describe
 from oneann.render.graphs import graph_picture
-from oneann.render.languages import cut_language_text, expression_text
 from oneann.render.maps import map_picture
 from oneann.support.errors import InputError, counted
 from oneann.sweeps.results import Sweep
@@ -38,40 +28,6 @@ _MOST_ITEMS = 50_000
 _IN_FULL = "print(oneann.describe(…)) shows it all"
 _PRE = "font-family: monospace; white-space: pre-wrap; word-break: normal"
 """Without these, an exported notebook loses the columns of a table, and breaks words."""
-
-
-def describe(value: Any) -> str:
-    """Any value of this package in full, as text. What a command prints is printed alike."""
-    match value:
-        case Representation():
-            return explanation_text(value, None)
-        case Conditions():
-            return conditions_text(value, NO_CONSTANTS)
-        case Expansions():
-            return expansions_text(value)
-        case Trace():
-            return run_tables.trace_table(value)
-        case Signals():
-            return run_tables.signals_table(value)
-        case Dfa():
-            return tables.dfa_table(value)
-        case Nfa():
-            return tables.nfa_table(value)
-        case RegisterAutomaton():
-            return tables.register_table(value)
-        case System():
-            return serialise(value, "toml").decode().rstrip()
-        case CutLanguage():
-            return cut_language_text(value)
-        case Relettered() if not isinstance(unwrapped(value), Expression):
-            return describe(unwrapped(value))
-        case Expression():
-            return expression_text(value)
-        case Real():
-            return show_with_decimal(value)
-        case [[Region(), *_], *_]:
-            return tables.regions_table(value)
-    return value.reason if isinstance(value, Proof) else str(value)
 
 
 def mime_bundle(value: Any) -> dict[str, str]:

@@ -30,7 +30,7 @@ def read_axes(vary: Mapping[str, Values]) -> dict[str, list[Real]]:
         raise InputError("a sweep needs a constant to vary")
     axes: dict[str, list[Real]] = {}
     for name, values in vary.items():
-        if not isinstance(name, str) or not re.sub(r"\[[0-9]+\]$", "", name).isidentifier():
+        if not isinstance(name, str) or not re.sub(r"(\[[0-9]+\]){1,2}$", "", name).isidentifier():
             raise InputError(f"{quoted(name)} cannot name a constant")
         with located(name):
             words = values.split(",") if isinstance(values, str) else ()

@@ -6,7 +6,7 @@ from oneann.api.building import construct
 from oneann.api.sources import dumps, load, save
 from oneann.backend.synthesis.planner import CONSTRUCTIONS
 from oneann.cli.options import Reading, check_output, output_option, with_limits, with_reading
-from oneann.cli.results import Command, Result
+from oneann.cli.reporting import Command, Result
 from oneann.frontend.files import DOCUMENT_FORMATS
 from oneann.support.errors import counted
 from oneann.support.limits import Limits

@@ -5,7 +5,7 @@ import click
 from oneann.api import checking
 from oneann.cli.exit_codes import DONE, PROVEN_NO
 from oneann.cli.options import with_limits
-from oneann.cli.results import Command, Result
+from oneann.cli.reporting import Command, Result
 from oneann.support.limits import Limits
 
 

@@ -7,7 +7,7 @@ from oneann.api.sources import load
 from oneann.cli.certificates import answered, certificate_option, check_certificate
 from oneann.cli.exit_codes import DONE, UNDECIDED
 from oneann.cli.options import Reading, with_limits, with_reading
-from oneann.cli.results import Command, Result
+from oneann.cli.reporting import Command, Result
 from oneann.support.limits import Limits
 from oneann.support.progress import time_limit
 

@@ -9,7 +9,7 @@ from oneann.api.sources import load_pair
 from oneann.automata.languages.language import unwrapped
 from oneann.cli.certificates import answered, certificate_option, check_certificate
 from oneann.cli.options import Reading, with_limits, with_reading
-from oneann.cli.results import Command, Result
+from oneann.cli.reporting import Command, Result
 from oneann.cli.verdicts import verdict_result
 from oneann.machines.models.model import Model
 from oneann.machines.networks.network import Network

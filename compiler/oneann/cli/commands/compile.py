@@ -9,7 +9,7 @@ from oneann.api.sources import load, save
 from oneann.automata.languages.dfa import Dfa
 from oneann.cli.certificates import answered, certificate_option, check_certificate
 from oneann.cli.options import Reading, check_output, output_option, with_limits, with_reading
-from oneann.cli.results import Command, Result, not_regular
+from oneann.cli.reporting import Command, Result, not_regular
 from oneann.frontend.files import FORMATS
 from oneann.render.tables import SHOWN_STATES, dfa_table
 from oneann.support.errors import counted

@@ -8,7 +8,7 @@ from oneann.api import showing
 from oneann.api.sources import load
 from oneann.checker.proofs import NotRegularError
 from oneann.cli.options import Reading, check_output, output_option, with_limits, with_reading
-from oneann.cli.results import Command, Result, not_regular
+from oneann.cli.reporting import Command, Result, not_regular
 from oneann.render.picture import PICTURE_FORMATS
 from oneann.support.limits import Limits
 

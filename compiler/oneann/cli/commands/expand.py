@@ -6,7 +6,7 @@ from oneann.api import compiling, showing
 from oneann.api.sources import save
 from oneann.cli.exit_codes import DONE, PROVEN_NO, UNDECIDED
 from oneann.cli.options import check_output, output_option, with_limits
-from oneann.cli.results import Command, Result
+from oneann.cli.reporting import Command, Result
 from oneann.frontend.files import FORMATS
 from oneann.middle.expansions import expansions
 from oneann.middle.expansions.greedy import MAX_EXPANSION_LENGTH, Expansion

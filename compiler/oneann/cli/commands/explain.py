@@ -6,7 +6,7 @@ from oneann.api import explaining
 from oneann.api.sources import load, save
 from oneann.automata.languages.representation import Representation
 from oneann.cli.options import check_output, output_option, with_constants, with_limits
-from oneann.cli.results import Command, Result
+from oneann.cli.reporting import Command, Result
 from oneann.frontend.files import DOCUMENT_FORMATS
 from oneann.frontend.storage import write_bytes
 from oneann.render.explanation import explanation_json, explanation_text

@@ -10,7 +10,7 @@ from oneann.api.sources import load
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.automata.languages.letters import Alphabet, Word, show_word
 from oneann.cli.options import Reading, check_output, output_option, with_reading
-from oneann.cli.results import Command, Result
+from oneann.cli.reporting import Command, Result
 from oneann.frontend.input_log import is_log, read_log
 from oneann.frontend.storage import write_bytes
 from oneann.frontend.word_list import read_lines

@@ -16,7 +16,7 @@ from oneann.cli.options import (
     with_limits,
     with_reading,
 )
-from oneann.cli.results import Command, Result
+from oneann.cli.reporting import Command, Result
 from oneann.render.canvas import import_matplotlib
 from oneann.render.maps import check_mappable, map_picture
 from oneann.render.picture import IMAGE_FORMATS

@@ -8,7 +8,7 @@ from oneann.api import verifying
 from oneann.api.sources import load_system, template
 from oneann.cli.certificates import answered, certificate_option, check_certificate
 from oneann.cli.options import assume_option, with_constants, with_limits
-from oneann.cli.results import TYPED_ORDER, Command, Result
+from oneann.cli.reporting import TYPED_ORDER, Command, Result
 from oneann.cli.verdicts import claims_result, verdict_result
 from oneann.frontend.claim_text import Claim, read_claims
 from oneann.machines.programs.signals import Signals

@@ -12,7 +12,7 @@ from oneann.automata.languages.language import Language
 from oneann.automata.languages.letters import show_word
 from oneann.checker.proofs import NotRegularError
 from oneann.cli.options import Reading, with_limits, with_reading
-from oneann.cli.results import Command, Result
+from oneann.cli.reporting import Command, Result
 from oneann.support.errors import InputError, LimitError, counted
 from oneann.support.limits import Limits
 from oneann.support.progress import time_limit
