@@ -11,7 +11,7 @@ import oneann
 import z3_peer
 from inputs import FIXTURES, cases, claim_text, model_of, random_claim, random_model_spec
 from oneann.frontend.claim_text import Claim
-from oneann.machines.claims.question import against_dfa, side_by_side
+from oneann.machines.claims.constructions import against_dfa, side_by_side
 from oneann.machines.models.step_syntax import parsed
 from timing import duration, ratio, warm
 

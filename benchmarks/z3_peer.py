@@ -12,9 +12,9 @@ from itertools import count, groupby
 import z3
 
 from oneann.machines.claims.monitor import ALWAYS, BROKEN
-from oneann.machines.programs.execution import only_for
 from oneann.machines.programs.operations.nonlinear import Inverse
 from oneann.machines.programs.operations.rules import applied
+from oneann.machines.programs.parts import only_for
 from oneann.machines.programs.program import Lookup
 from oneann.machines.programs.smtlib import SmtStep
 from oneann.numbers.real import ZERO

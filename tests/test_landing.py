@@ -17,7 +17,7 @@ from oneann.domains.affine.cloud import Cloud
 from oneann.domains.affine.landing import landed
 from oneann.domains.affine.plan import plan_of
 from oneann.domains.affine.samples import samples_of
-from oneann.machines.claims.question import against_dfa
+from oneann.machines.claims.constructions import against_dfa
 from oneann.support.errors import LimitError
 from oneann.support.limits import Budget, Limits
 from oneann.support.strategies import without

@@ -18,7 +18,7 @@ from oneann.middle.combine import with_dfa
 from oneann.middle.one_slope import with_one_slope
 from oneann.middle.pairing import likely_ratios, paired
 from oneann.middle.program_lowering import lower_in_roles, lower_program
-from oneann.middle.register_grid import Grid
+from oneann.middle.register_grid import RegisterGrid
 from oneann.middle.simplify import pruned
 from oneann.middle.variable_roles import NotLowerableError, variable_roles
 from oneann.numbers.intervals import point
@@ -191,7 +191,7 @@ def test_pairing_never_accepts_too_little_and_is_right_where_it_says_so():
 def test_the_grid_fills_gaps_that_it_cannot_afford():
     automaton = oneann.lower(with_step("v = v/3 + 2*x/3", output="v > 0.5"))
     exact, filled = (
-        Grid(automaton, 243, Budget(Limits(max_steps=steps), "")).reachable()[0]
+        RegisterGrid(automaton, 243, Budget(Limits(max_steps=steps), "")).reachable()[0]
         for steps in (10**6, 500)
     )
     assert exact & ~filled == 0

@@ -13,14 +13,16 @@ import oneann
 from oneann.checker.saved_differences import with_saved_differences
 from oneann.frontend.claim_text import Claim
 from oneann.machines.claims.assumptions import conditioned
+from oneann.machines.claims.constructions import as_acceptor
 from oneann.machines.claims.extremes import with_tested_extremes
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, monitor
-from oneann.machines.claims.question import Run, as_acceptor, replayed
+from oneann.machines.claims.question import Run, replayed
 from oneann.machines.programs.alphabets import every_letter, over_alphabet
 from oneann.machines.programs.bits import bits_among
-from oneann.machines.programs.execution import exact_steps, only_for
+from oneann.machines.programs.execution import exact_steps
 from oneann.machines.programs.linear import constant
 from oneann.machines.programs.operations.piecewise import Sum
+from oneann.machines.programs.parts import only_for
 from oneann.machines.programs.program import Fault, Range
 from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.machines.programs.signs import signs

@@ -14,7 +14,7 @@ import pytest
 
 import oneann
 from oneann import InputError, LimitError, Limits, number, sweep
-from oneann.numbers.decimals import spelt
+from oneann.numbers.printing import spelt
 from oneann.sweeps.axes import between, read_axes
 from oneann.sweeps.journal import Journal
 from oneann.sweeps.pools import Pool, pool

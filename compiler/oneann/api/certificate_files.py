@@ -59,6 +59,8 @@ def claimed(
             )
         case Classification(regular=True, evidence=Dfa() as dfa):
             return Claimed(file.MinimalDfa(), [*sources, dfa])
+        case Classification(evidence=LimitError() as obstacle):
+            raise obstacle
         case Classification(regular=True):
             return Claimed(file.Classified("regular"), sources)
         case Verdict(holds=bool(holds), witness=word):

@@ -27,7 +27,7 @@ from oneann.checker.proofs import NotRegularError
 from oneann.frontend.claim_reader import assumed_names
 from oneann.frontend.claim_text import Claim
 from oneann.frontend.storage import read_bytes
-from oneann.machines.models.array_constants import Floats
+from oneann.machines.models.array_constants import FloatArray
 from oneann.machines.models.constants import converted
 from oneann.machines.models.model import constant_definition
 from oneann.support.errors import InputError, LimitError, counted, quoted, unknown
@@ -104,7 +104,7 @@ class SweepQuestion:
         texts |= {"assume": self._assume} if self._assume else {}
         settings = self._reading, texts, self._constants
         asked = [self._command, self._varied, settings]
-        digest.update(json.dumps(asked, sort_keys=True, default=Floats.written).encode())
+        digest.update(json.dumps(asked, sort_keys=True, default=FloatArray.written).encode())
         return digest.hexdigest()
 
     def __call__(self, point: Point) -> Answer:

@@ -6,7 +6,7 @@ It searches for nothing and trusts nothing in the proof, which may come from a s
 from oneann.checker.cover_check import check_cover_proof
 from oneann.checker.finiteness import RegularityProof
 from oneann.checker.jump_check import check_jump_proof
-from oneann.checker.proofs import CoverProof, CutProof, JumpProof, Proof, SeparationProof
+from oneann.checker.proofs import CutProof, FineCoverProof, JumpProof, Proof, SeparationProof
 from oneann.checker.quotient_check import check_cut_proof
 from oneann.checker.regularity_check import check_regularity
 from oneann.checker.separation_check import check_separation_proof
@@ -23,12 +23,12 @@ def check(
     For a proof that is `of_reversal`, pass the automaton of the reversed language.
     """
     budget = Budget(limits, "checking the proof")
-    if isinstance(proof, JumpProof | CoverProof | SeparationProof):
+    if isinstance(proof, JumpProof | FineCoverProof | SeparationProof):
         require(proof.alphabet == automaton.alphabet, "the proof is over another alphabet")
     match proof:
         case JumpProof():
             check_jump_proof(automaton, proof, budget)
-        case CoverProof():
+        case FineCoverProof():
             check_cover_proof(automaton, proof, budget)
         case SeparationProof():
             check_separation_proof(automaton, proof, budget)

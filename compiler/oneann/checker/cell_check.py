@@ -45,7 +45,7 @@ class _Line(NamedTuple):
         return self.starts.searchsorted(places, "right") - 1
 
 
-class _PieceColumns(NamedTuple):
+class _PieceTable(NamedTuple):
     """Columns, with the first and last place of each guard."""
 
     letter: Array
@@ -91,7 +91,7 @@ def check_cells(automaton: RegisterAutomaton, dfa: Dfa, cells: Partition, budget
 
 def _laid_out(
     automaton: RegisterAutomaton, updates: Numbering[Affine], cells: Partition, budget: Budget
-) -> tuple[_Line, _PieceColumns]:
+) -> tuple[_Line, _PieceTable]:
     count = len(cells.controls)
     columns: list[Sized] = [*cells.numerators, cells.denominators, cells.is_open, cells.labels]
     if not count or any(len(column) != count for column in columns):
@@ -122,7 +122,7 @@ def _laid_out(
     state, letter, target, output, update, lower, upper = np.array(table, np.int64).T
     first, last = state * atoms + above[count + lower], state * atoms + above[count + upper] - 1
     marks = points.taken(np.unique(order, return_index=True)[1])
-    return _Line(marks, atoms, starts), _PieceColumns(letter, target, output, update, first, last)
+    return _Line(marks, atoms, starts), _PieceTable(letter, target, output, update, first, last)
 
 
 def _images(

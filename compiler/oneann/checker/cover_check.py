@@ -13,12 +13,12 @@ import numpy as np
 
 from oneann.checker.jump_check import check_jump
 from oneann.checker.premises import check_escape
-from oneann.checker.proofs import CoverProof
+from oneann.checker.proofs import FineCoverProof
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.fine_intervals import (
     INTERVALS_A_STEP,
     UNITS,
-    Branch,
+    FineBranch,
     Rows,
     holds,
     joined,
@@ -33,7 +33,7 @@ _INWARDS = np.array([[2], [-2]])
 1/8 from the floats, whose slope is within 2⁻⁵² of w."""
 
 
-def check_cover_proof(automaton: RegisterAutomaton, proof: CoverProof, budget: Budget) -> None:
+def check_cover_proof(automaton: RegisterAutomaton, proof: FineCoverProof, budget: Budget) -> None:
     require(automaton.contracts, "the register does not contract")
     require(len(proof.cover) == len(automaton.steps), "the cover has other control states")
     for ends in proof.cover:
@@ -53,7 +53,7 @@ def check_cover_proof(automaton: RegisterAutomaton, proof: CoverProof, budget: B
     check_escape(1 / automaton.slope, automaton.digits, proof.escape)
 
 
-def images(slope: Real, branches: Sequence[Branch], rows: Rows, budget: Budget) -> Rows:
+def images(slope: Real, branches: Sequence[FineBranch], rows: Rows, budget: Budget) -> Rows:
     """Each of their points lies in (0,1), and is the image of a point of `rows` that lies strictly
     between the ends of a branch."""
     factor = floor(slope * 2**52) / 2**52

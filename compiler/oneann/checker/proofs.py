@@ -66,7 +66,7 @@ class JumpProof(_Refutation):
 
 
 @dataclass(frozen=True, repr=False)
-class CoverProof(_Refutation):
+class FineCoverProof(_Refutation):
     """The claim of a JumpProof, where the values are dense only in very many short intervals."""
 
     kind = "fine cover"
@@ -88,7 +88,7 @@ class CoverProof(_Refutation):
         )
 
 
-def _jump_argument(proof: JumpProof | CoverProof) -> str:
+def _jump_argument(proof: JumpProof | FineCoverProof) -> str:
     return (
         f"In control state {proof.state}, at y = {proof.escape.remainder}, the word "
         f"{show_word(proof.word, proof.alphabet)} is accepted from one side and rejected from "
@@ -175,7 +175,7 @@ class CutProof(_Refutation):
         )
 
 
-Proof = JumpProof | CoverProof | SeparationProof | CutProof
+Proof = JumpProof | FineCoverProof | SeparationProof | CutProof
 
 
 class NotRegularError(OneannError):

@@ -10,12 +10,12 @@ from frozendict import frozendict
 from oneann.machines.claims.assumptions import conditioned
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor, monitor
 from oneann.machines.claims.question import Question, replayed
-from oneann.machines.models.divisors import enclosure_at_start
 from oneann.machines.models.model import Model
 from oneann.machines.models.signal_conditions import condition
 from oneann.machines.models.step_syntax import TextError, parsed
 from oneann.machines.models.values import Value, fixed
 from oneann.machines.programs.bits import bit_signals
+from oneann.machines.programs.enclosures import enclosure_at_start
 from oneann.machines.programs.linear import TRUE, Linear, negation, value_of
 from oneann.machines.programs.program import Program, Range
 from oneann.machines.programs.program_builder import ProgramBuilder

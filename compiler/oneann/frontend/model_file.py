@@ -12,7 +12,7 @@ from msgspec.structs import asdict
 from oneann.frontend.documents import Document
 from oneann.frontend.drafts import Draft, Kind
 from oneann.frontend.schemas import shaped
-from oneann.machines.models.array_constants import Floats
+from oneann.machines.models.array_constants import FloatArray
 from oneann.machines.models.model import Model
 from oneann.machines.models.model_program import names_read
 from oneann.machines.models.overrides import overridden, settable
@@ -102,7 +102,7 @@ def _write(model: Model) -> Document:
 
 def _plain(value: Any) -> Any:
     """A short whole number loses its quotes."""
-    if isinstance(value, Floats):
+    if isinstance(value, FloatArray):
         return value.written()
     if isinstance(value, Mapping):
         return {

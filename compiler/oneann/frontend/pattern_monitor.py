@@ -10,8 +10,8 @@ from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language
 from oneann.automata.thompson import thompson
 from oneann.frontend.condition_patterns import ConditionPattern
+from oneann.machines.claims.constructions import any_of, stretch_monitor
 from oneann.machines.claims.monitor import ALWAYS, Monitor
-from oneann.machines.claims.question import any_of, stretch_monitor
 from oneann.machines.programs.linear import Linear, negation
 from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.numbers.real import Real

@@ -22,7 +22,8 @@ from oneann.automata.languages.letters import (
 from oneann.machines.models.array_constants import plain_number
 from oneann.machines.models.constants import number_text
 from oneann.machines.programs.alphabets import every_letter
-from oneann.machines.programs.execution import Execution, exact_steps, only_for, start_values
+from oneann.machines.programs.execution import Execution, exact_steps, start_values
+from oneann.machines.programs.parts import only_for
 from oneann.machines.programs.program import Input, Letter, Program, Range
 from oneann.machines.programs.signals import Signals, record
 from oneann.numbers.real import Real

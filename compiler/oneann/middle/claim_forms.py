@@ -13,14 +13,14 @@ from oneann.automata.languages.language import Language, Relettered, unwrapped
 from oneann.automata.languages.nfa import Nfa
 from oneann.automata.product import Connective
 from oneann.automata.thompson import thompson
-from oneann.machines.claims.monitor import Monitor
-from oneann.machines.claims.question import (
-    Question,
+from oneann.machines.claims.constructions import (
     against_dfa,
     as_acceptor,
     covering_nfa,
     side_by_side,
 )
+from oneann.machines.claims.monitor import Monitor
+from oneann.machines.claims.question import Question
 from oneann.machines.programs.alphabets import every_letter, over_alphabet
 from oneann.machines.programs.program import Program, Range
 from oneann.machines.registers.register import RegisterAutomaton

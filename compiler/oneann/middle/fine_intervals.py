@@ -26,7 +26,7 @@ Rows = list[Array]
 """By control state, the lower ends and the upper ends of disjoint closed intervals, ascending."""
 
 
-class Branch(NamedTuple):
+class FineBranch(NamedTuple):
     """A letter's update on the values from `first` to `last`. The numbers are in units."""
 
     source: int
@@ -37,15 +37,17 @@ class Branch(NamedTuple):
     offset: int
 
 
-def branch(source: int, letter: int, piece: Piece, low: Real, high: Real) -> Branch:
+def branch(source: int, letter: int, piece: Piece, low: Real, high: Real) -> FineBranch:
     """The piece from `low` to `high`. Past ±2, an offset saturates every value anyway."""
     offset = min(max(floor(piece.offset * UNITS), -2 * UNITS), 2 * UNITS)
-    return Branch(source, letter, piece.target, -floor(-low * UNITS), floor(high * UNITS), offset)
+    return FineBranch(
+        source, letter, piece.target, -floor(-low * UNITS), floor(high * UNITS), offset
+    )
 
 
 def sampled_branches(
     automaton: RegisterAutomaton, samples: Sequence[Sample], budget: Budget
-) -> list[Branch]:
+) -> list[FineBranch]:
     """Each piece, between the least and the greatest sample in its guard."""
     reached, branches = enclosures(automaton, samples, budget), []
     for source, letter, piece in motions(automaton):

@@ -20,7 +20,7 @@ from oneann.machines.registers.pieces import Affine, Piece, Step
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl
 from oneann.middle.moves import zones
-from oneann.middle.register_grid import Grid
+from oneann.middle.register_grid import RegisterGrid
 from oneann.numbers.intervals import BOTTOM, TOP, UNIT, Interval, point
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget, Limits
@@ -172,7 +172,7 @@ def _zones(step: Step) -> list[_Zone]:
 
 def _ranges(automaton: RegisterAutomaton, limits: Limits) -> list[Interval]:
     """At each control state, an interval that holds y wherever y matters."""
-    grid = Grid(automaton, _RESOLUTION, Budget(limits, "bounding the analog values"))
+    grid = RegisterGrid(automaton, _RESOLUTION, Budget(limits, "bounding the analog values"))
     return [
         grid.hull(cells) if cells and not automaton.ignores_register(state) else UNIT
         for state, cells in enumerate(grid.reachable())

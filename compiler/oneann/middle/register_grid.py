@@ -21,7 +21,7 @@ _SHARES = 8
 """One control state's turn gets at most this part of the steps, since there are several to come."""
 
 
-class Grid:
+class RegisterGrid:
     """A set of cells is the bits of an integer. Cell 0 is [0,0], and a cell lies in one guard."""
 
     def __init__(self, automaton: RegisterAutomaton, resolution: int, budget: Budget) -> None:

@@ -17,7 +17,7 @@ from oneann.machines.system import System
 from oneann.middle.lowering import lower_analog_model
 from oneann.middle.model_lowering import irrational_constants, meaning_of_y
 from oneann.middle.network_lowering import is_1ann, lower_network
-from oneann.middle.register_grid import Grid
+from oneann.middle.register_grid import RegisterGrid
 from oneann.middle.simplify import pruned
 from oneann.numbers.intervals import Interval, overlapping
 from oneann.support.errors import InputError, located, too_large
@@ -94,7 +94,7 @@ class _Encoder:
         self.intervals = partition(automaton.thresholds)
         self.last = len(self.intervals) - 1
         self.budget = Budget(limits, "listing the letters of Γ")
-        self.grid = Grid(automaton, _RESOLUTION, self.budget)
+        self.grid = RegisterGrid(automaton, _RESOLUTION, self.budget)
         self.reached = self.grid.reachable()
 
     def letters_and_nfa(self) -> tuple[tuple[Letter, ...], Nfa]:

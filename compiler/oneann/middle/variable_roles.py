@@ -5,9 +5,9 @@ from math import floor
 from typing import NamedTuple
 
 from oneann.machines.programs.discreteness import denominators
-from oneann.machines.programs.execution import needed_nodes, only_for
 from oneann.machines.programs.operations.nonlinear import Tanh
 from oneann.machines.programs.operations.piecewise import Choice, Greatest, Least, Test
+from oneann.machines.programs.parts import needed_nodes, only_for
 from oneann.machines.programs.program import Before, Program, Range, Ranges
 from oneann.numbers.real import rational
 from oneann.support.errors import InputError, listed, quoted

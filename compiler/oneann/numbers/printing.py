@@ -19,6 +19,8 @@ from oneann.numbers.roots import root_value
 Constants = Mapping[str, Real]
 NO_CONSTANTS: Constants = MappingProxyType({})
 
+_MOST_DECIMALS = 30
+"""A longer decimal is harder to read than its fraction."""
 _PLAIN_LENGTH = 7
 """A fraction as short as 123/456 needs no decimal beside it."""
 
@@ -68,3 +70,13 @@ def _names(field: Field, constants: Constants) -> Names:
         if not value.is_rational and set(value.field.roots) <= set(field.roots)
     )
     return Names(usable, frozenset(constants))
+
+
+def spelt(value: Real) -> str:
+    """Exact text: a decimal if it ends, because spreadsheets take 1/2 for a date."""
+    if value.is_rational and (fraction := value.as_fraction()).denominator > 1:
+        scaled = abs(fraction) * 10**_MOST_DECIMALS
+        if scaled.denominator == 1 and abs(fraction) < 10**_MOST_DECIMALS:
+            whole, decimals = divmod(scaled.numerator, 10**_MOST_DECIMALS)
+            return f"{'-' * (fraction < 0)}{whole}.{decimals:0{_MOST_DECIMALS}}".rstrip("0")
+    return show(value)

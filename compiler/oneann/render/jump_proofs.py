@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from oneann.checker.proofs import CoverProof, JumpProof
+from oneann.checker.proofs import FineCoverProof, JumpProof
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.dense_windows import escape_digits, seams, targets
 from oneann.middle.enclosures import enclosures
@@ -98,7 +98,7 @@ _SEAMS = (
 )
 
 
-def write_cover(page: Page, automaton: RegisterAutomaton, proof: CoverProof) -> None:
+def write_cover(page: Page, automaton: RegisterAutomaton, proof: FineCoverProof) -> None:
     page.step(
         "The samples",
         "These words reach the values shown. A branch is the part of a guard strictly between two "
@@ -127,7 +127,7 @@ def write_cover(page: Page, automaton: RegisterAutomaton, proof: CoverProof) -> 
     page.step("There is no DFA", _FEW_JUMPS)
 
 
-def _write_jump(page: Page, proof: JumpProof | CoverProof, where: str, part: str) -> None:
+def _write_jump(page: Page, proof: JumpProof | FineCoverProof, where: str, part: str) -> None:
     page.step(
         "The jump",
         f"In control state {proof.state}, the point $r_0 = {page.number(proof.escape.remainder)}$ "
@@ -138,7 +138,7 @@ def _write_jump(page: Page, proof: JumpProof | CoverProof, where: str, part: str
     )
 
 
-def _cover_rows(proof: CoverProof) -> Iterator[tuple[int, str]]:
+def _cover_rows(proof: FineCoverProof) -> Iterator[tuple[int, str]]:
     for state, ends in enumerate(proof.cover):
         intervals = [f"[{low},{high}]" for low, high in zip(ends[::2], ends[1::2], strict=True)]
         for first in range(0, len(intervals), _INTERVALS_A_ROW):
@@ -149,7 +149,7 @@ def _about(values: Interval) -> str:
     return f"${formula('≈' + decimal(values.lower.point))}$"
 
 
-def _sample(page: Page, proof: JumpProof | CoverProof, number: int) -> str:
+def _sample(page: Page, proof: JumpProof | FineCoverProof, number: int) -> str:
     """Its word, in which a loop keeps its exponent."""
     parts: list[str] = []
     plain: list[str] = []

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from oneann.numbers.decimals import spelt
+from oneann.numbers.printing import spelt
 from oneann.numbers.real import Real
 from oneann.render.canvas import plot
 from oneann.render.picture import Picture

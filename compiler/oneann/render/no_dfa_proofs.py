@@ -4,7 +4,7 @@ from itertools import combinations
 
 from oneann.automata.languages.language import Language
 from oneann.backend.analysis.prefixes import Inequivalent
-from oneann.checker.proofs import CoverProof, CutProof, JumpProof, Proof, SeparationProof
+from oneann.checker.proofs import CutProof, FineCoverProof, JumpProof, Proof, SeparationProof
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.acceptance import Acceptance
 from oneann.middle.moves import after, is_within, only_move, spelt
@@ -22,7 +22,7 @@ def write_refutation(page: Page, automaton: RegisterAutomaton, proof: Proof) -> 
     match proof:
         case JumpProof():
             write_windows(page, automaton, proof)
-        case CoverProof():
+        case FineCoverProof():
             write_cover(page, automaton, proof)
         case SeparationProof():
             _separation(page, automaton, proof)

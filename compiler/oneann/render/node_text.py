@@ -9,7 +9,7 @@ from oneann.machines.programs.linear import Linear, negation, value_of
 from oneann.machines.programs.operations.nonlinear import Product
 from oneann.machines.programs.operations.piecewise import Choice, Extreme, Least, Sum, Test
 from oneann.machines.programs.program import Before, Lookup, Program, Reading
-from oneann.numbers.decimals import spelt
+from oneann.numbers.printing import spelt
 from oneann.numbers.real import Real
 from oneann.support.numbering import Numbering
 

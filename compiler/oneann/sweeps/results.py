@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any, Literal, NamedTuple
 
-from oneann.numbers.decimals import spelt
+from oneann.numbers.printing import spelt
 from oneann.numbers.real import Real
 from oneann.support.display import Displayable
 from oneann.support.errors import InputError, counted

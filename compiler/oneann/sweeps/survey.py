@@ -8,7 +8,7 @@ from itertools import pairwise, product
 
 from frozendict import frozendict
 
-from oneann.numbers.decimals import spelt
+from oneann.numbers.printing import spelt
 from oneann.numbers.real import Real
 from oneann.support.errors import InputError
 from oneann.support.progress import report

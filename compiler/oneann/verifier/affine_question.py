@@ -14,7 +14,7 @@ from oneann.machines.claims.balancing import balanced
 from oneann.machines.claims.fewer_variables import (
     Changed,
     Linearised,
-    NewVariable,
+    VariableSum,
     composed,
     linearised,
     with_fewer_variables,
@@ -42,7 +42,7 @@ class AffineQuestion:
     def __init__(self, question: Question, known: Known, signals: Sequence[int] = ()) -> None:
         self.original, self.known, self._signals = question, known, signals
         self._plan: Plan | LimitError | None = None
-        self._variables: list[NewVariable] | None = None
+        self._variables: list[VariableSum] | None = None
         self.reduced: Question | None = None
         """The question that the plan speaks of, if that has other variables."""
 

@@ -14,7 +14,7 @@ from oneann.machines.programs.alphabets import every_letter
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.claim_forms import lowered_question
 from oneann.middle.lowering import RangeSearch
-from oneann.middle.register_grid import Grid
+from oneann.middle.register_grid import RegisterGrid
 from oneann.numbers.intervals import Interval, overlapping, point, union
 from oneann.numbers.real import ZERO, Real
 from oneann.support.limits import Budget, Limits
@@ -45,7 +45,7 @@ def first_accepted(
     automaton: RegisterAutomaton, resolution: int, budget: Budget, known: Known
 ) -> Finding:
     """The empty word is not tried."""
-    grid = Grid(automaton, resolution, budget)
+    grid = RegisterGrid(automaton, resolution, budget)
     unvisited = list(map(grid.intervals, grid.reachable()))
     candidates: Iterable[tuple[int, Interval]] = (
         (state, piece.guard) for state, _, piece in automaton.pieces() if piece.output

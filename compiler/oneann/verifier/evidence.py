@@ -1,7 +1,6 @@
 """From what the strategies found to the records of a certificate."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from typing import Any
 
 from oneann.automata.antichains import Antichain
@@ -10,13 +9,11 @@ from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.automata.languages.letters import Alphabet
 from oneann.automata.thompson import has_thompson_rule
-from oneann.backend.analysis.finiteness_search import regularity_proof
 from oneann.backend.analysis.regularity import Settled, minimal_dfa
 from oneann.backend.analysis.solving import Outcome
 from oneann.backend.dfa.solution import Solution
 from oneann.checker import certificate as file
 from oneann.checker.finiteness import RegularityProof
-from oneann.checker.language_check import is_regular_by_construction
 from oneann.checker.proofs import Proof
 from oneann.checker.statement import Statement
 from oneann.checker.written_sources import written_source
@@ -26,8 +23,7 @@ from oneann.machines.claims.question import Question
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
 from oneann.middle.claim_forms import Form
-from oneann.middle.lowering import RangeSearch, lower
-from oneann.support.errors import LimitError
+from oneann.middle.lowering import RangeSearch
 from oneann.support.limits import Limits
 from oneann.verifier.affine_question import AffineQuestion
 from oneann.verifier.comparison import Comparison
@@ -49,8 +45,7 @@ def certificate_of(
     sources: Sequence[Language],
     limits: Limits,
 ) -> file.Certificate:
-    """`sources` are those that the search ran on. An answer that came with no evidence, as a
-    theorem's or the paper's construction's does, has it searched for now. Raises LimitError."""
+    """`sources` are those that the search ran on. Raises LimitError."""
     writer = _Writer(sources, limits)
     if isinstance(found, file.Witness):
         evidence: file.Evidence = found
@@ -128,7 +123,7 @@ class _Writer:
     def has_dfa(self, kept: Sequence[Settled]) -> file.Evidence:
         language = self.sources[0]
         kept = [each for each in kept if _dfa_in(each)]
-        if not kept and not is_plainly_regular(language):
+        if not kept and not is_plainly_regular(language):  # the paper's construction has no cells
             minimal_dfa(language, self.limits, kept)
         if kept and kept[-1].language is language and not kept[-1].is_reversed:
             return self._for_its_dfa(kept[-1])
@@ -137,18 +132,10 @@ class _Writer:
 
     def classified(self, kept: Sequence[Settled], alphabet: Alphabet) -> file.Evidence:
         """The answer is a proof, with no DFA. The certificate has the letters in this order."""
-        language = self.sources[0]
         for _, found, ranges, *_ in kept:
             if isinstance(found, Outcome) and not isinstance(found.found, Solution):
                 return _argument(found.automaton.over(alphabet), ranges, found.found)
-        if is_regular_by_construction(unwrapped(language)):
-            return file.Direct()
-        if automaton := lower(language, self.limits, ranges := RangeSearch()):
-            with suppress(LimitError):
-                proof = regularity_proof(automaton, self.limits)
-                return _argument(automaton.over(alphabet), ranges, proof)
-        minimal_dfa(language, self.limits, lemmas := list[Settled]())
-        self._add_lemmas(lemmas)
+        self._add_lemmas(kept)
         return file.Direct()
 
     def _add_lemmas(self, kept: Sequence[Settled]) -> None:

@@ -8,7 +8,7 @@ from oneann.automata.antichains import Antichain
 from oneann.backend.analysis.regularity import Settled
 from oneann.domains.affine.invariant import AffineInvariant, Impulse, LeafNames
 from oneann.domains.boxes.reaching import Reached
-from oneann.machines.claims.fewer_variables import NewVariable
+from oneann.machines.claims.fewer_variables import VariableSum
 from oneann.machines.claims.question import Run
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.claim_forms import Form
@@ -47,7 +47,7 @@ class Finding(NamedTuple):
     forms: Sequence[Form] = ()
     ranges: Sequence[list[Reached]] = ()
     ratio: Real | None = None
-    variables: list[NewVariable] | None = None
+    variables: list[VariableSum] | None = None
     """Those that the evidence speaks of, if they are not the program's own."""
     lemmas: Sequence[Settled] = ()
     """The evidence for the DFAs among the forms, if a certificate was asked for."""

@@ -11,7 +11,8 @@ from oneann.automata.languages.language import Language
 from oneann.automata.minimize import minimize
 from oneann.backend.analysis.regularity import Settled
 from oneann.domains.affine.observations import Observations
-from oneann.machines.claims.question import Question, Run, against_dfa
+from oneann.machines.claims.constructions import against_dfa
+from oneann.machines.claims.question import Question, Run
 from oneann.middle.claim_forms import Form
 from oneann.middle.lowering import RangeSearch
 from oneann.support.errors import LimitError, counted

@@ -13,7 +13,7 @@ from oneann.domains.affine.invariant import AffineInvariant, Impulse, Stored
 from oneann.domains.boxes.reaching import Reached
 from oneann.domains.boxes.refining import Refinement
 from oneann.machines.claims.question import Question
-from oneann.machines.programs.execution import needed_nodes
+from oneann.machines.programs.parts import needed_nodes
 from oneann.machines.programs.program import Before
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.numbers.intervals import ABOVE, BOTTOM, TOP, Cut

@@ -34,8 +34,9 @@ from oneann.checker.statement import Statement
 from oneann.domains.affine.invariant import AffineInvariant, Impulse
 from oneann.domains.boxes.code import encode
 from oneann.domains.boxes.reaching import Reached
+from oneann.machines.claims.constructions import side_by_side
 from oneann.machines.claims.monitor import Monitor
-from oneann.machines.claims.question import Question, Run, side_by_side
+from oneann.machines.claims.question import Question, Run
 from oneann.machines.programs.program import Program
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System

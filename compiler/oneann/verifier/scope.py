@@ -7,7 +7,7 @@ from frozendict import frozendict
 
 from oneann.frontend.claim_text import on_one_line
 from oneann.machines.programs.program import Program, Range
-from oneann.numbers.decimals import spelt
+from oneann.numbers.printing import spelt
 from oneann.numbers.real import Real
 from oneann.support.errors import printable
 

@@ -15,7 +15,8 @@ from oneann.domains.boxes.ranges import variable_ranges
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
 from oneann.machines.programs.alphabets import every_letter
 from oneann.machines.programs.discreteness import denominators
-from oneann.machines.programs.execution import needed_nodes, start_values
+from oneann.machines.programs.execution import start_values
+from oneann.machines.programs.parts import needed_nodes
 from oneann.machines.programs.program import Before, Program, Range, Ranges
 from oneann.machines.registers.pieces import Affine
 from oneann.middle.symbolic_step import Symbolic, as_function, split_step

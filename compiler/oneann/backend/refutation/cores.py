@@ -12,7 +12,7 @@ from math import log
 import numpy as np
 
 from oneann.backend.refutation.core_kernels import Core, Paths, Steps, sweep_cells
-from oneann.middle.fine_intervals import UNITS, Branch, Rows, joined
+from oneann.middle.fine_intervals import UNITS, FineBranch, Rows, joined
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 
@@ -31,7 +31,7 @@ a proof but not spoil one."""
 
 
 def fine_cover(
-    slope: float, branches: Sequence[Branch], is_kept: Array, budget: Budget
+    slope: float, branches: Sequence[FineBranch], is_kept: Array, budget: Budget
 ) -> Rows | None:
     """A fine cover around some of the cells that `is_kept` marks, by control state and cell."""
     if _FINEST * _margin(slope) >= UNITS * abs(slope):  # the units cannot show even one letter
@@ -63,7 +63,7 @@ class _Sweeper:
     """`sweep_cells` with its buffers."""
 
     def __init__(
-        self, slope: float, branches: Sequence[Branch], states: int, budget: Budget
+        self, slope: float, branches: Sequence[FineBranch], states: int, budget: Budget
     ) -> None:
         table = sorted({(b.target, b.source, b.first, b.last, b.offset) for b in branches})
         targets, *columns = np.array(table, np.int64).reshape(-1, 5).T.copy()

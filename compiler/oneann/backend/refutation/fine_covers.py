@@ -11,7 +11,7 @@ import numpy as np
 from oneann.backend.refutation.cores import fine_cover
 from oneann.backend.refutation.jump_points import Jump, escaping_jump
 from oneann.backend.refutation.spread import outermost, spread
-from oneann.checker.proofs import CoverProof
+from oneann.checker.proofs import FineCoverProof
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.fine_intervals import holds, sampled_branches
 from oneann.support.limits import Budget
@@ -23,7 +23,7 @@ _BUCKETS_A_CELL = 8
 
 def find_cover_proof(
     automaton: RegisterAutomaton, roots: Iterable[Jump], cells: int, budget: Budget
-) -> CoverProof | None:
+) -> FineCoverProof | None:
     """A proof by a fine cover. Each control state has `cells` cells, a power of 2."""
     reached = spread(automaton, _BUCKETS_A_CELL * cells, budget)
     samples = outermost(automaton, reached)
@@ -39,4 +39,4 @@ def find_cover_proof(
     if jump is None:
         return None
     cover = tuple(tuple(row.T.ravel().tolist()) for row in rows)
-    return CoverProof(automaton.alphabet, cover, samples, *jump)
+    return FineCoverProof(automaton.alphabet, cover, samples, *jump)

@@ -12,7 +12,7 @@ from oneann.backend.refutation.fine_covers import find_cover_proof
 from oneann.backend.refutation.jump_points import Jump, breaks, escaping_jump, jump_at
 from oneann.backend.refutation.sample_search import SampleSearch
 from oneann.backend.refutation.windows import covering_windows, reachable_outline
-from oneann.checker.proofs import CoverProof, JumpProof
+from oneann.checker.proofs import FineCoverProof, JumpProof
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.dense_windows import Window, by_state, check_samples, escape_digits, targets
 from oneann.middle.enclosures import Sample
@@ -39,7 +39,7 @@ _FINEST_BOXES = 512
 
 def find_jump_proof(
     automaton: RegisterAutomaton, limits: Limits
-) -> Iterator[JumpProof | CoverProof | None]:
+) -> Iterator[JumpProof | FineCoverProof | None]:
     budget = Budget(limits, "the search for a proof that there is no DFA")
     points = breaks(automaton)
     known = cache(partial(jump_at, automaton, budget))

@@ -14,7 +14,7 @@ from oneann.machines.registers.pieces import Piece
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.dense_windows import Window
 from oneann.middle.moves import motions
-from oneann.middle.register_grid import Grid
+from oneann.middle.register_grid import RegisterGrid
 from oneann.numbers.intervals import Interval
 from oneann.numbers.real import ONE, ZERO, Real
 from oneann.support.limits import Budget
@@ -53,7 +53,7 @@ class _Image(NamedTuple):
 
 def reachable_outline(automaton: RegisterAutomaton, resolution: int, budget: Budget) -> Outline:
     """Intervals that hold every reachable value, with ends on a grid of so many cells."""
-    grid = Grid(automaton, resolution, budget)
+    grid = RegisterGrid(automaton, resolution, budget)
     rows = map(grid.intervals, grid.reachable())
     return [[(each.lower.point, each.upper.point) for each in row] for row in rows]
 

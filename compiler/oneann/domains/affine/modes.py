@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.machines.programs.discreteness import denominators
-from oneann.machines.programs.execution import needed_nodes
 from oneann.machines.programs.linear import FALSE, TRUE, Linear, constant, value_of
 from oneann.machines.programs.operations.piecewise import Choice, Extreme, Sum, Test
-from oneann.machines.programs.operations.rules import Curve, Line, Operation
+from oneann.machines.programs.operations.rules import Curve, CurveBounds, Operation
+from oneann.machines.programs.parts import needed_nodes
 from oneann.machines.programs.program import Before, Lookup, Program, Range, Reader
 from oneann.numbers.intervals import ABOVE, BELOW, Cut
 from oneann.numbers.real import Real, rational
@@ -300,16 +300,16 @@ def _sides(threshold: Real, ties_fall: bool, grain: int) -> tuple[Cut, Cut]:
     return Cut(rational(first - 1, grain), ABOVE), Cut(rational(first, grain), BELOW)
 
 
-def _step_line(low: Array, high: Array) -> Line:
+def _step_line(low: Array, high: Array) -> CurveBounds:
     least, most = 1.0 * (low >= 0), 1.0 - (high < 0)
-    return Line(np.zeros_like(low), least, most, least, most)
+    return CurveBounds(np.zeros_like(low), least, most, least, most)
 
 
-def _relu_line(low: Array, high: Array) -> Line:
+def _relu_line(low: Array, high: Array) -> CurveBounds:
     """The secant. The gap is convex, so it is least at 0 and greatest at an end."""
     slope = np.where(low >= 0, 1.0, np.where(high <= 0, 0.0, high / (high - low)))
     most = np.maximum(-slope * low, (1 - slope) * high) * (1 + 2.0**-50)
-    return Line(slope, np.zeros_like(low), most, np.maximum(low, 0), np.maximum(high, 0))
+    return CurveBounds(slope, np.zeros_like(low), most, np.maximum(low, 0), np.maximum(high, 0))
 
 
 _AT_LEAST_0 = Curve(lambda x: 1.0 * (x >= 0), _step_line)

@@ -17,7 +17,7 @@ from oneann.automata.languages.letters import Alphabet
 from oneann.domains.affine.cloud import Cloud, stepped
 from oneann.domains.affine.plan import Plan, plan_of
 from oneann.domains.affine.samples import samples_of
-from oneann.machines.claims.question import against_dfa
+from oneann.machines.claims.constructions import against_dfa
 from oneann.machines.programs.program import Program
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array

@@ -11,9 +11,9 @@ import numpy as np
 from oneann.domains.boxes.short_fractions import LARGEST_BASE, MOST_MULTIPLE, meaning, scale_for
 from oneann.machines.programs import program as nodes
 from oneann.machines.programs.discreteness import denominators
-from oneann.machines.programs.execution import needed_nodes
 from oneann.machines.programs.operations.nonlinear import Floor, Inverse, Product, Tanh
 from oneann.machines.programs.operations.piecewise import Choice, Greatest, Least, Sum, Test
+from oneann.machines.programs.parts import needed_nodes
 from oneann.machines.programs.program import (
     Before,
     Leaf,

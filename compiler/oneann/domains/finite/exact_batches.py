@@ -8,10 +8,10 @@ import numpy as np
 
 from oneann.machines.programs.alphabets import first_letter
 from oneann.machines.programs.discreteness import denominators
-from oneann.machines.programs.execution import needed_nodes
 from oneann.machines.programs.operations.nonlinear import Floor, Product, Tanh
 from oneann.machines.programs.operations.piecewise import Choice, Greatest, Least, Sum, Test
 from oneann.machines.programs.operations.rules import Operation
+from oneann.machines.programs.parts import needed_nodes
 from oneann.machines.programs.program import Before, Letter, Lookup, Program, Range, Reading
 from oneann.numbers.real import Real, rational
 from oneann.support.errors import LimitError

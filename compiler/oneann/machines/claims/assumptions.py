@@ -7,11 +7,11 @@ a division by 0, breaks every claim.
 from collections.abc import Iterator
 from functools import cache, reduce
 
+from oneann.machines.claims.constructions import any_of
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor, monitor
-from oneann.machines.claims.question import any_of
-from oneann.machines.programs.execution import within_a_step
 from oneann.machines.programs.linear import TRUE, Linear
 from oneann.machines.programs.operations.piecewise import Least
+from oneann.machines.programs.parts import within_a_step
 from oneann.machines.programs.program import Fault, Node
 from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.support.numbering import Numbering

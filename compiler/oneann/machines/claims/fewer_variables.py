@@ -12,9 +12,9 @@ from typing import NamedTuple
 from flint import fmpq, fmpq_mat, nmod_mat
 
 from oneann.machines.programs.discreteness import denominators
-from oneann.machines.programs.execution import needed_nodes
 from oneann.machines.programs.linear import Linear, constant, total, value_of
 from oneann.machines.programs.operations.piecewise import Sum
+from oneann.machines.programs.parts import needed_nodes
 from oneann.machines.programs.program import (
     Before,
     Node,
@@ -37,7 +37,7 @@ _PRIME = 2**61 - 1
 Row = list[fmpq]
 
 
-class NewVariable(NamedTuple):
+class VariableSum(NamedTuple):
     name: str
     weights: list[Real]
     """By variable of the program."""
@@ -45,7 +45,7 @@ class NewVariable(NamedTuple):
 
 
 class Changed(NamedTuple):
-    variables: list[NewVariable]
+    variables: list[VariableSum]
     program: Program
     """Its variables are those that are not fixed."""
     numbers: dict[int, int]
@@ -256,13 +256,13 @@ def in_variables(linear: Linearised, moving: list[Row], fixed: list[Row]) -> Cha
     for position, (name, row) in enumerate(zip(names, rows, strict=True)):
         weights = dict(zip(linear.variables, map(Real, row), strict=True))
         dense = [weights.get(v, ZERO) for v in range(len(program.variables))]
-        listed.append(NewVariable(name, dense, position >= len(moving)))
+        listed.append(VariableSum(name, dense, position >= len(moving)))
     bare = replace(program, signals={}, output=None, faults=(), assumed=None)  # they name old nodes
     changed = replace(bare, variables=variables, nodes=tuple(nodes))
     return Changed(listed, changed, numbers)
 
 
-def composed(first: list[NewVariable], second: list[NewVariable]) -> list[NewVariable]:
+def composed(first: list[VariableSum], second: list[VariableSum]) -> list[VariableSum]:
     """The second change, which is of the variables that the first leaves moving, as one."""
     columns = list(zip(*(each.weights for each in first if not each.is_fixed), strict=True))
     moving = [

@@ -19,7 +19,7 @@ _SHAPES = "an array is a vector, or a matrix whose rows are of one length, and i
 
 
 @dataclass(frozen=True)
-class Floats:
+class FloatArray:
     """An array of binary floats, at their exact values.
 
     A file has `{ float32 = "0.1 0.2" }`, or a list of such rows. Each decimal there stands for the
@@ -54,7 +54,7 @@ class Floats:
         return {self.width: rows if len(self.shape) > 1 else rows[0]}
 
 
-ArrayDefinition: TypeAlias = Floats | tuple[Any, ...]
+ArrayDefinition: TypeAlias = FloatArray | tuple[Any, ...]
 """A tuple has the definitions of numbers, or rows of them."""
 
 
@@ -71,12 +71,12 @@ def plain_number(value: Any) -> Any:
 def is_array(value: Any) -> bool:
     if isinstance(value, Mapping):
         return len(value) == 1 and next(iter(value)) in _WIDTHS
-    return type(value) in (list, tuple, Floats) or getattr(value, "ndim", 0) > 0
+    return type(value) in (list, tuple, FloatArray) or getattr(value, "ndim", 0) > 0
 
 
 def array_definition(value: Any, define: Callable[[Any], Any]) -> ArrayDefinition:
     """From lists, an array or tensor, or a file's table of floats. `define` takes each number."""
-    if isinstance(value, Floats):
+    if isinstance(value, FloatArray):
         return value
     if isinstance(value, Mapping):
         [(width, rows)] = value.items()
@@ -104,10 +104,10 @@ def array_definition(value: Any, define: Callable[[Any], Any]) -> ArrayDefinitio
 
 
 def _is_row(value: Any) -> bool:
-    return is_array(value) and not isinstance(value, Mapping | Floats)
+    return is_array(value) and not isinstance(value, Mapping | FloatArray)
 
 
-def _read_floats(width: str, rows: Any) -> Floats:
+def _read_floats(width: str, rows: Any) -> FloatArray:
     if not all(isinstance(row, str) for row in (rows if isinstance(rows, list) else [rows])):
         raise InputError(f'{width} takes a text such as "0.5 -1.25", or a list of such rows')
     texts = rows.split() if isinstance(rows, str) else [row.split() for row in rows]
@@ -119,7 +119,7 @@ def _read_floats(width: str, rows: Any) -> Floats:
     return _floats(numbers)
 
 
-def _floats(numbers: Any) -> Floats:
+def _floats(numbers: Any) -> FloatArray:
     """In the narrower width if that loses nothing, so that equal arrays are kept alike."""
     if numbers.ndim > 2 or not numbers.size:
         raise InputError(_SHAPES)
@@ -128,7 +128,7 @@ def _floats(numbers: Any) -> Floats:
         raise InputError("it has a number that is not finite")
     with np.errstate(over="ignore"):
         width = "float32" if (numbers.astype(np.float32) == numbers).all() else "float64"
-    return Floats(width, numbers.shape, numbers.astype(width).tobytes())
+    return FloatArray(width, numbers.shape, numbers.astype(width).tobytes())
 
 
 def _check_size(count: int) -> None:

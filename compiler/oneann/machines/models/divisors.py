@@ -7,29 +7,24 @@ guards it. What is left becomes a fault of the program.
 
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from itertools import product
 
 from oneann.machines.models.arithmetic import Risk
 from oneann.machines.programs.discreteness import denominators
-from oneann.machines.programs.execution import within_a_step
+from oneann.machines.programs.enclosures import NO, UNBOUNDED, YES, as_range, enclosure
 from oneann.machines.programs.linear import FALSE, negation
-from oneann.machines.programs.operations.nonlinear import Inverse, Tanh
-from oneann.machines.programs.operations.piecewise import Choice, Sum, Test
+from oneann.machines.programs.operations.nonlinear import Tanh
+from oneann.machines.programs.operations.piecewise import Choice, Test
 from oneann.machines.programs.operations.rules import Operation
 from oneann.machines.programs.program import Before, Lookup, Program, Range, Reading
 from oneann.machines.programs.program_builder import ProgramBuilder
 from oneann.machines.programs.signs import signs
-from oneann.numbers.real import ONE, ZERO, Real
+from oneann.numbers.real import ZERO
 from oneann.support.limits import MAX_NUMBER_BITS
 from oneann.support.numbering import Numbering
 from oneann.support.progress import report
 
 MAX_LISTED_VALUES = 50_000
 
-_NO, _YES = Range(ZERO, ZERO), Range(ONE, ONE)
-_UNBOUNDED = Range(-ONE, ONE)
-"""Any number. It is told from the range −1 to 1 by `is`. Its ends make it a divisor that can be 0,
-and leave a test open."""
 _Values = dict[int, Range]
 """By node. Only what depends on a constant with a range is more than one number."""
 
@@ -120,7 +115,7 @@ class Divisors:
                 for operand in node.operands:
                     needed(operand)
         order, work = sorted(set(needed) - held.keys()), 0
-        states = Numbering(tuple(_as_range(variable.start) for variable in held.values()))
+        states = Numbering(tuple(as_range(variable.start) for variable in held.values()))
         for state in states:
             rows = [dict(zip(held, state, strict=True))]
             for i in order:
@@ -134,7 +129,7 @@ class Divisors:
                 rows = forked
             for row in rows:
                 after = tuple(row[variable.after] for variable in held.values())
-                if any(value is _UNBOUNDED for value in after):
+                if any(value is UNBOUNDED for value in after):
                     raise _EndlessError
                 states(after)
                 yield row
@@ -143,41 +138,10 @@ class Divisors:
         node = self._program.nodes[i]
         if isinstance(node, Lookup):
             levels = range(len(self._program.inputs[node.input].domain))
-            return list({_as_range(node.table.get(level, ZERO)) for level in levels})
+            return list({as_range(node.table.get(level, ZERO)) for level in levels})
         if not isinstance(node, Operation) or isinstance(node, Tanh):
             raise _EndlessError
         if isinstance(node, Test):
             gap = row.get(node.operands[0])
-            return [_NO, _YES] if gap is None else list({_as_range(node.of([x])) for x in gap})
-        return [_enclosure(node, [row[operand] for operand in node.operands])]
-
-
-def enclosure_at_start(program: Program, wanted: int) -> Range:
-    """Of a node that reads no input, during the first step. Raises NoExactValueError at a tanh."""
-    found: _Values = {}
-    for i in within_a_step(program.nodes, wanted):
-        if isinstance(node := program.nodes[i], Before):
-            found[i] = _as_range(program.variables[node.variable].start)
-        else:
-            assert isinstance(node, Operation), "an input has no start"
-            found[i] = _enclosure(node, [found[operand] for operand in node.operands])
-    return found[wanted]
-
-
-def _as_range(value: Real | Range) -> Range:
-    return value if isinstance(value, Range) else Range(value, value)
-
-
-def _enclosure(node: Operation, ranges: list[Range]) -> Range:
-    """Each operation is monotone in each operand, so its extremes are at corners."""
-    if isinstance(node, Choice) and ranges[0] in (_NO, _YES):
-        return ranges[1] if ranges[0] == _YES else ranges[2]
-    if any(each is _UNBOUNDED for each in ranges):
-        return _UNBOUNDED
-    if isinstance(node, Sum):
-        ends = [r if w > 0 else r[::-1] for w, r in zip(node.weights, ranges, strict=True)]
-        return Range(*(node.of([pair[side] for pair in ends]) for side in (0, 1)))
-    if isinstance(node, Inverse) and ranges[0].low <= 0 <= ranges[0].high:
-        return _NO if ranges[0] == _NO else _UNBOUNDED
-    corners = [node.of(corner) for corner in product(*map(set, ranges))]
-    return Range(min(corners), max(corners))
+            return [NO, YES] if gap is None else list({as_range(node.of([x])) for x in gap})
+        return [enclosure(node, [row[operand] for operand in node.operands])]

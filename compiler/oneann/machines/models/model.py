@@ -13,7 +13,7 @@ from frozendict import frozendict
 from oneann.automata.languages.letters import WordLike, make_alphabet
 from oneann.machines.models.array_constants import (
     MAX_ARRAY_NUMBERS,
-    Floats,
+    FloatArray,
     array_definition,
     is_array,
     plain_number,
@@ -166,7 +166,7 @@ def _check_sizes(model: Model) -> None:
 
 
 def _size(value: Any) -> int:
-    if isinstance(value, Floats):
+    if isinstance(value, FloatArray):
         return prod(value.shape)
     return sum(map(_size, value)) if isinstance(value, tuple) else 1
 

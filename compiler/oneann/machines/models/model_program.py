@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from oneann.automata.languages.letters import is_letter
-from oneann.machines.models.array_constants import ArrayDefinition, Floats
+from oneann.machines.models.array_constants import ArrayDefinition, FloatArray
 from oneann.machines.models.constants import (
     Definition,
     Resolved,
@@ -129,7 +129,7 @@ def _input_values(
 
 def _start(written: Any, constants: Resolved) -> Any:
     """A number or a range, or a list of them."""
-    if isinstance(written, Floats):
+    if isinstance(written, FloatArray):
         return written.exact()
     if isinstance(written, tuple):
         return [_start(each, constants) for each in written]
@@ -147,7 +147,7 @@ def _variable(builder: ProgramBuilder, name: str, start: Any, is_bit: bool) -> Q
 
 def _array(builder: ProgramBuilder, written: Any, constants: Resolved, values: Any) -> Quantity:
     """`values` are those of the single constants, which its elements may read."""
-    if isinstance(written, Floats):
+    if isinstance(written, FloatArray):
         return written.exact()
     if isinstance(written, tuple):
         return [_array(builder, each, constants, values) for each in written]
@@ -204,7 +204,7 @@ def _declared(
     fixed_arrays = {
         name: x
         for name, x in arrays.items()
-        if isinstance(model.constants[name], Floats) or _is_numbers(x)
+        if isinstance(model.constants[name], FloatArray) or _is_numbers(x)
     }
     return _Declared(before | single | arrays, starts, fixed_arrays)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from oneann.machines.models.array_constants import Floats, array_definition, is_array
+from oneann.machines.models.array_constants import FloatArray, array_definition, is_array
 from oneann.support.errors import InputError, quoted
 
 _ELEMENT = re.compile(r"([^[]+)\[(0|[1-9][0-9]{0,8})\](?:\[(0|[1-9][0-9]{0,8})\])?")
@@ -58,4 +58,4 @@ def _with_element(start: Any, positions: Sequence[int], value: Any) -> Any:
 def _items(start: Any) -> list[Any]:
     """The elements or rows of a start. A number has none."""
     found = array_definition(start, lambda each: each) if is_array(start) else ()
-    return list(found.array if isinstance(found, Floats) else found)
+    return list(found.array if isinstance(found, FloatArray) else found)

@@ -2,9 +2,9 @@
 
 from oneann.machines.programs.bits import bits_among
 from oneann.machines.programs.discreteness import denominators
-from oneann.machines.programs.execution import needed_nodes
 from oneann.machines.programs.operations.nonlinear import Inverse, Product
 from oneann.machines.programs.operations.piecewise import Extreme, Sum
+from oneann.machines.programs.parts import needed_nodes
 from oneann.machines.programs.program import Leaf, Lookup, Program, remembered
 
 _MOST_IN_A_LOOP = 32

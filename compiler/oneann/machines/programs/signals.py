@@ -8,7 +8,8 @@ from frozendict import frozendict
 
 from oneann.automata.languages.letters import Word
 from oneann.machines.programs.bits import bit_signals
-from oneann.machines.programs.execution import Execution, only_for
+from oneann.machines.programs.execution import Execution
+from oneann.machines.programs.parts import only_for
 from oneann.machines.programs.program import Letter, Program
 from oneann.numbers.real import Real
 from oneann.support.display import Displayable

@@ -11,7 +11,6 @@ import numpy as np
 
 from oneann.automata.components import Components, components
 from oneann.automata.languages.cut_language import CutLanguage, read_base
-from oneann.middle.expansions.clock import Clock
 from oneann.middle.expansions.cycles import first_returns
 from oneann.middle.expansions.divergence import Divergence
 from oneann.middle.expansions.greedy import Expansion, GreedyMap
@@ -31,6 +30,7 @@ from oneann.numbers.syntax import NumberLike
 from oneann.support.display import Displayable
 from oneann.support.errors import InputError, LimitError, located
 from oneann.support.limits import DEFAULT_LIMITS, Budget, Limits
+from oneann.support.progress import Clock
 
 if TYPE_CHECKING:
     import networkx

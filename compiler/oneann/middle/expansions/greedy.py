@@ -16,7 +16,6 @@ from typing import overload
 
 import numpy as np
 
-from oneann.middle.expansions.clock import Clock
 from oneann.middle.expansions.escape import Numeration, has_finite_orbits
 from oneann.middle.expansions.quasi_periodic import FiniteGraph, has_gaps, hull
 from oneann.middle.expansions.spelling import Digits, spelt
@@ -28,7 +27,7 @@ from oneann.support.display import Displayable
 from oneann.support.errors import InputError, LimitError, too_large
 from oneann.support.kernels import Array
 from oneann.support.limits import Limits
-from oneann.support.progress import report
+from oneann.support.progress import Clock, report
 
 MAX_EXPANSION_LENGTH = 10_000_000
 """The digits that may be asked for at once."""

@@ -9,11 +9,11 @@ from flint import arb, ctx
 from oneann.machines.programs.linear import Linear, constant
 from oneann.machines.programs.operations.rules import (
     Curve,
+    CurveBounds,
     Enclosure,
     Ends,
     FixedRule,
     Grain,
-    Line,
     Lineariser,
     Operation,
     SmtTerms,
@@ -100,7 +100,7 @@ class Inverse(Function):
         return f"(ite (= {x} 0.0) 0.0 (/ 1.0 {x}))"
 
 
-def _inverse_line(low: Array, high: Array) -> Line:
+def _inverse_line(low: Array, high: Array) -> CurveBounds:
     """The secant. For x > 0, 1/x + s·x is convex, and at least 2√s."""
     near, far = np.minimum(abs(low), abs(high)), np.maximum(abs(low), abs(high))
     fall = 1 / (near * far)
@@ -108,7 +108,7 @@ def _inverse_line(low: Array, high: Array) -> Line:
     most = np.maximum(1 / near + fall * near, 1 / far + fall * far) * (1 + _ROUNDING)
     small, large = (1 - _ROUNDING) / far, (1 + _ROUNDING) / near
     above, below = [least, most, small, large], [-most, -least, -large, -small]
-    return Line(-fall, *np.where(low > 0, above, np.where(high < 0, below, np.nan)))
+    return CurveBounds(-fall, *np.where(low > 0, above, np.where(high < 0, below, np.nan)))
 
 
 _INVERSE = Curve(lambda x: np.where(x == 0, 0.0, 1 / x), _inverse_line)
@@ -139,12 +139,12 @@ class Floor(Function):
         return f"(to_real (to_int {terms.real(self.operands[0])}))"
 
 
-def _floor_line(low: Array, high: Array) -> Line:
+def _floor_line(low: Array, high: Array) -> CurveBounds:
     """Flat while x meets at most one step, which is then no looser than x − [0, 1]."""
     first, last = np.floor(low), np.floor(high)
     is_flat = last <= first + 1
     least, most = np.where(is_flat, first, -1.0), np.where(is_flat, last, 0.0)
-    return Line(1.0 - is_flat, least, most, first, last)
+    return CurveBounds(1.0 - is_flat, least, most, first, last)
 
 
 FLOOR = Curve(np.floor, _floor_line)
@@ -175,7 +175,7 @@ class Tanh(Function):
         raise InputError("SMT-LIB has no tanh")
 
 
-def _tanh_line(low: Array, high: Array) -> Line:
+def _tanh_line(low: Array, high: Array) -> CurveBounds:
     """The secant. The gap g(x) = tanh x − slope·x is odd, so its low bound is the high bound on
     the mirrored interval. For x ≤ 0 it is convex, and so greatest at an end. For x ≥ 0 it lies
     under each of its tangents, and the one at its peak is flat. libm only guesses that peak."""
@@ -190,7 +190,7 @@ def _tanh_line(low: Array, high: Array) -> Line:
     error = (3 * TANH_ERROR + _ROUNDING) * (1 + abs(low) + abs(high))
     most = np.maximum(at_low - slope * lows, tangent) + error
     ends = np.maximum(at_low - 2 * TANH_ERROR, -1)
-    return Line(slope, -most[1], most[0], ends[0], -ends[1])
+    return CurveBounds(slope, -most[1], most[0], ends[0], -ends[1])
 
 
 TANH = Curve(np.tanh, _tanh_line)

@@ -36,7 +36,7 @@ class Grain(NamedTuple):
     """Whether d is the product of the denominators instead."""
 
 
-class Line(NamedTuple):
+class CurveBounds(NamedTuple):
     """Bounds on a function f over an interval. They allow for their own rounding, and are infinite
     or NaN where there is none."""
 
@@ -54,7 +54,7 @@ class Curve(NamedTuple):
 
     estimate: Callable[[Array], Array]
     """It proves nothing."""
-    line: Callable[[Array, Array], Line]
+    line: Callable[[Array, Array], CurveBounds]
     """From the ends of the interval."""
 
 
