@@ -86,7 +86,7 @@ def test_a_closure_has_the_rank_of_all_the_powers(prime, monkeypatch):
 def test_two_changes_of_variables_compose_as_their_matrices(seed):
     def change(matrix, fixed=None):
         rows = (list(map(oneann.number, row)) for row in matrix.tolist())
-        return [fewer_variables.NewVariable("", row, i == fixed) for i, row in enumerate(rows)]
+        return [fewer_variables.VariableSum("", row, i == fixed) for i, row in enumerate(rows)]
 
     first, second = (np.random.default_rng(seed).integers(-9, 9, x) for x in [(4, 5), (3, 3)])
     moving = np.delete(first, 1, axis=0)

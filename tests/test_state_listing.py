@@ -46,7 +46,7 @@ def test_listing_agrees_with_a_naive_search(seed, listing_alone, tmp_path):
     assert oneann.verify(source, always=f"a <= {max(found)}", certificate=path).holds
     assert oneann.check(path).valid
     if source.is_language:
-        dfa = dfa_by_listing(source.program, source.alphabet, oneann.Limits())
+        dfa, _ = dfa_by_listing(source.program, source.alphabet, oneann.Limits())
         for word in (random_word(spec, Random(length), length) for length in range(20)):
             assert dfa.accepts(word) == accepts(spec, word)
 

@@ -2,14 +2,17 @@
 
 import logging
 import pickle
-from itertools import count
+from itertools import count, product
+from random import Random
 
 import pytest
 
 import oneann
 from generators import FIXTURES
+from oneann.backend.analysis import regularity
 from oneann.support.errors import InputWarning, LimitError
 from oneann.support.strategies import Strategy, afresh, first_answer, once, without
+from oneann.verifier import policy
 
 LIMITS = oneann.Limits(max_steps=100_000)
 ALARM, FIGURE_1 = FIXTURES / "models" / "alarm.toml", FIXTURES / "figure1.toml"
@@ -93,6 +96,7 @@ def test_a_limit_error_pickles_with_its_fields():
         lambda **more: oneann.subset("re:.*(110){20}", FIXTURES / "ema_alarm.toml", **more),
         lambda **more: oneann.equivalent(FIGURE_1, "re:~(.*1.)", **more),
         lambda **more: oneann.compile(FIGURE_1, **more),
+        lambda **more: oneann.compile(FIXTURES / "trained_rnn.toml", **more),
         lambda **more: oneann.classify(FIGURE_1, **more),
         lambda **more: oneann.classify(FIXTURES / "ema_alarm.toml", **more),
     ],
@@ -106,6 +110,26 @@ def test_a_certificate_takes_no_second_search(ask, tmp_path, caplog):
 
     assert searches(certificate=tmp_path / "c.json") == searches() != []
     assert oneann.check(tmp_path / "c.json").valid
+
+
+@pytest.mark.parametrize("by", ["subsets of boxes", "listing states"])
+@pytest.mark.parametrize("seed", range(10))
+def test_the_graph_that_gave_a_dfa_is_its_proof(by, seed, tmp_path, monkeypatch):
+    random, path = Random(seed), tmp_path / "c.json"
+    a, b, c = (random.choice([-4, -3, 3, 4]) for _ in range(3))
+    leak, c = (1, c / 5) if by == "listing states" else (0.5, c)  # finitely many values, or not
+    step = f"p, q = clip({a}*q + x/2, 0, 1), clip({b}*p - {leak}*q + {c}*x + 1, 0, 1)"
+    model = oneann.Model(
+        inputs={"x": [0, 1, -1]}, state={"p": 0, "q": 1}, step=step, output="p + q/3 > 0.45"
+    )
+    language = model.over(tuple(random.sample(model.alphabet, 3)))
+    monkeypatch.setattr(regularity, "lower", lambda *_: None)
+    monkeypatch.setattr(policy, "BoxSearch", None)  # no strategy for a claim may run
+    with without("guessing", *{"subsets of boxes", "listing states"} - {by}):
+        dfa = oneann.compile(language, LIMITS, certificate=path)
+    assert oneann.check(path)
+    for word in product(model.alphabet, repeat=4):
+        assert dfa.accepts(word) == model.accepts(word), word
 
 
 @pytest.mark.parametrize("pattern", ["re:~(.*1.)", "re:.*0"])

@@ -15,7 +15,7 @@ from oneann.machines.models.signal_conditions import condition
 from oneann.machines.models.step_syntax import TextError, parsed
 from oneann.machines.models.values import Value, fixed
 from oneann.machines.programs.bits import bit_signals
-from oneann.machines.programs.enclosures import enclosure_at_start
+from oneann.machines.programs.exact_ranges import enclosure_at_start
 from oneann.machines.programs.linear import TRUE, Linear, negation, value_of
 from oneann.machines.programs.program import Program, Range
 from oneann.machines.programs.program_builder import ProgramBuilder

@@ -11,7 +11,7 @@ from oneann.automata.languages.cut_language import read_base
 from oneann.automata.languages.language import Language, unwrapped
 from oneann.automata.languages.letters import EMPTY_WORD, Alphabet, make_alphabet
 from oneann.automata.languages.nfa import EMPTY_MOVE, Nfa
-from oneann.automata.languages.representation import Letter, Representation, partition
+from oneann.automata.languages.representation import GammaLetter, Representation, partition
 from oneann.frontend.documents import Document
 from oneann.frontend.drafts import Kind, PlainDraft
 from oneann.frontend.patterns import nonempty, parse_pattern, pattern_text
@@ -65,14 +65,16 @@ def _read(document: Document) -> Representation:
     return Representation(base, intervals, tuple(letters), regular, alphabet, constants)
 
 
-def _read_letter(name: str, letter: _LetterEntry, last: int, constants: Constants) -> Letter:
+def _read_letter(name: str, letter: _LetterEntry, last: int, constants: Constants) -> GammaLetter:
     if letter.contextual == (letter.interval is not None):
         raise InputError("give either its interval or contextual = true")
     if letter.digit is None and letter.interval not in (1, last):
         raise InputError('the key "digit" is missing')
     with located("digit"):
         digit = number(0 if letter.digit is None else letter.digit, constants)
-    return Letter(name, letter.interval, digit, None if letter.image is None else str(letter.image))
+    return GammaLetter(
+        name, letter.interval, digit, None if letter.image is None else str(letter.image)
+    )
 
 
 def _read_partition(texts: list[str], constants: Constants) -> tuple[Interval, ...]:

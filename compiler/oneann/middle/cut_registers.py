@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from oneann.automata.languages.cut_language import CutLanguage, HalfLine, within
 from oneann.automata.languages.dfa import Dfa
-from oneann.automata.languages.representation import Letter, Representation
+from oneann.automata.languages.representation import GammaLetter, Representation
 from oneann.machines.registers.pieces import Affine
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.middle.combine import Branch, crawl
@@ -98,7 +98,7 @@ def formula_80(language: Representation, regular: Dfa, limits: Limits) -> Regist
     return crawl(language.gamma, ("between", regular.start), empty, moves, limits)
 
 
-def _block_step(language: Representation, phase: str, letter: Letter) -> tuple[str, Interval]:
+def _block_step(language: Representation, phase: str, letter: GammaLetter) -> tuple[str, Interval]:
     """The phase after the letter, and the values of y that allow it."""
     saturated = language.is_saturated(letter)
     if phase == "between":

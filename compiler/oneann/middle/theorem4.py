@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from oneann.automata.languages.nfa import Nfa
-from oneann.automata.languages.representation import Letter, Representation, partition
+from oneann.automata.languages.representation import GammaLetter, Representation, partition
 from oneann.machines.networks.network import Network
 from oneann.machines.registers.pieces import Piece, piece_at
 from oneann.machines.registers.register import RegisterAutomaton
@@ -97,10 +97,10 @@ class _Encoder:
         self.grid = RegisterGrid(automaton, _RESOLUTION, self.budget)
         self.reached = self.grid.reachable()
 
-    def letters_and_nfa(self) -> tuple[tuple[Letter, ...], Nfa]:
+    def letters_and_nfa(self) -> tuple[tuple[GammaLetter, ...], Nfa]:
         """Γ, by interval with the contextual letters last, and the automaton for R."""
         positions = Numbering(_Position(0, self.automaton.accepts_empty, (0,), None))
-        letters: dict[str, Letter] = {}
+        letters: dict[str, GammaLetter] = {}
         moves = []
         for source, position in enumerate(positions):
             for letter, target in self.moves(position):
@@ -113,7 +113,7 @@ class _Encoder:
         accepting = [i for i, position in enumerate(positions) if position.accepted]
         return tuple(ordered), Nfa.from_moves([z.name for z in ordered], [0], accepting, moves)
 
-    def moves(self, position: _Position) -> Iterator[tuple[Letter, _Position]]:
+    def moves(self, position: _Position) -> Iterator[tuple[GammaLetter, _Position]]:
         for interval in position.intervals:
             for letter in range(len(self.automaton.alphabet)):
                 basic = _Basic(letter, position.state, interval)
@@ -127,14 +127,16 @@ class _Encoder:
         state = f".q{basic.state}" if len(self.automaton.steps) > 1 else ""
         return f"{self.automaton.alphabet[basic.letter]}{state}.I{basic.interval + 1}"
 
-    def letter(self, basic: _Basic, context: _Basic | None) -> Letter:
+    def letter(self, basic: _Basic, context: _Basic | None) -> GammaLetter:
         """A contextual letter's digit also carries the value that y took on leaving 0 or 1."""
         slope, image = self.automaton.slope, self.automaton.alphabet[basic.letter]
         digit = self.piece(basic).offset / slope
         if context is None:
-            return Letter(self.name(basic), basic.interval + 1, digit, image)
+            return GammaLetter(self.name(basic), basic.interval + 1, digit, image)
         carried = self.piece(context).offset + slope * (context.interval == self.last)
-        return Letter(f"({self.name(basic)};{self.name(context)})", None, digit + carried, image)
+        return GammaLetter(
+            f"({self.name(basic)};{self.name(context)})", None, digit + carried, image
+        )
 
     def after(self, basic: _Basic) -> _Position:
         """R's next state. From 0 or 1 the next interval is known, and else the grid bounds it."""

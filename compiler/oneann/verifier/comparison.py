@@ -145,14 +145,6 @@ class Comparison:
             return found._replace(obstacle=self.limits.in_the_way([*causes, obstacle]))
         return found
 
-    def by_its_program(self) -> Conclusion:
-        """For a model and its own DFA: compiling it again would prove nothing."""
-        question, words = self.question(), once(partial(self.by_words, self.limits))
-        assert question, "a model has a step program"
-        late = Strategy("all words", words, wait=self.limits.max_steps)
-        asked = AffineQuestion(question, self.known)
-        return conclusion([*program_strategies(asked), late], self.known, self.limits)
-
     def question(self) -> Question | None:
         """The claim as a step program and a monitor, if the forms so far give one."""
         a, b = self.a.form, self.b.form

@@ -26,14 +26,15 @@ from oneann.middle.claim_forms import Form
 from oneann.middle.lowering import RangeSearch
 from oneann.support.limits import Limits
 from oneann.verifier.affine_question import AffineQuestion
-from oneann.verifier.comparison import Comparison
-from oneann.verifier.findings import Conclusion, Finding, Known, Safe, conclusion
+from oneann.verifier.dfa_invariants import beside_its_dfa
+from oneann.verifier.findings import Finding, Known, Safe, conclusion
 from oneann.verifier.invariants import (
     on_program,
     read_variables,
     safe_cells,
     solution_cells,
     written_automaton,
+    written_boxes,
     written_ranges,
 )
 from oneann.verifier.policy import program_strategies
@@ -64,11 +65,7 @@ def certificate_of(
 def proof_of(question: Question, limits: Limits) -> Finding:
     """For a claim that is known to hold. Raises LimitError."""
     asked = AffineQuestion(question, Known())
-    return _proof(conclusion(program_strategies(asked), asked.known, limits))
-
-
-def _proof(concluded: Conclusion) -> Finding:
-    finding, _, obstacle = concluded
+    finding, _, obstacle = conclusion(program_strategies(asked), asked.known, limits)
     if finding is None:
         assert obstacle
         raise obstacle
@@ -153,11 +150,12 @@ class _Writer:
 
     def _for_its_dfa(self, settled: Settled) -> file.Evidence:
         language, found, ranges, _, proof = settled
-        if proof:
+        if isinstance(proof, Finding):
             return self.written(proof)
-        if isinstance(found, Dfa):  # the boxes that gave it are no invariant of the two together
-            comparison = Comparison(language, found, True, self.limits)
-            return self.written(_proof(comparison.by_its_program()))
+        if isinstance(found, Dfa):
+            model = unwrapped(language)
+            assert isinstance(model, System)
+            return file.Boxes(invariant=written_boxes(beside_its_dfa(model, proof, found)))
         solution, automaton, values = found
         assert isinstance(solution, Solution)
         return file.Cells(

@@ -4,14 +4,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from math import inf
 from typing import Any
 
-import numpy as np
-
 from oneann.backend.dfa.solution import Cell, Solution
 from oneann.checker import certificate as file
 from oneann.checker.certificate import NO_STATE, Invariant, Partition, WrittenPiece
 from oneann.domains.affine.invariant import AffineInvariant, Impulse, Stored
 from oneann.domains.boxes.reaching import Reached
-from oneann.domains.boxes.refining import Refinement
 from oneann.machines.claims.question import Question
 from oneann.machines.programs.parts import needed_nodes
 from oneann.machines.programs.program import Before
@@ -20,9 +17,8 @@ from oneann.numbers.intervals import ABOVE, BOTTOM, TOP, Cut
 from oneann.numbers.points import basis_of, points_of
 from oneann.numbers.real import common_field
 from oneann.support.kernels import Array
-from oneann.support.limits import DEFAULT_LIMITS, Budget
 from oneann.support.progress import report
-from oneann.verifier.findings import ACTIVITY, Finding, Safe
+from oneann.verifier.findings import Finding, Safe
 
 _CELLS_A_REPORT = 4096
 
@@ -77,7 +73,7 @@ def written_boxes(reached: Reached, only: Collection[str] | None = None) -> Inva
         boxes += written(reached.states[: reached.starts], parts)
     return Invariant(
         variables=[encoding.variables[i].name for i in kept],
-        fineness=_fineness(reached),
+        fineness=reached.fineness,
         boxes=boxes,
         holes=written(*reached.holes) if reached.holes else [],
     )
@@ -87,16 +83,6 @@ def _interval(low: Any, high: Any) -> str:
     lower = "(-inf" if low == -inf else f"{'[('[low.side > 0]}{low.point}"
     upper = "inf)" if high == inf else f"{high.point}{'])'[high.side < 0]}"
     return f"{lower}, {upper}"
-
-
-def _fineness(reached: Reached) -> int:
-    """The least that groups the letters as the search did."""
-    refinement = Refinement(reached.system, Budget(DEFAULT_LIMITS, ACTIVITY))
-    return next(
-        refinement.letter_fineness(precision)
-        for precision in refinement.precisions()
-        if np.array_equal(refinement.grouping(precision).letters.ends, reached.letters.ends)
-    )
 
 
 def written_ranges(ranges: Iterable[list[Reached]]) -> list[list[Invariant]]:

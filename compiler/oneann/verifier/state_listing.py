@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oneann.domains.boxes.letter_groups import LetterBoxes
 from oneann.domains.boxes.reaching import NO_EDGES, Reached
-from oneann.domains.boxes.refining import Refinement
 from oneann.domains.boxes.watched import watched_of
 from oneann.domains.finite.exact_batches import ExactSteps, LongStateError, steps_of
 from oneann.domains.finite.state_graph import (
@@ -21,7 +21,9 @@ from oneann.domains.finite.state_graph import (
 )
 from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
 from oneann.machines.claims.question import Question, Run
+from oneann.machines.programs.program import Program
 from oneann.numbers.ends import End
+from oneann.support.arrays import spread
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
 from oneann.support.strategies import Turns
@@ -79,9 +81,9 @@ def _listed(
                 yield None
         known.clear(len(layers))
         layers.append(_Pairs(*map(np.concatenate, zip(*parts, strict=True))))
-    yield Finding(
-        None, "every reachable state was listed", _as_boxes(question, graph, layers, turns)
-    )
+    watching, states, *_ = map(np.concatenate, zip(*layers, strict=True))
+    boxes = as_boxes(question.program, question.monitor, graph, states, watching)
+    yield Finding(None, "every reachable state was listed", boxes)
 
 
 class _PairSearch:
@@ -104,15 +106,13 @@ class _PairSearch:
         graph, monitor = self._graph, self._monitor
         graph.fill(pairs.states)
         rows = monitor.first_edges[:: monitor.classes]
-        pair, edges = _spread(rows[pairs.watching], rows[pairs.watching + 1])
+        pair, edges = spread(rows[pairs.watching], rows[pairs.watching + 1])
         # An edge tries only the letters on which its bit has been 1: [x == 0] has one of 256.
         bits, letters = np.nonzero([*graph.ever, np.ones(len(self._letter_classes), np.bool_)])
         keys = bits * monitor.classes + self._letter_classes[letters]
         order = np.argsort(keys, kind="stable")
         wanted = self._bits[edges] * monitor.classes + self._classes[edges]
-        move, tried = _spread(
-            keys[order].searchsorted(wanted), keys[order].searchsorted(wanted + 1)
-        )
+        move, tried = spread(keys[order].searchsorted(wanted), keys[order].searchsorted(wanted + 1))
         self._budget.spend(STEPS_A_BATCH + (len(keys) + len(edges) + len(move)) // _MOVES_A_STEP)
         pair, edges, letters = pair[move], edges[move], letters[order][tried]
         states, bits = pairs.states[pair], self._bits[edges]
@@ -141,15 +141,6 @@ class _PairSearch:
         return new
 
 
-def _spread(firsts: Array, ends: Array) -> tuple[Array, Array]:
-    """For every number in each of these ranges, the range's position and the number."""
-    sizes = ends - firsts
-    return (
-        np.repeat(np.arange(len(sizes)), sizes),
-        np.arange(sizes.sum()) + np.repeat(firsts + sizes - sizes.cumsum(), sizes),
-    )
-
-
 def _in_order(moves: _Pairs) -> _Pairs:
     return moves.some(np.lexsort([moves.letters, moves.parents]))
 
@@ -163,18 +154,16 @@ def _word(layers: list[_Pairs]) -> list[int]:
     return word[::-1]
 
 
-def _as_boxes(
-    question: Question, graph: StateGraph, layers: list[_Pairs], budget: Budget
+def as_boxes(
+    program: Program, monitor: Monitor, graph: StateGraph, states: Array, watching: Array
 ) -> Reached:
-    system, steps = watched_of(question.program, question.monitor, exact=True), graph.steps
-    pairs = _Pairs(*map(np.concatenate, zip(*layers, strict=True)))
-    ends = np.empty((len(pairs.states), len(steps.variables), 2), object)
+    """A box of one point for each of these states, at that state of the monitor."""
+    system, steps = watched_of(program, monitor, graph.steps.bits, exact=True), graph.steps
+    ends = np.empty((len(states), len(steps.variables), 2), object)
     for column, variable in enumerate(map(steps.variables.index, system.encoding.variables)):
-        numbers, inverse = np.unique(graph.states[pairs.states, variable], return_inverse=True)
+        numbers, inverse = np.unique(graph.states[states, variable], return_inverse=True)
         values = np.fromiter((End(steps.value(variable, x)) for x in numbers.tolist()), object)
         ends[:, column] = values[inverse, None]
-    refinement = Refinement(system, budget)
-    # At this fineness no two letters share a group.
-    precision = next(x for x in refinement.precisions() if 4 * x.fineness >= len(steps.letters))
-    letters = refinement.grouping(precision).letters
-    return Reached(system, letters, ends, pairs.watching, 1, False, NO_EDGES, 0)
+    fineness = len(steps.letters)  # no two letters then share a group
+    no_letters = LetterBoxes(*np.empty((2, 0), np.int64))
+    return Reached(system, no_letters, ends, watching, 1, False, NO_EDGES, 0, fineness)

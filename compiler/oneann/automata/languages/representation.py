@@ -18,7 +18,7 @@ from oneann.numbers.real import ZERO, Real, common_field
 from oneann.support.errors import InputError, located, quoted
 
 
-class Letter(NamedTuple):
+class GammaLetter(NamedTuple):
     """A letter of Γ."""
 
     name: str
@@ -42,7 +42,7 @@ class Representation(Language):
 
     base: Real
     intervals: tuple[Interval, ...]
-    letters: tuple[Letter, ...]
+    letters: tuple[GammaLetter, ...]
     regular: Language
     """R"""
     alphabet: Alphabet = ()
@@ -101,15 +101,15 @@ class Representation(Language):
         bare = tuple(letter._replace(image=None) for letter in self.letters)
         return replace(self, letters=bare, alphabet=())
 
-    def is_saturated(self, letter: Letter) -> bool:
+    def is_saturated(self, letter: GammaLetter) -> bool:
         """Whether it is in Γσ."""
         return letter.interval in (1, len(self.intervals))
 
-    def is_linear(self, letter: Letter) -> bool:
+    def is_linear(self, letter: GammaLetter) -> bool:
         """Whether it is in Γλ."""
         return letter.interval is not None and not self.is_saturated(letter)
 
-    def _one_of(self, chosen: Iterable[Letter]) -> Language:
+    def _one_of(self, chosen: Iterable[GammaLetter]) -> Language:
         return letters(self.gamma, (letter.name for letter in chosen))
 
     @cached_property
@@ -161,10 +161,10 @@ class Representation(Language):
         """Formula (30), or (80) if there is no morphism."""
         return self.encodings.map(self.morphism, self.alphabet) if self.morphism else self.encodings
 
-    def encode(self, word: WordLike) -> tuple[Letter, ...] | None:
+    def encode(self, word: WordLike) -> tuple[GammaLetter, ...] | None:
         """A word of (80) that h maps to this one, or None if the word is rejected."""
         by_name, inner = dict(zip(self.gamma, self.letters, strict=True)), self.encodings
-        paths: dict[State, tuple[Letter, ...]] = {inner.initial_state(): ()}
+        paths: dict[State, tuple[GammaLetter, ...]] = {inner.initial_state(): ()}
         for letter in (self.alphabet[i] for i in self.letter_numbers(word)):
             choices = (
                 self.formula.preimages[letter] if isinstance(self.formula, Image) else [letter]

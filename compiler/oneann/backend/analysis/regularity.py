@@ -41,7 +41,8 @@ class Settled(NamedTuple):
     is_reversed: bool = False
     """Whether the outcome speaks of the reversal."""
     proof: Any = None
-    """For a DFA that was guessed, the verifier's finding that it is right."""
+    """For a bare DFA: the boxes or the states that it was read off, or, if it was guessed, the
+    verifier's finding that it is right."""
 
 
 Guess = Callable[[Language, Limits], Settled]
@@ -172,8 +173,7 @@ def _model_strategies(
     def by_boxes(some: Limits) -> Settled:
         from oneann.domains.boxes.determinizing import dfa_by_boxes  # one register needs no boxes
 
-        dfa = dfa_by_boxes(model.program, model.alphabet, some)
-        return Settled(language, dfa.over(language.alphabet), RangeSearch())
+        return _read_off(language, *dfa_by_boxes(model.program, model.alphabet, some))
 
     is_trained = is_like_a_trained_network(model.program)
     if guess and is_trained:
@@ -195,8 +195,12 @@ def _is_fixed_point(model: System) -> bool:
 def _by_listing(language: Language, model: System, limits: Limits) -> Settled | None:
     from oneann.domains.finite.state_graph import dfa_by_listing
 
-    dfa = dfa_by_listing(model.program, model.alphabet, limits)
-    return None if dfa is None else Settled(language, dfa.over(language.alphabet), RangeSearch())
+    found = dfa_by_listing(model.program, model.alphabet, limits)
+    return found and _read_off(language, *found)
+
+
+def _read_off(language: Language, dfa: Dfa, graph: object) -> Settled:
+    return Settled(language, dfa.over(language.alphabet), RangeSearch(), proof=graph)
 
 
 def _has_a_model(language: Language) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from oneann.automata.languages.representation import Letter, Representation
+from oneann.automata.languages.representation import GammaLetter, Representation
 from oneann.backend.synthesis.circuit import (
     ANALOG,
     OUTPUT,
@@ -50,7 +50,7 @@ def by_theorem_5(language: Representation, circuit: Circuit) -> Circuit:
 def _add_phases(circuit: Circuit, language: Representation) -> None:
     """`rej0` fires when no phase does."""
 
-    def inputs(wanted: Callable[[Letter], bool]) -> list[str]:
+    def inputs(wanted: Callable[[GammaLetter], bool]) -> list[str]:
         return [input_of(letter.name) for letter in language.letters if wanted(letter)]
 
     saturated, linear = inputs(language.is_saturated), inputs(language.is_linear)

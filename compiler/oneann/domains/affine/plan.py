@@ -18,6 +18,7 @@ from oneann.machines.programs.program import Program, Range, Variable
 from oneann.numbers.floats import approximation, enclosure
 from oneann.numbers.intervals import ABOVE
 from oneann.numbers.real import ONE, Real
+from oneann.support.arrays import spread
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
@@ -117,10 +118,7 @@ class Plan(NamedTuple):
     def moves(self, states: Array, letters: Array) -> tuple[Array, Array]:
         """Each row and edge of the monitor that its state has for its letter."""
         at = states * self.monitor.classes + self.classes[letters]
-        first = self.monitor.first_edges[at]
-        counts = self.monitor.first_edges[at + 1] - first
-        rows = np.arange(len(at)).repeat(counts)
-        return rows, np.arange(len(rows)) + (first - counts.cumsum() + counts)[rows]
+        return spread(self.monitor.first_edges[at], self.monitor.first_edges[at + 1])
 
 
 def plan_of(

@@ -31,8 +31,8 @@ _SUBSETS_A_BOX = 16
 """Boxes that decide every output are nearly deterministic, so their subsets are few."""
 
 
-def dfa_by_boxes(program: Program, alphabet: Alphabet, limits: Limits) -> Dfa:
-    """The minimal DFA, or a LimitError."""
+def dfa_by_boxes(program: Program, alphabet: Alphabet, limits: Limits) -> tuple[Dfa, Reached]:
+    """The minimal DFA and the boxes that gave it, or a LimitError."""
     program = over_alphabet(program, alphabet)
     assert program.output is not None, "a language has an output"
     # A class for each letter keeps the letters apart.
@@ -47,7 +47,7 @@ def dfa_by_boxes(program: Program, alphabet: Alphabet, limits: Limits) -> Dfa:
             continue
         budget.spend(len(reached.edges.links) // _LINKS_A_STEP)
         if dfa := _subset_automaton(reached, alphabet, limits):
-            return minimize(dfa)
+            return minimize(dfa), reached
     raise LimitError("even the finest boxes do not decide every word")
 
 

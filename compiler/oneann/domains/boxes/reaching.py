@@ -64,6 +64,8 @@ class Reached(NamedTuple):
     edges: Edges
     work: int
     """In operations on intervals."""
+    fineness: int = 1
+    """What a certificate says of how the letters were grouped."""
     holes: Holes | None = None
 
     @property

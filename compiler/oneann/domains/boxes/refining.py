@@ -111,6 +111,7 @@ class Refinement:
         system = system or self.system
         letters = self.grouping(precision, system).letters
         reached = reach(system, letters, self._grid(system, precision), budget, goal)
+        reached = reached._replace(fineness=self.letter_fineness(precision))
         if self._coarsest is None and (reached.has_edges or not reached.may_break):
             self._coarsest = reached
         return reached

@@ -95,8 +95,11 @@ class StateGraph:
         self._guesses = np.zeros(_SLOTS_A_STATE * len(self.states), np.int32)
 
 
-def dfa_by_listing(program: Program, alphabet: Alphabet, limits: Limits) -> Dfa | None:
-    """The minimal DFA, over the system's own alphabet. None with a tanh. Raises LimitError."""
+def dfa_by_listing(
+    program: Program, alphabet: Alphabet, limits: Limits
+) -> tuple[Dfa, StateGraph] | None:
+    """The minimal DFA over the system's own alphabet, and the states that gave it. None with a
+    tanh. Raises LimitError."""
     assert program.output is not None, "a language has an output"
     if not (steps := steps_of(program, [program.output], every_level=True)):
         return None
@@ -114,4 +117,4 @@ def dfa_by_listing(program: Program, alphabet: Alphabet, limits: Limits) -> Dfa 
     table = numbers[pairs[reached // 2]]
     dfa = minimize(Dfa.trusted(alphabet, table, reached % 2 == 1, int(numbers[start])))
     limits.check_states(len(dfa))
-    return dfa
+    return dfa, graph

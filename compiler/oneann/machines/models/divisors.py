@@ -10,7 +10,7 @@ from functools import cache, cached_property
 
 from oneann.machines.models.arithmetic import Risk
 from oneann.machines.programs.discreteness import denominators
-from oneann.machines.programs.enclosures import NO, UNBOUNDED, YES, as_range, enclosure
+from oneann.machines.programs.exact_ranges import NO, UNBOUNDED, YES, as_range, enclosure
 from oneann.machines.programs.linear import FALSE, negation
 from oneann.machines.programs.operations.nonlinear import Tanh
 from oneann.machines.programs.operations.piecewise import Choice, Test
