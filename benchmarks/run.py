@@ -13,6 +13,7 @@ import patterns
 import settled
 import sweeps
 import targets
+from timing import print_table
 
 TABLES = {
     "claims": claims.table,
@@ -37,11 +38,7 @@ def main():
     options = parser.parse_args()
     print(f"seed {options.seed}, Python {platform.python_version()}, {os.cpu_count()} cores")
     for name in options.tables or TABLES:
-        print()
-        for i, row in enumerate(TABLES[name](Random(f"{name} {options.seed}"))):
-            print("| " + " | ".join(row) + " |", flush=True)
-            if i == 0:
-                print("|---" * len(row) + "|")
+        print_table(TABLES[name](Random(f"{name} {options.seed}")))
 
 
 if __name__ == "__main__":

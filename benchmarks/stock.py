@@ -19,7 +19,7 @@ from aalpy.oracles import RandomWMethodEqOracle
 
 import oneann
 import training
-from timing import FOLDER, duration, ratio
+from timing import FOLDER, duration, print_table, ratio
 
 _KINDS = ("tanh", 16), ("gru", 16), ("lstm", 16), ("hardtanh", 32), ("hardtanh", 64)
 _WORDS, _LETTERS, _BATCH = 10_000, 100, 1000
@@ -175,11 +175,7 @@ def main():
     seed(options.seed)  # AALpy draws from it
     print(f"seed {options.seed}, Python {platform.python_version()}, CPU time")
     for table in _each(options, groups), _totals(groups):
-        print()
-        for i, row in enumerate(table):
-            print("| " + " | ".join(row) + " |", flush=True)
-            if i == 0:
-                print("|---" * len(row) + "|")
+        print_table(table)
 
 
 if __name__ == "__main__":

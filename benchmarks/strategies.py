@@ -21,6 +21,7 @@ from inputs import (
 )
 from loops import textbook
 from oneann.support.strategies import without
+from timing import print_table
 
 _SLOWER, _NOTICED = 2, 0.01
 """Clearly slower is by this factor, and by so many seconds."""
@@ -141,7 +142,6 @@ def table(rows, limits):
             elif longer > max(_SLOWER * seconds, seconds + _NOTICED):
                 slower[name].append(row)
     yield "Strategy", "Gives the answer", "Lost without it", "Clearly slower without it"
-    yield ("---",) * 4
     for name in sorted(names):
         yield name, str(len(won[name])), _some(lost[name]), _some(slower[name])
 
@@ -164,9 +164,7 @@ def main():
         "compiles": _compiles(),
     }
     for name in options.tables or rows:
-        for row in table(rows[name], limits):
-            print("| " + " | ".join(row) + " |", flush=True)
-        print()
+        print_table(table(rows[name], limits))
 
 
 if __name__ == "__main__":

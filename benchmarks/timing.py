@@ -63,6 +63,15 @@ def duration(seconds):
     return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
 
+def print_table(rows):
+    """As Markdown. The first row is the headings."""
+    print()
+    for i, row in enumerate(rows):
+        print("| " + " | ".join(row) + " |", flush=True)
+        if i == 0:
+            print("|---" * len(row) + "|")
+
+
 def ratio(value):
     if value < 0.05:
         return "under 0.05×"

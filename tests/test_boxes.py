@@ -20,8 +20,8 @@ from oneann.machines.claims.question import Run
 from oneann.machines.programs.execution import start_values
 from oneann.numbers.ends import End
 from oneann.support.limits import DEFAULT_LIMITS, Budget
-from oneann.verifier.affine_search import AffineSearch, can_be_affine
 from oneann.verifier.findings import Finding, Known
+from oneann.verifier.input_search import InputSearch, has_real_inputs
 from random_claims import claim_text, random_claim, shortest_by_z3
 from random_models import model_of, random_spec
 
@@ -94,9 +94,9 @@ def test_solving_for_inputs_finds_the_length_that_z3_does(seed):
     refinement = Refinement(watched_of(*question[:2]), budget)
     goal = Goal(edges_if_safe=True, steps_after_a_break=budget.left)
     reached = refinement.reached(Precision(1, 2), budget, goal)
-    assert can_be_affine(reached.system)
+    assert has_real_inputs(reached.system)
     known.best = Finding(Run([()] * (depth + 1)), "a bound on the lengths that are tried")
-    AffineSearch(question, reached, Distances(reached)).search(known, budget, budget.left // 2)
+    InputSearch(question, reached, Distances(reached)).search(known, budget, budget.left // 2)
     assert known.best_is_shortest
     assert known.best_length == (shortest_by_z3(spec, claim, depth) or depth + 1)
 

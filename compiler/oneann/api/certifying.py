@@ -55,7 +55,7 @@ class CertificateError(OneannError):
 
 
 def check_certificate_name(path: PathLike | None, claims: int = 1) -> None:
-    """Before the work starts."""
+    """Refuse a path whose format cannot hold so many claims, before the work starts."""
     if path is not None:
         with located(str(path)):
             if format_of(path, FORMATS) != "json" and claims > 1:

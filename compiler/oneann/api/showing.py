@@ -105,7 +105,7 @@ def _picture(source: Source, view: View | None, limits: Limits) -> Picture:
 
 
 def _states(system: System, limits: Limits) -> Picture:
-    from oneann.domains.affine.observations import reached_points  # other pictures need no verifier
+    from oneann.domains.affine.drawn_points import reached_points
 
     dfa = compile(system, limits)
     program = over_alphabet(system.program, dfa.alphabet)

@@ -161,7 +161,7 @@ def _together(verdicts: Sequence[Verdict]) -> Verdict | Verdicts:
 
 
 class _CountedRuns:
-    """Those of a source that meet the assumptions. There is at least one of one step."""
+    """The runs of a source that meet the assumptions. At least one of them has a step."""
 
     def __init__(
         self, read: Template, given: Settings, assume: Sequence[str], limits: Limits

@@ -47,7 +47,7 @@ class AffineQuestion:
         """The question that the plan speaks of, if that has other variables."""
 
     def plan(self, limits: Limits) -> Plan:
-        """In as few variables as can be."""
+        """The step as matrices, in as few variables as can be. Raises LimitError."""
         if self._plan is None:
             try:
                 self._plan = self._planned(Budget(limits, ACTIVITY))

@@ -155,7 +155,7 @@ def _evident(program: Program) -> _Ends:
 
 
 def _outer_letters(program: Program) -> tuple[Letter, Letter]:
-    """With every input at its first value, and at its last."""
+    """The letter with every input at its first value, and that with each at its last."""
     ends = [d if isinstance(d, Range) else (0, len(d) - 1) for _, d in program.inputs]
     return tuple(first for first, _ in ends), tuple(last for _, last in ends)
 

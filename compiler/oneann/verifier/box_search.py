@@ -17,9 +17,9 @@ from oneann.domains.boxes.watched import watched_of
 from oneann.machines.claims.question import Question
 from oneann.support.limits import Budget
 from oneann.support.strategies import Turns
-from oneann.verifier.affine_search import AffineSearch, can_be_affine
 from oneann.verifier.findings import ACTIVITY, NEVER_REACHED, Finding, Known
 from oneann.verifier.guided_search import GuidedSearch
+from oneann.verifier.input_search import InputSearch, has_real_inputs
 from oneann.verifier.random_search import RandomSearch
 
 _AFTER_A_WITNESS = 8
@@ -43,7 +43,7 @@ class BoxSearch:
         self._is_refining = self._is_guiding = False
         """Whether `grids` and `guided_search` are still in the running."""
         self._guided: GuidedSearch | None = None
-        self._affine: AffineSearch | None = None
+        self._inputs: InputSearch | None = None
         self._not_tried_exactly = deque[Precision]()
 
     def grids(self, turns: Turns) -> Iterator[Finding | None]:
@@ -86,10 +86,10 @@ class BoxSearch:
 
     def solving_for_inputs(self, turns: Turns) -> Iterator[None]:
         """A witness is mostly short enough for this to show whether it is a shortest."""
-        for _ in self._turns_while(turns, lambda: self._affine or not self._guided):
-            if self._affine and not self._is_measuring:
+        for _ in self._turns_while(turns, lambda: self._inputs or not self._guided):
+            if self._inputs and not self._is_measuring:
                 effort = turns.effort + _WORTH_STARTING * bool(self._known.best)
-                self._affine.search(self._known, turns, effort)
+                self._inputs.search(self._known, turns, effort)
             yield None
 
     def random_runs(self, turns: Turns) -> Iterator[None]:
@@ -103,7 +103,7 @@ class BoxSearch:
         that breaks the claim in floats and not in its replay. Without a tie this starts late."""
         untried, system, too_few = self._not_tried_exactly, None, 0
         while not self._known.best and (untried or self._is_refining):
-            has_tie = any(each and each.has_met_a_tie for each in (self._guided, self._affine))
+            has_tie = any(each and each.has_met_a_tie for each in (self._guided, self._inputs))
             if untried and (has_tie or turns.effort >= _WORTH_STARTING or not self._is_refining):
                 system = system or watched_of(*self._question[:2], exact=True)
                 with turns.share(max(turns.effort + _WORTH_STARTING, 2 * too_few)) as share:
@@ -133,8 +133,8 @@ class BoxSearch:
         self._not_tried_exactly.append(precision)
         if reached.has_edges and not self._is_measuring:
             self._guided = GuidedSearch(self._question, self._refinement, precision, reached)
-            if precision.fineness == 1 and can_be_affine(reached.system):
-                self._affine = AffineSearch(self._question, reached, self._guided.distances)
+            if precision.fineness == 1 and has_real_inputs(reached.system):
+                self._inputs = InputSearch(self._question, reached, self._guided.distances)
 
     @property
     def _is_measuring(self) -> bool:

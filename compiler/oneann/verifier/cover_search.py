@@ -27,7 +27,7 @@ _AFTER_A_WITNESS = 2000
 
 @in_floats
 def by_cover(asked: AffineQuestion, turns: Turns, head_start: int = 0) -> Iterator[Finding | None]:
-    """Its first turn may take `head_start` steps."""
+    """A proof by covers, or a shortest witness. Its first turn may take `head_start` steps."""
     turns.effort = max(turns.effort, min(head_start, turns.steps // 2))
     plan = asked.plan(turns.limits)
     boxes, parts, pending = [plan.start], {}, [0]

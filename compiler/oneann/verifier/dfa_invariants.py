@@ -14,9 +14,9 @@ from oneann.domains.boxes.reaching import Reached
 from oneann.domains.finite.state_graph import CELLS_AT_ONCE, StateGraph
 from oneann.machines.claims.monitor import no_claim
 from oneann.machines.system import System
-from oneann.support.arrays import spread
 from oneann.support.kernels import Array
 from oneann.support.progress import report
+from oneann.support.spreading import spread
 from oneann.verifier.state_listing import as_boxes
 
 

@@ -55,7 +55,7 @@ def _differ(model: Language, dfa: Dfa, run: Run) -> bool:
 
 
 def _proof_or_witness(question: Question, limits: Limits) -> tuple[Finding, int]:
-    """And the steps that it took. Any witness will do, so the first ends the search."""
+    """A proof or any witness, shortest or not, and the steps that the search took."""
     known, budgets = Known(), list[Turns]()
     strategies = program_strategies(AffineQuestion(question, known))
 

@@ -5,7 +5,7 @@ import numpy as np
 from oneann.domains.boxes.distances import Distances
 from oneann.domains.boxes.grid import Precision
 from oneann.domains.boxes.guided import Walks
-from oneann.domains.boxes.letter_groups import LetterSamples
+from oneann.domains.boxes.letter_samples import LetterSamples
 from oneann.domains.boxes.reaching import Reached
 from oneann.domains.boxes.refining import Refinement
 from oneann.machines.claims.question import Question, Run

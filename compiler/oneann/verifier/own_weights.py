@@ -1,21 +1,18 @@
 """An answer as facts about the sources' own step programs, which an SMT solver can check.
 
-Only boxes, affine forms and segments speak of a source's own variables. So an invariant of a
-register is found again on a lowering that keeps every control state apart, and is mapped back.
+Only boxes, affine forms and segments speak of a source's own variables, and a solver follows only
+small proofs. So for other evidence, this searches for such an invariant.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from oneann.automata.evaluate import is_plainly_regular
-from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.language import Language, unwrapped
-from oneann.automata.product import Connective
 from oneann.automata.reachable import trimmed
 from oneann.backend.analysis.regularity import minimal_dfa
-from oneann.backend.analysis.solving import QUICK, own_cells
 from oneann.checker import certificate as file
 from oneann.checker.affine_obligations import affine_obligation
 from oneann.checker.box_check import check_boxes
@@ -32,42 +29,37 @@ from oneann.checker.proofs import NotRegularError
 from oneann.checker.saved_differences import with_differences_as_sums
 from oneann.checker.statement import Statement
 from oneann.domains.affine.invariant import AffineInvariant, Impulse
-from oneann.domains.boxes.code import encode
 from oneann.domains.boxes.reaching import Reached
 from oneann.machines.claims.constructions import side_by_side
-from oneann.machines.claims.monitor import Monitor
 from oneann.machines.claims.question import Question, Run
-from oneann.machines.programs.program import Program
-from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.system import System
-from oneann.middle.claim_forms import Form, differing, lowered_question, watched_program
-from oneann.middle.combine import Branch, crawl_with_keys
-from oneann.middle.lowering import RangeSearch
-from oneann.middle.one_slope import with_one_slope
-from oneann.middle.program_lowering import Lowered, lower_program
+from oneann.middle.claim_forms import Form, differing, watched_program
+from oneann.middle.program_lowering import Lowered
 from oneann.middle.variable_roles import NotLowerableError
-from oneann.numbers.intervals import Interval, point
 from oneann.support.errors import InputError, LimitError
 from oneann.support.limits import Budget, Limits
 from oneann.support.requirements import InvalidProofError
 from oneann.support.strategies import Strategy, first_answer, once
-from oneann.verifier.emptiness import RESOLUTION, first_accepted
-from oneann.verifier.findings import ACTIVITY, Finding, Known, Safe
+from oneann.verifier.findings import ACTIVITY, Finding, Known
 from oneann.verifier.invariants import on_program, read_variables
+from oneann.verifier.mapping_back import (
+    Located,
+    as_boxes,
+    dfa_cells,
+    pulled_back_claim,
+    pulled_back_dfa,
+    watched_variables,
+)
 from oneann.verifier.policy import box_strategies
 from oneann.verifier.segments import by_segments
 
 _FIRST_SHARE = 16
 """Boxes and segments get this fraction of the budget before the costlier ways are tried."""
-_CELLS_A_STATE = 16
-"""This lowering is not simplified, so its cuts may never run out although the DFA is small."""
 
 _MOST_DIFFERENCES = 3
 """Each is one more dimension of the boxes."""
 
-_Located = Iterable[tuple[int, int, Interval]]
-"""A state of the monitor, a control state of a lowering, and values of its register."""
-_Exact = Callable[[], tuple[Lowered, _Located] | None]
+_Exact = Callable[[], tuple[Lowered, Located] | None]
 
 
 def obligations(
@@ -88,7 +80,7 @@ def obligations(
                     "The run breaks the claim", question.program, run, breaking_steps(question, run)
                 )
             ]
-        exact = partial(_pulled_back_claim, question, limits)
+        exact = partial(pulled_back_claim, question, limits)
         return [_inductive("No run breaks the claim", question, [exact], limits, finding)]
     sides = dict(zip("AB", statement.sources, strict=True))
     if not any(map(_is_system, sides.values())) or not all(
@@ -164,8 +156,8 @@ def _watched(
     exact: list[_Exact] = []
     if (dfa := b.dfa or a.dfa) and (program := (a if b.dfa else b).program):
         differ = differing(both_ways, swapped=not b.dfa)
-        exact += [partial(_dfa_cells, program, dfa, limits)] * both_ways
-        exact.append(partial(_pulled_back_dfa, program, trimmed(dfa), differ, limits))
+        exact += [partial(dfa_cells, program, dfa, limits)] * both_ways
+        exact.append(partial(pulled_back_dfa, program, trimmed(dfa), differ, limits))
     return _inductive(title, Question(*watched, is_broken_by), exact, limits, finding)
 
 
@@ -179,7 +171,7 @@ def _inductive(
 
     def checked(invariant: file.Invariant, view: Restated = plain) -> Inductive:
         passed = check_boxes(view.program, view.monitor, invariant, budget)
-        columns = view.columns(_watched_variables(view.program, view.monitor))
+        columns = view.columns(watched_variables(view.program, view.monitor))
         return Inductive(title, *source, columns, [(q, view.completed(box)) for q, box in passed])
 
     def stated(finding: Finding | None, view: Restated = plain) -> Obligation | None:
@@ -200,7 +192,7 @@ def _inductive(
     def mapped_back(search: _Exact) -> Obligation | None:
         with suppress(NotLowerableError, InvalidProofError):
             if found := search():
-                return checked(_as_boxes(question.program, question.monitor, *found))
+                return checked(as_boxes(question.program, question.monitor, *found))
         return None
 
     known, later = Known(), 1 + limits.max_steps // _FIRST_SHARE
@@ -219,71 +211,3 @@ def _inductive(
         return first_answer(strategies, limits, ACTIVITY)
     except LimitError:
         raise InputError("no invariant was found that is small enough to state") from None
-
-
-def _watched_variables(program: Program, monitor: Monitor) -> list[int]:
-    """In the order that boxes have them."""
-    variables = encode(program, monitor.bits, exact=True).variables
-    return list(map(program.variables.index, variables))
-
-
-def _as_boxes(
-    program: Program, monitor: Monitor, lowered: Lowered, cells: _Located
-) -> file.Invariant:
-    numbers = _watched_variables(program, monitor)
-
-    def interval(variable: int, control: int, values: Interval) -> str:
-        if variable in lowered.controls[control]:
-            return str(point(lowered.controls[control][variable]))
-        if variable != lowered.register or lowered.automaton.ignores_register(control):
-            return "(-inf, inf)"
-        return str(lowered.in_own_units(control, values))
-
-    boxes = [(state, [interval(v, q, values) for v in numbers]) for state, q, values in cells]
-    letters = len(lowered.automaton.alphabet)  # as many groups: each letter is alone
-    names = [program.variables[variable].name for variable in numbers]
-    return file.Invariant(variables=names, fineness=letters, boxes=boxes)
-
-
-def _dfa_cells(program: Program, dfa: Dfa, limits: Limits) -> tuple[Lowered, _Located] | None:
-    lowered = with_one_slope(lower_program(program, dfa.alphabet, limits, RangeSearch()), limits)
-    effort = Limits(max_states=_CELLS_A_STATE * len(dfa) + QUICK.max_states)
-    solution = own_cells(lowered.automaton, limits.within(effort), keep_sides=True)
-    cells = zip(solution.cells(), solution.states().tolist(), strict=True)
-    return lowered, [(state, *cell) for cell, states in cells for state in set(states) - {-1}]
-
-
-def _pulled_back_dfa(
-    program: Program, dfa: Dfa, differ: Connective, limits: Limits
-) -> tuple[Lowered, _Located] | None:
-    lowered = lower_program(program, dfa.alphabet, limits, RangeSearch())
-
-    def branches(pair: tuple[int, int], letter: int) -> Iterator[Branch[tuple[int, int]]]:
-        control, state = pair
-        following = dfa.transitions.item(state, letter)
-        for guard, target, output, update in lowered.automaton.step(control, letter):
-            yield guard, (target, following), differ(output, dfa.is_accepting(following)), update
-
-    product, pairs = crawl_with_keys(dfa.alphabet, (0, dfa.start), False, branches, limits)
-    safe = zip(pairs, _safe_values(product, limits), strict=True)
-    return lowered, [(state, control, each) for (control, state), own in safe for each in own]
-
-
-def _pulled_back_claim(question: Question, limits: Limits) -> tuple[Lowered, _Located] | None:
-    """The lowering has a bit for each state of the monitor, after the program's own variables."""
-    if not (lowered := lowered_question(question, limits, RangeSearch())):
-        return None
-    first = len(question.program.variables)
-    return lowered, [
-        (state, control, values)
-        for control, own in enumerate(_safe_values(lowered.automaton, limits))
-        for state in range(question.monitor.states)
-        if lowered.controls[control].get(first + state)
-        for values in own
-    ]
-
-
-def _safe_values(automaton: RegisterAutomaton, limits: Limits) -> list[list[Interval]]:
-    found = first_accepted(automaton, RESOLUTION, Budget(limits, ACTIVITY), Known()).evidence
-    assert isinstance(found, Safe), "the claim is known to hold"
-    return found.intervals

@@ -3,7 +3,7 @@
 import numpy as np
 
 from oneann.domains.boxes.grid import Precision
-from oneann.domains.boxes.letter_groups import LetterSamples
+from oneann.domains.boxes.letter_samples import LetterSamples
 from oneann.domains.boxes.refining import Refinement, Start
 from oneann.domains.boxes.simulating import Simulator, trial_words
 from oneann.domains.boxes.tuning import has_real_tests, tuned_break

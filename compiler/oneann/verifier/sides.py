@@ -41,7 +41,7 @@ class Side:
 
     @property
     def is_surely_regular(self) -> bool:
-        """As far as is known without a search. Compiling such a side is not a gamble."""
+        """Whether it is known to have a DFA, so that compiling it is not a gamble."""
         if self.dfa or self.is_plainly_regular:
             return True
         if isinstance(self.core, Network) and not self.core.analogs:

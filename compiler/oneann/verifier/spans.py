@@ -130,7 +130,7 @@ def _rounded(end: Any, rounding: str) -> Real | None:
 
 
 def _spelt(value: Real) -> str:
-    """As a decimal, if that is exact."""
+    """The number as a decimal if that is exact, and else as a formula."""
     context = Context(prec=4 * BOUND_DIGITS)
     decimal = context.divide(*value.approximation(0)).normalize(context)
     if context.flags[Inexact]:

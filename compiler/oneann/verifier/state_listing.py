@@ -23,9 +23,9 @@ from oneann.machines.claims.monitor import ALWAYS, BROKEN, Monitor
 from oneann.machines.claims.question import Question, Run
 from oneann.machines.programs.program import Program
 from oneann.numbers.ends import End
-from oneann.support.arrays import spread
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
+from oneann.support.spreading import spread
 from oneann.support.strategies import Turns
 from oneann.verifier.findings import Finding, Known
 
@@ -146,7 +146,7 @@ def _in_order(moves: _Pairs) -> _Pairs:
 
 
 def _word(layers: list[_Pairs]) -> list[int]:
-    """That of the last layer's first pair."""
+    """The word that leads to the last layer's first pair."""
     word, at = [], 0
     for layer in layers[:0:-1]:
         word.append(int(layer.letters[at]))

@@ -55,7 +55,7 @@ def _unchanging(
 
 
 def _parts(claim: Claim) -> Iterator[str]:
-    """Without those that the claim itself says never change, as `always a and b` does of both."""
+    """The claim's comparisons and bits, but for those whose value it gives, as `a and b` does."""
     said = None
     if claim.option == "always" or _SINGLE_STEPS.fullmatch(str(claim.text)):
         said = claim.option == "always"

@@ -103,7 +103,7 @@ class _Landing:
             self._land([runs[i] for i in origins], np.stack(ends, axis=1), np.array(states))
 
     def invariant(self) -> AffineInvariant:
-        """Once no piece waits."""
+        """The boxes that the start leads to. They are an invariant once no piece waits."""
         boxes, needed = self._boxes, self._needed()
         low, high = boxes.true_ends
         columns = np.zeros((low.shape[1], 0))

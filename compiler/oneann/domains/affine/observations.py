@@ -5,16 +5,15 @@ than the true DFA, however the points are spread. Merging by the cells of a grid
 one cell that straddles two states splits all that lead to it. Everything is in plain floats.
 """
 
-from collections import deque
 from collections.abc import Sequence
-from itertools import chain, count, takewhile
+from itertools import count, takewhile
 from operator import ne
 
 import numpy as np
 
 from oneann.automata.languages.dfa import Dfa
 from oneann.automata.languages.letters import Alphabet
-from oneann.domains.affine.cloud import Cloud, stepped
+from oneann.domains.affine.cloud import stepped
 from oneann.domains.affine.plan import Plan, plan_of
 from oneann.domains.affine.samples import samples_of
 from oneann.machines.claims.constructions import against_dfa
@@ -25,32 +24,15 @@ from oneann.support.limits import Budget
 
 MAX_GUESSED_STATES = 1_000
 
-_DRAWN_POINTS, _DRAWN_CELLS = 2000, 200
-"""A cell is about the size of a dot, and more dots would hide each other."""
 _FIRST_SUFFIXES = 32
 """A batch of so many costs about what one does, and mostly makes the first guess right."""
 
 
 def accepting_plan(program: Program, alphabet: Alphabet, budget: Budget) -> Plan:
-    """Its monitor has one state, and breaks at each step that accepts. The program's one input is
-    the alphabet."""
+    """A plan whose monitor has one state, and breaks at each step that accepts. The program's one
+    input is the alphabet."""
     nothing = Dfa.trusted(alphabet, np.zeros(len(alphabet), np.int32), np.zeros(1, np.bool_))
     return plan_of(*against_dfa(program, nothing, ne), budget)
-
-
-def reached_points(program: Program, dfa: Dfa, budget: Budget) -> tuple[Array, Array, list[str]]:
-    """For a picture: reachable values by variable and point, the DFA's state at each point, and the
-    names of the variables. The start is first."""
-    plan = plan_of(*against_dfa(program, dfa, ne), budget)
-    samples, widths = samples_of(plan, 1), np.full(len(plan.variables), 1e-9)
-    with np.errstate(all="ignore"):
-        for _ in range(2):  # the first cloud gives the scale of the second one's cells
-            cloud = Cloud(plan, samples, widths, budget)
-            deque(chain(cloud.spread(_DRAWN_POINTS), cloud.drift(32, 60)), 0)
-            values, states, _numbers = cloud.points
-            is_finite = np.isfinite(values).all(axis=0)
-            widths = np.ptp(values[:, is_finite], axis=1) / _DRAWN_CELLS + 1e-9
-    return values[:, is_finite], states[is_finite], [each.name for each in plan.variables]
 
 
 class Observations:

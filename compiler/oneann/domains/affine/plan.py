@@ -18,10 +18,10 @@ from oneann.machines.programs.program import Program, Range, Variable
 from oneann.numbers.floats import approximation, enclosure
 from oneann.numbers.intervals import ABOVE
 from oneann.numbers.real import ONE, Real
-from oneann.support.arrays import spread
 from oneann.support.errors import LimitError
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget
+from oneann.support.spreading import spread
 
 
 class Matrix(NamedTuple):
@@ -97,7 +97,7 @@ class Plan(NamedTuple):
 
     @property
     def variables(self) -> list[Variable]:
-        """Those that change, then the parameters."""
+        """The variables that change, then the parameters."""
         leaves = self.pieces.leaves
         return [self.program.variables[v] for v in (*leaves.variables, *leaves.parameters)]
 

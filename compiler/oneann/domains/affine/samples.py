@@ -82,7 +82,7 @@ def _shares(ranges: int, parts: int) -> list[tuple[Real, ...]]:
 
 
 def _letter_at(plan: Plan, letter: int, shares: Sequence[Real]) -> Letter:
-    """With each ranged input at a share of its range, or at the level nearest to that."""
+    """The letter with each ranged input at a share of its range, or at the nearest level."""
     program, leaves = plan.program, plan.pieces.leaves
     chosen = [each.domain.low if isinstance(each.domain, Range) else 0 for each in program.inputs]
     for position in np.flatnonzero(plan.letters[:, letter]).tolist():

@@ -118,7 +118,7 @@ def step(plan: Plan, sets: Sets, parameters: Forms, budget: Budget) -> Stepped:
 
 
 def no_signals(plan: Plan) -> Array:
-    """Their lower and upper ends before any step."""
+    """Empty intervals for the signals, for `widened` to grow."""
     return np.tile([[np.inf], [-np.inf]], len(plan.results[0].weights) - plan.size)
 
 

@@ -99,7 +99,7 @@ class Encoding(NamedTuple):
         return _around(scale, low)[0], _around(scale, high)[1]
 
     def enclosures(self, points: Iterable[Real]) -> Array:
-        """The same for each of many single values."""
+        """For each of many single values, ends that hold it."""
         if self.exact:
             return np.array([(End(point),) * 2 for point in points], object)
         return np.array(list(map(partial(_around, int(self.code.scale)), points)))

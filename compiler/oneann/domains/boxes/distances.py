@@ -80,7 +80,7 @@ class Distances:
         return None if first == NONE else first
 
     def with_holes(self) -> Reached:
-        """Once the hulls have stopped short of the start."""
+        """The boxes less their last hulls: an invariant, if the hulls stop short of the start."""
         reached, latest = self._reached, self.hulls.latest
         boxes = np.flatnonzero(latest != NONE)
         hulls = self.hulls.ends.reshape(len(self.hulls.rounds), *reached.ends.shape[1:])
@@ -164,7 +164,7 @@ def _pull_back(
 
 @helper
 def hull_within(hulls: Hulls, cursors: Buffer, box: int, steps: int) -> int:
-    """That of a box's states which may break the claim in so many steps, or NONE.
+    """The hull of a box's states which may break the claim in so many steps, or NONE.
 
     A box's cursor stays at the hull last used, since the next question is about one near it.
     """

@@ -8,13 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oneann.domains.boxes.grid import Grid, Precision, grid_of
-from oneann.domains.boxes.letter_groups import (
-    Grouping,
-    LetterSamples,
-    evenly_spaced,
-    grouped,
-    sampled,
-)
+from oneann.domains.boxes.letter_groups import Grouping, evenly_spaced, grouped
+from oneann.domains.boxes.letter_samples import LetterSamples, sampled
 from oneann.domains.boxes.reaching import Goal, Reached, reach
 from oneann.domains.boxes.simulating import Simulator, trial_words
 from oneann.domains.boxes.watched import Watched
@@ -85,7 +80,7 @@ class Refinement:
         return sampled(encoding, self.system.axes, classes, grouping, precision.fineness)
 
     def starts(self, precision: Precision) -> list[Start]:
-        """With the constants that have a range at their ends, and at evenly spaced values."""
+        """Single starts, with each range at its ends and at evenly spaced values."""
         encoding, found = self.system.encoding, []
         ranged = {
             i: v.start for i, v in enumerate(encoding.variables) if isinstance(v.start, Range)
@@ -121,7 +116,7 @@ class Refinement:
 
     @cached_property
     def ranges(self) -> Array:
-        """Those of the coarsest boxes, or what sample runs suggest where those are unbounded."""
+        """Each variable's range in the coarsest boxes or, if that is unbounded, in sample runs."""
         ends = np.full((len(self.system.start) // 2, 2), [-np.inf, np.inf])
         if self._coarsest:
             boxes = self._coarsest.ends

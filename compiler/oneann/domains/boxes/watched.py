@@ -64,7 +64,7 @@ class Watched(NamedTuple):
         )
 
     def operations(self, steps: int) -> int:
-        """In floats."""
+        """The operations on intervals of floats that so many steps of a budget pay for."""
         return steps * _OPERATIONS_A_STEP
 
     def replay_steps(self, length: int) -> int:

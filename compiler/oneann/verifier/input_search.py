@@ -1,6 +1,6 @@
 """The search for a shortest witness among all the values of real inputs.
 
-It walks the coarsest boxes with each real input's whole range, as `boxes.affine` says. Finer
+It walks the coarsest boxes with each real input's whole range, as `boxes.input_paths` says. Finer
 boxes would give the same path many times.
 """
 
@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cached_property, partial
 
-from oneann.domains.boxes.affine import solved_words
 from oneann.domains.boxes.code import GREATEST, LEAST
 from oneann.domains.boxes.distances import Distances
 from oneann.domains.boxes.guided import Walks
-from oneann.domains.boxes.letter_groups import LetterSamples, with_whole_ranges
+from oneann.domains.boxes.input_paths import solved_words
+from oneann.domains.boxes.letter_samples import LetterSamples, with_whole_ranges
 from oneann.domains.boxes.reaching import Reached
 from oneann.domains.boxes.watched import Watched, watched_of
 from oneann.machines.claims.extremes import with_tested_extremes
@@ -41,14 +41,14 @@ _ROUNDINGS = (
 """Of each input's share of its range. The first that works is shown."""
 
 
-def can_be_affine(system: Watched) -> bool:
+def has_real_inputs(system: Watched) -> bool:
     """Whether it reads a real input, and starts at one point."""
     _, _, _, variables, readers, *_ = system.encoding
     has_range = any(isinstance(variable.start, Range) for variable in variables)
     return not has_range and any(isinstance(reader, Reading) for reader in readers)
 
 
-class AffineSearch:
+class InputSearch:
     """It can be given more effort again and again, and goes on from the lengths that it tried."""
 
     def __init__(self, question: Question, coarsest: Reached, distances: Distances) -> None:
@@ -81,7 +81,7 @@ class AffineSearch:
                 yield (tried := run)
 
     def _letter(self, levels: Letter, shares: Array, rounded: Callable[[float], Real]) -> Letter:
-        """With each real input at a share of its range."""
+        """The letter with these levels, and with each real input at a share of its range."""
         letter: list[int | Real] = list(levels)
         for number, share in zip(self._real, shares.tolist(), strict=True):
             domain = self._question.program.inputs[number].domain
