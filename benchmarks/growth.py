@@ -14,7 +14,7 @@ from sympy import is_primitive_root, nextprime
 import designs
 import oneann
 from inputs import FIXTURES, cases, edited, many_letters, random_dfa
-from timing import FOLDER, command, duration, ratio, saved, warm
+from timing import FOLDER, command, ratio, saved, warm
 
 MODELS = FIXTURES / "models"
 
@@ -82,14 +82,16 @@ def _check(path):
     return Job(["check", path], library)
 
 
-def _bounds(count):
+def _bounds(count, certifies=False):
     """Averages, each of the one before."""
     names = [f"a{i}" for i in range(count)]
     steps = [f"{a} += ({b} - {a})/4" for a, b in zip(names, ["x", *names], strict=False)]
     model = oneann.Model(
         inputs={"x": {"from": -1, "to": 1}}, state=dict.fromkeys(names, 0), step="\n".join(steps)
     )
-    return _on_file("verify", oneann.verify, model)
+    path = FOLDER / "certificate.json" if certifies else None
+    options = ["--certificate", path] * certifies
+    return _on_file("verify", partial(oneann.verify, certificate=path), model, *options)
 
 
 def _plant(random, states, certifies=False):
@@ -279,6 +281,7 @@ def _rows(random):
         ("`verify` a true claim", "1/(1 − leak)", 100, partial(_verify, holds=True)),
         ("`verify` a false claim", "1/(1 − leak)", 100, partial(_verify, holds=False)),
         ("`verify` with no claim, for bounds", "variables", 2, _bounds),
+        ("The same with a certificate", "variables", 2, partial(_bounds, certifies=True)),
         ("`verify --certificate`", "1/(1 − leak)", 100, _certify),
         ("`check` that certificate", "1/(1 − leak)", 100, _check_claim),
         ("`check` a DFA's certificate", "states", 1000, _check_dfa),
@@ -314,16 +317,16 @@ def _rows(random):
 
 
 def table(random):
-    yield (
-        *("Job", "Size", "Command", "Library", "Command at 10×", "Library at 10×"),
-        *("Library's growth", "Peak MB, then at 10×"),
-    )
+    yield "Job", "Size", "Command, ms", "Library, ms", "Library's growth", "Peak MB"
     for name, unit, size, make in _rows(random):
-        cells, times, peaks = [], [], []
+        commands, times, peaks = [], [], []
         for scale in 1, 10:
             job = make(size * scale)
             seconds, peak = command(*job.arguments)
             times.append(warm(job.library, job.prepare, seconds=0.5))
-            cells += duration(seconds), duration(times[-1])
+            commands.append(seconds)
             peaks.append(f"{peak / 2**20:.0f}")
-        yield name, f"{unit} = {size:,}", *cells, ratio(times[1] / times[0]), ", ".join(peaks)
+        pairs = (
+            ", ".join(f"{1000 * x:,.{int(x < 0.01)}f}" for x in each) for each in (commands, times)
+        )
+        yield name, f"{unit} = {size:,}", *pairs, ratio(times[1] / times[0]), ", ".join(peaks)

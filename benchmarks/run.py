@@ -7,7 +7,6 @@ from random import Random, SystemRandom
 
 import claims
 import growth
-import hard
 import loops
 import patterns
 import settled
@@ -26,7 +25,6 @@ TABLES = {
     "written": patterns.written_patterns,
     "counting": patterns.counting,
     "settled": settled.table,
-    "hard": hard.table,
     "sweeps": sweeps.table,
 }
 

@@ -1,8 +1,9 @@
 """The jobs that have a peer."""
 
 import sys
+from collections import defaultdict
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from statistics import geometric_mean
 
 import oneann
@@ -15,31 +16,23 @@ def _large_inputs(random):
     for name in "large-122k", "large-619k", "large-1m", "large-2m":
         yield f"`{name}`", oneann.load(FIXTURES / f"{name}.toml")
     for degree, feedback, sign in product([1, 2, 3, 4], [False, True], [1, -1]):
-        kind = "feedback" if feedback else "no feedback"
-        yield (
-            f"degree {degree}, β {'>' if sign > 0 else '<'} 0, {kind}",
-            large_network(random, degree, sign, feedback),
-        )
+        name = f"8 random, with{'out' * (not feedback)} feedback"
+        yield name, large_network(random, degree, sign, feedback)
 
 
 def large_compiles(random):
-    yield "Network", "States", "Command", "Library", "OpenFst minimises", "Library is faster by"
-    ratios = []
+    """A row of several networks has their geometric means."""
+    yield "Networks", "States", "Command", "Library", "OpenFst minimises", "Faster by", "Least"
+    groups = defaultdict(list)
     for name, network in _large_inputs(random):
         dfa, ours = oneann.compile(network), warm(oneann.compile, lambda n=network: [n])
         whole, _ = command("compile", saved(network, "large.json"))
         theirs = peers.openfst_minimize(dfa)
-        ratios.append(theirs / ours)
-        yield (
-            name,
-            f"{len(dfa):,}",
-            duration(whole),
-            duration(ours),
-            duration(theirs),
-            ratio(ratios[-1]),
-        )
-    yield "**geometric mean**", "", "", "", "", f"**{ratio(geometric_mean(ratios))}**"
-    yield "**least**", "", "", "", "", f"**{ratio(min(ratios))}**"
+        groups[name].append((len(dfa), whole, ours, theirs, theirs / ours))
+    for name, rows in (groups | {"**All 20**": [*chain(*groups.values())]}).items():
+        states, *times, faster = map(geometric_mean, zip(*rows, strict=True))
+        least = ratio(min(row[-1] for row in rows)) if len(rows) > 1 else ""
+        yield name, f"{states:,.0f}", *map(duration, times), ratio(faster), least
 
 
 def _row(job, arguments, library, peer, theirs):

@@ -81,7 +81,9 @@ def _budget(limits: Limits) -> Budget:
 
 
 def _spelt(dfa: Dfa, rows: Array) -> list[Word]:
-    return list(map(tuple, np.array(dfa.alphabet, object)[rows].tolist()))
+    """By columns, since a list for each word would keep the garbage collector busy."""
+    columns = np.array(dfa.alphabet, object)[rows.T].tolist()
+    return list(zip(*columns, strict=True)) if columns else [()] * len(rows)
 
 
 def _whole(what: str, value: int, most: int) -> int:
