@@ -10,16 +10,35 @@ from flint import arb
 
 import oneann
 from oneann.domains.affine import forms, modes
-from oneann.domains.affine.plan import plan_of
-from oneann.domains.affine.set_steps import start_of, step, with_fewer_symbols
+from oneann.domains.affine.cover import _Zonotopes
+from oneann.domains.affine.plan import _ends, _regions, matrix_of, plan_of
+from oneann.domains.affine.set_steps import (
+    Sets,
+    _tidied,
+    _within,
+    start_of,
+    step,
+    with_fewer_symbols,
+)
 from oneann.machines.claims.monitor import no_claim
+from oneann.machines.programs.linear import constant
 from oneann.machines.programs.operations import nonlinear
+from oneann.machines.programs.operations.rules import Curve
 from oneann.numbers import tanh
 from oneann.numbers.balls import precision
+from oneann.numbers.intervals import ABOVE, BELOW, Cut
+from oneann.numbers.real import rational
 from oneann.support.limits import Budget, Limits
 from random_models import arithmetic_spec, model_of, random_spec, random_word, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+exactly = np.vectorize(Fraction, otypes=[object])
+
+
+def budget():
+    return Budget(Limits(max_steps=10**7), "the test")
 
 
 def holds(found, form, row, value, symbols=()):
@@ -33,14 +52,14 @@ def holds(found, form, row, value, symbols=()):
 def check_run(spec, word, slack=0):
     """Each step has a row that holds every variable, with the inputs' symbols at their values."""
     model = model_of(spec)
-    program, budget = model.program, Budget(Limits(max_steps=10**7), "the test")
-    plan = plan_of(program, no_claim(), budget, [program.signals[x] for x in spec["state"]])
+    program = model.program
+    plan = plan_of(program, no_claim(), budget(), [program.signals[x] for x in spec["state"]])
     (sets, parameters), symbols = start_of(plan, plan.start), []
     for letter, values in zip(model.letters(word), run(spec, word), strict=True):
         read = [reader.at(letter).as_fraction() for reader in plan.pieces.leaves.ranged]
         ranges = zip(read, plan.inputs.centre[:, 0], plan.inputs.rest[:, 0], strict=True)
         symbols[:0] = [(x - Fraction(c)) / Fraction(r) if r else 0 for x, c, r in ranges]
-        stepped = step(plan, with_fewer_symbols(sets, 6), parameters, budget)
+        stepped = step(plan, with_fewer_symbols(sets, 6), parameters, budget())
         if not np.isfinite(stepped.signals.radius).all():  # a divisor may be 0
             return
         found = stepped.signals
@@ -125,7 +144,9 @@ def at(found, symbols):
 
 
 @pytest.mark.parametrize("width", [1, 3])
-@pytest.mark.parametrize("rule", ["mapped", "product", "inverse", "relu", "floor", "cut"])
+@pytest.mark.parametrize(
+    "rule", ["mapped", "product", "inverse", "relu", "floor", "slope", "offset", "blend", "cut"]
+)
 def test_each_rule_bounds_its_rounding(rule, width):
     random = np.random.default_rng(width)
     x, y = random_forms(random, 4, width), random_forms(random, 4, width)
@@ -140,11 +161,19 @@ def test_each_rule_bounds_its_rounding(rule, width):
             "inverse": lambda a, b: (forms.along(nonlinear._INVERSE, x), 1 / a),
             "relu": lambda a, b: (forms.along(modes._RELU, x), np.maximum(a, 0)),
             "floor": lambda a, b: (forms.along(nonlinear.FLOOR, x), a // 1),
+            "slope": lambda a, b: (forms.along(line(0.3, 0), x), a * Fraction(0.3)),
+            "offset": lambda a, b: (forms.along(line(1, 1e9), x), a + 10**9),
+            "blend": lambda a, b: (forms.of_box(*forms.blend(x, y, x)), (1 - a) * b + a * a),
             "cut": lambda a, b: (forms.cut(narrowed(x, a), 0, np.ones(30, bool)), a),
         }[rule](a, b)
         finite = np.argwhere(np.isfinite(found.radius))
         assert len(finite) > 10
         assert all(holds(found, i, row, exact[i, row], symbols) for i, row in finite)
+
+
+def line(slope, offset):
+    bounds = slope, offset, offset, -np.inf, np.inf
+    return Curve(None, lambda low, _: [np.full_like(low, each) for each in bounds])
 
 
 def narrowed(x, exact):
@@ -188,12 +217,93 @@ def test_the_sigmoid_in_a_run_is_flints(x):
         assert abs(arb(str(value)) / exact - 1) < 1e-16
 
 
-def test_a_result_that_underflows_is_not_taken_for_0():
-    x = forms.of_box(*np.full((2, 1, 1), 1e-200))
-    for found in forms.product(x, x), forms.mapped(np.array([[1e-200]]), x):
-        assert holds(found, 0, 0, Fraction(1e-200) ** 2)
+def point(*values):
+    return forms.of_box(*np.array([values, values], float)[:, :, None])
+
+
+@pytest.mark.parametrize(
+    ("a", "b"), [(0.1, 0.7), (1e-200, 1e-200), (1e-200, -1e-200), (0.3, 1e-320), (1e120, 1e-320)]
+)
+def test_a_product_that_is_rounded_or_underflows(a, b):
+    x, y, exact = point(a), point(b), Fraction(a) * Fraction(b)
+    for found in forms.product(x, y), forms.product(y, x), forms.mapped(np.array([[a]]), y):
+        assert holds(found, 0, 0, exact)
+    assert holds(forms.along(line(a, 0), y), 0, 0, exact)
+    assert holds(forms.of_box(*forms.blend(x, point(0), y)), 0, 0, exact)
 
 
 def test_a_weight_that_underflows_is_not_taken_for_0():
     found = forms.mapped(np.zeros((1, 1)), forms.of_box(*np.full((2, 1, 1), 1e300)))
     assert holds(found, 0, 0, Fraction(1e300) / 10**330)
+
+
+@pytest.mark.parametrize("other", [(1e9, 0, 0.3), (0, 0, 1e-320), (0, 0, 0.3)])
+@pytest.mark.parametrize("symbols", [(1, 1), (0, Fraction(1, 4))])
+def test_a_cut_bounds_the_rounding_of_the_other_forms(other, symbols):
+    x = forms.bounded(np.array([[[79, 66, 74]], [other]]), np.zeros((2, 1)), -np.inf, np.inf)
+    [tested], [value] = at(x, symbols)
+    x.low[0] = x.high[0] = tested
+    assert holds(forms.cut(x, 0, np.ones(1, bool)), 1, 0, value, symbols)
+
+
+@pytest.mark.parametrize(
+    ("weights", "values"),
+    [([1] * 4001, [1, *[2**-54] * 4000]), ([1e120 / 3, -1e120 / 7], [3 * 5e-324, 7 * 5e-324])],
+)
+def test_a_sum_whose_terms_are_lost_or_cancel(weights, values):
+    found = forms.mapped(np.array([weights], float), point(*values))
+    assert holds(found, 0, 0, exactly(weights) @ exactly(values))
+
+
+def test_ends_and_rests_are_rounded_outwards():
+    random, rest = np.random.default_rng(0), np.zeros((1, 100))
+    terms = random.normal(size=(1, 100, 9))
+    terms[:, :, 0] *= 10.0 ** random.integers(-3, 12, 100)
+    x = forms.bounded(terms, rest, rest - np.inf, rest + np.inf)
+    plan = plan_of(oneann.Model(inputs={"x": [0]}, step="y = x").program, no_claim(), budget())
+    fewer = with_fewer_symbols(Sets(x, 1, rest[0]), 0).forms
+    box = forms.of_box(x.low, x.high)
+    for row, (centre, *own) in enumerate(exactly(terms[0])):
+        for sign, end in (-1, x.low), (1, x.high):
+            assert holds(box, 0, row, Fraction(end[0, row]))
+            for found in x, fewer, _tidied(plan, x, 1, 9):
+                assert holds(found, 0, row, centre + sign * sum(map(abs, own)))
+
+
+def test_the_secant_of_relu_holds_its_ends():
+    ends = np.random.default_rng(0).random((2, 100)) * [[-1], [1]]
+    slope, _, most, *_ = map(exactly, modes._RELU.line(*ends))
+    assert (np.maximum(exactly(ends), 0) - slope * exactly(ends) <= most).all()
+
+
+@pytest.mark.parametrize("value", [Fraction(1, 3), 10**15 + Fraction(1, 3)])
+def test_a_discrete_variable_keeps_its_value(value):
+    model = oneann.Model(inputs={"x": [0, 1]}, state={"v": Fraction(1, 3)}, step="v = v + x")
+    plan = plan_of(model.program, no_claim(), budget(), [model.program.signals["v"]])
+    for exact in (value + k * value // 7 for k in range(40)):
+        near = np.array([[float(exact)]])
+        x = forms.of_box(*np.nextafter(near, [[[-np.inf]], [[np.inf]]]))
+        assert holds(_tidied(plan, x, 0, 0), 0, 0, exact)
+
+
+@pytest.mark.parametrize("end", [rational(1, 2), rational(1, 10), rational(1, 3)])
+def test_a_start_or_an_open_strip_keeps_all_up_to_its_ends(end):
+    strip, box = _regions([{0: (Cut(-end, ABOVE), Cut(end, BELOW))}], 1), _ends([(-end, end)])
+    found, _ = _within(forms.of_box(*box[:, :, None]), np.zeros(1), strip, 0, budget())
+    assert holds(found, 0, 0, end.as_fraction()) and holds(found, 0, 0, -end.as_fraction())
+
+
+def test_only_a_small_weight_may_be_out_of_range():
+    with pytest.raises(oneann.LimitError):
+        matrix_of([constant(rational(10**400))])
+
+
+def test_what_a_cover_leaves_over_holds_the_rounding_of_its_shares():
+    random, rest = np.random.default_rng(0), np.zeros((2, 100))
+    columns, terms = np.array([[1], [0.7]]), np.zeros((2, 100, 2))
+    terms[:, :, 1] = columns * random.random(100)
+    x = forms.bounded(terms, rest, rest - np.inf, rest + np.inf)
+    plan = plan_of(oneann.Model(inputs={"x": [0]}, step="y = x").program, no_claim(), budget())
+    _, high = _Zonotopes(plan, 0, 8, budget())._left_over(Sets(x, 2, rest[0]), columns)
+    across = np.array([Fraction(0.7), -1])  # the column adds nothing in this direction
+    assert (abs(across @ exactly(terms[:, :, 1])) <= abs(across) @ exactly(high)).all()

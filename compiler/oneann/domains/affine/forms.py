@@ -92,9 +92,9 @@ def mapped(weights: Array, x: Forms) -> Forms:
     count, rows, width = x.terms.shape
     terms = (weights @ x.terms.reshape(count, rows * width)).reshape(len(weights), rows, width)
     sizes, rounding = abs(weights) + TINY, (count + 4) * ROUNDING
-    rest = sizes @ (x.rest + rounding * x.size) * UP + TINY
+    rest = sizes @ (x.rest + rounding * x.size + TINY) * UP + TINY
     middle = weights @ (x.low + x.high) / 2
-    spread = sizes @ ((x.high - x.low) / 2 + rounding * np.maximum(-x.low, x.high)) + TINY
+    spread = sizes @ ((x.high - x.low) / 2 + rounding * np.maximum(-x.low, x.high) + TINY) + TINY
     spread += ROUNDING * abs(middle)  # an overflow then gives NaN, and not a lower end of +∞
     return bounded(terms, rest, middle - spread, middle + spread)
 
@@ -113,7 +113,7 @@ def product(x: Forms, y: Forms) -> Forms:
     terms = x.terms * b[:, :, None]
     terms += y.terms * a[:, :, None]
     terms[:, :, 0] -= a * b
-    error = 4 * ROUNDING * (abs(a) + x.size) * (abs(b) + y.size)
+    error = 4 * ROUNDING * ((abs(a) + x.size) * (abs(b) + y.size))
     corners = np.array([x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high])
     low, high = corners.min(axis=0), corners.max(axis=0)
     rest = x_radius * y_radius + abs(a) * y.rest + abs(b) * x.rest + error
