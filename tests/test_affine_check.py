@@ -15,14 +15,21 @@ from flint import arb
 
 import oneann
 from oneann.checker import secants, zonotopes
+from oneann.checker.affine_check import _StoredSets
 from oneann.checker.affine_step import AffineStep, Rows
 from oneann.checker.branches import Branches
-from oneann.checker.certificate import Layout
-from oneann.checker.impulse_check import response_ranges
+from oneann.checker.certificate import Layout, StoredSet
+from oneann.checker.float_forms import Sums, range_ends
+from oneann.checker.impulse_check import _invariant_bound, response_ranges
+from oneann.domains.affine.impulse import Response, _dominating
+from oneann.domains.affine.plan import plan_of
 from oneann.frontend.claim_text import Claim
 from oneann.machines.claims.monitor import no_claim
+from oneann.machines.programs.execution import start_values
+from oneann.machines.programs.linear import Linear
 from oneann.machines.programs.program import Range
 from oneann.numbers.balls import precision
+from oneann.numbers.real import rational
 from oneann.support.limits import Budget, Limits
 from oneann.support.strategies import without
 from random_models import arithmetic_spec, model_of, random_spec, random_word, run
@@ -126,6 +133,71 @@ def test_an_overflow_says_nothing():
     assert zonotopes.weighted(zonotopes.Weights(ones, ones), x).low[0, 0] <= 0.5e308
 
 
+def point(*values):
+    """With no rest, not even that of `boxes`."""
+    centre = np.array(values, float)[:, None]
+    return zonotopes.Zonotopes(
+        centre, centre[..., None] * 0, 0 * centre, centre, centre, 0 * centre
+    )
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_end_that_overflows_says_nothing(sign):
+    found = zonotopes.enclosed(*point(sign * 1e308)[:3], *np.full((2, 1, 1), sign * np.inf))
+    assert found.low[0, 0] <= sign * 1e308 <= found.high[0, 0]
+
+
+@pytest.mark.parametrize(
+    ("a", "b"), [(0.1, 0.7), (1e-200, 1e-200), (1e-200, -1e-200), (1e300, 1e-320)]
+)
+def test_a_product_that_is_rounded_or_underflows(a, b):
+    x, y, slope, gap = point(a), point(b), np.array([[a]]), np.zeros((2, 1, 1))
+    for found in (
+        zonotopes.multiplied(x, y),
+        zonotopes.weighted(zonotopes.Weights(slope, slope), y),
+        zonotopes.on_line(y, slope, gap, gap * np.nan),
+        zonotopes.boxes(*zonotopes.between(x, point(0), y)),
+    ):
+        assert holds(found, 0, 0, Fraction(a) * Fraction(b))
+
+
+@pytest.mark.parametrize(
+    ("weight", "values"), [(Fraction(1), [1, *[2**-54] * 4000]), (Fraction(1, 10**330), [1e300])]
+)
+def test_a_sum_whose_terms_or_weights_are_lost(weight, values):
+    form = Linear(dict.fromkeys(range(len(values)), rational(*weight.as_integer_ratio())))
+    assert holds(Sums([form]).of(point(*values, 1)), 0, 0, weight * exact(values).sum())
+
+
+def test_narrowing_bounds_the_rounding_of_the_multiple_that_it_takes():
+    terms = np.array([[[66, 74]], [[0, 0.3]]])
+    x = zonotopes.enclosed(np.array([[79.0], [0]]), terms, np.zeros((2, 1)))
+    x.low[0] = x.high[0] = 79 + 66 + 74
+    assert holds(zonotopes.narrowed(x, 0, np.ones(1, bool)), 1, 0, Fraction(0.3), [1, 1])
+
+
+def test_ends_and_rests_are_rounded_outwards():
+    random = np.random.default_rng(0)
+    centre = random.normal(size=(1, 100)) * 10.0 ** random.integers(-3, 12, 100)
+    x = zonotopes.enclosed(centre, random.normal(size=(1, 100, 8)), 0 * centre)
+    box, fewer = zonotopes.boxes(x.low, x.high), zonotopes.without_symbols(x, 0, 8)
+    for row, (sign, end) in product(range(100), [(-1, x.low), (1, x.high)]):
+        value = Fraction(centre[0, row]) + sign * abs(exact(x.terms[0, row])).sum()
+        assert holds(x, 0, row, value) and holds(fewer, 0, row, value)
+        assert holds(box, 0, row, Fraction(end[0, row]))
+    low, high = exact(range_ends([Range(rational(1, 10), rational(1, 3))]))
+    assert low <= Fraction(1, 10) and high >= Fraction(1, 3)
+
+
+def test_a_row_is_not_in_a_set_that_it_misses_by_a_rounding():
+    """The set is all but a line, and each row's term is a point of it, rounded."""
+    stored = StoredSet(0, [-1e-30] * 2, [1e-30] * 2, [[1, 0.7]])
+    terms = np.array([[[1]], [[0.7]]]) * np.random.default_rng(0).random((100, 1))
+    x = zonotopes.enclosed(np.zeros((2, 100)), terms, np.zeros((2, 100)))
+    outside = _StoredSets([stored], 2, 0, True, budget()).outside(Rows(x, 1, np.zeros(100, int)))
+    assert len(outside.states) == 100
+
+
 def test_tanh_is_flints():
     points = np.concatenate([np.linspace(-21, 21, 2001), 10.0 ** np.arange(-320, 309, 7.0)])
     with precision(120):
@@ -157,6 +229,11 @@ def test_each_secant_holds_its_function(secant, function, width):
                     assert not (value < least[0, i].item() or value > most[0, i].item())
 
 
+def test_the_secant_of_relu_allows_for_underflow():
+    slope, (_, most), _ = secants.of_relu(*np.array([[-5e-324], [5e-324]]))
+    assert exact(slope) * Fraction(5e-324) <= exact(most)
+
+
 @pytest.mark.parametrize("steps", [8, 40])
 @pytest.mark.parametrize("seed", range(6))
 def test_the_response_holds_the_exact_extremes_and_is_tight(seed, steps, monkeypatch):
@@ -180,6 +257,51 @@ def test_the_response_holds_the_exact_extremes_and_is_tight(seed, steps, monkeyp
         at = min(time, steps)
         assert low[at] <= ends[0] and ends[1] <= high[at]
         assert time >= steps or high[at] - low[at] < ends[1] - ends[0] + 1e-9
+
+
+@pytest.mark.parametrize(
+    ("step", "start", "ends"),
+    [
+        ("y = x - 1 + 1/2**60", 0, (1, 1)),
+        ("y, a, b = a, b, x - 1 + 1/2**60", 0, (1, 1)),
+        ("y, a = x + a, a + x/2**54", 0, (0, 1)),
+        ("y = (1 + 1/2**54)*y + x", 1, (0, Fraction(1, 2**99))),
+        ("y = x/10**330", 0, (0, 2**390)),
+        ("y, a = a/10**330, 10**100*x", 0, (0, 2**390)),
+        ("y = 10**100*x", 0, (0, 2**390)),
+        ("y, a = a/10**200, x/10**200", 0, (0, 2**990)),
+    ],
+)
+def test_both_responses_bound_their_rounding(step, start, ends):
+    """No weight is negative, so constant inputs attain the bounds."""
+    state, steps = {name: start for name in "yab" if name in step}, 300 if "54" in step else 6
+    inputs = {"x": dict(zip(["from", "to"], ends, strict=True))}
+    model = oneann.Model(step=f"z, w = y, y/10**330\n{step}", inputs=inputs, state=state)
+    program, monitor, _ = Claim("[z > 5]", None).question(model.program, {}, Limits())
+    branches = Branches(program, monitor, Layout([*state], [], ["x"]), budget())
+    [low], [high], always = response_ranges(branches, steps, budget())
+    program, signals = model.program, [model.program.signals[name] for name in "zw"]
+    found = []
+    for end in ends:
+        values, [letter] = start_values(program), model.letters([[end]])
+        for _ in range(steps):
+            values = program.after(nodes := program.step(values, letter))
+            found.append([nodes[i].as_fraction() for i in signals])
+    found = np.reshape(found, (2, steps, 2))
+    z = found[..., 0]
+    assert ((low[:-1] <= z) & (z <= high[:-1]) & (abs(z) <= always[0])).all()
+    if ends[1] < 2**400:  # the verifier refuses more
+        response = Response(plan_of(program, no_claim(), budget(), signals), budget())
+        for known in 1, steps:
+            reach, rows = response.reach(known), np.arange(steps).clip(0, known)
+            assert ((reach.low[rows] <= found) & (found <= reach.high[rows])).all()
+
+
+@pytest.mark.parametrize("gain", [2**-60, 0.5 + 2**-53])
+@pytest.mark.parametrize("solve", [_dominating, _invariant_bound])
+def test_the_rough_bound_on_a_state_is_inductive(solve, gain):
+    [bound] = solve(np.array([[gain]]), np.ones(1)).tolist()
+    assert Fraction(gain) * Fraction(bound) + 1 <= bound
 
 
 @pytest.fixture

@@ -2,8 +2,9 @@
 
 from fractions import Fraction
 from itertools import product
-from math import inf, isfinite, nextafter
+from math import inf, isfinite, isqrt, nextafter, ulp
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -15,9 +16,12 @@ from oneann.checker.covering import Axis
 from oneann.checker.end_arithmetic import Exact, Floats, ball_around, float_above
 from oneann.checker.grains import grains
 from oneann.checker.interval_step import IntervalStep
+from oneann.domains.boxes import input_paths as paths
 from oneann.domains.boxes.code import encode
 from oneann.domains.boxes.grid import Precision, grid_of, rounded_up
+from oneann.domains.boxes.reaching_kernels import _take_part
 from oneann.domains.boxes.short_fractions import short_product
+from oneann.domains.boxes.simplex import new_tableau
 from oneann.domains.boxes.stepping import carry_back, confine, step, to_multiples
 from oneann.domains.boxes.watched import watched_of
 from oneann.machines.claims.monitor import no_claim
@@ -197,6 +201,18 @@ def test_a_number_lies_within_its_floats():
             assert as_end(nextafter(float_above(end), -inf)) < end <= as_end(float_above(end))
 
 
+def test_an_irrational_beside_a_short_fraction_lies_within_its_floats():
+    """The fraction is all but halfway between two floats, so the two may round apart."""
+    encoding = encode(one_operation(nonlinear.Floor, Random(0)), [0])
+    almost_0 = ROOT_2 - rational(isqrt(2 * 4**200), 2**200)  # it spoils the number's estimate
+    for short in (Fraction(k, int(encoding.code.scale)) for k in range(1, 5000)):
+        if abs(short - Fraction(float(short))) > 0.499 * ulp(short):
+            for sign, bits in product([1, -1], range(40, 50)):
+                number = rational(*short.as_integer_ratio()) + sign * 2**bits * almost_0
+                low, high = map(encoding.exact_end, encoding.enclosure(number, number))
+                assert low <= End(number) <= high
+
+
 @pytest.mark.parametrize("number", [rational(1, 10**130), rational(10**130)])
 def test_boxes_refuse_a_number_whose_products_could_underflow(number):
     with pytest.raises(oneann.LimitError, match="too large or too small"):
@@ -242,6 +258,86 @@ def test_a_growing_end_is_never_rounded_down():
     for whole, toward in product(range(1, 999), [0, inf]):
         end = nextafter(whole / 7000, toward) if whole % 2 else nextafter(whole / 1000, toward)
         assert rounded_up(grid, 0, end, 0.0, 1) >= end
+    for end in 1e-100, nextafter(-inf, 0):  # a quotient that underflows, and a sum that overflows
+        assert rounded_up(grid, 0, end, -1e300, 1) >= end
+
+
+class Scratch(NamedTuple):
+    """The fields of a search's tables that the helpers below use."""
+
+    key: np.ndarray = np.zeros(2, np.int64)
+    cells: np.ndarray = np.array([0, 89])
+    part: np.ndarray = np.zeros(2)
+    ends: np.ndarray = np.zeros(2)
+
+
+@kernel(cost=lambda *_: 0)
+def parts_touch(grid, boxes, image):
+    high = image[0]
+    for cell in range(grid.last_cells[0] + 1):
+        boxes.key[1] = cell
+        if not _take_part(grid, boxes, image) or boxes.part[0] != high:
+            return False
+        high = boxes.part[1]
+    return high == image[1]
+
+
+def test_no_value_falls_between_the_parts_of_a_box(engine):
+    assert parts_touch(a_grid(0, 1, 30), Scratch(), np.array([-5.0, 5.0]))
+
+
+def test_a_cut_keeps_the_least_positive_value():
+    """The box ends at the float of that value, which is above it."""
+    least, nodes = rational(1, 1_000_001), (Before(0), piecewise.Test((0,), True))
+    encoding = encode(Program((), (Variable("v", least, 0),), nodes, {}, {}, None, False), [1])
+    frames = np.array([0, float(least), 0, 0, 0, 0, 0, 0])
+    assert binary_value(frames[1]) > least
+    assert step(encoding.code, frames, np.zeros(2, np.int64), np.zeros(2, bool)) == 2
+    assert encoding.exact_end(frames[4]) <= End(least)
+
+
+def a_path(size):
+    """Room for three forms in so many inputs, the first of which is node 0."""
+    forms, conditions, none = np.zeros(3 * (size + 2)), np.zeros(2 * (size + 2)), np.zeros(0)
+    return paths._Space(np.array([0]), forms, conditions, *[none] * 3, new_tableau(1, size))
+
+
+@kernel(cost=lambda *_: 0)
+def path_forms(code, letters, space, weight):
+    """The input, the input as a mere interval, and a multiple of that added to the third form."""
+    paths._read(code, letters, 0, space, 0)
+    paths._set(space.forms, 3, 3, letters.ends[0], letters.ends[1])
+    paths._add(space.forms, 6, weight, space.forms, 3, 3)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-200])
+def test_the_forms_of_a_path_hold_its_values(scale, engine):
+    program = oneann.Model(step="v = x", inputs={"x": {"from": 0, "to": 1}}).program
+    code, space = encode(program, [program.signals["v"]]).code, a_path(1)
+    for low, high, weight, error in np.random.default_rng(0).normal(size=(100, 4)) * scale:
+        ends = np.sort([low, high])
+        space.forms[6:] = start = 0, high * scale * (error > 0), 100 * abs(error) * scale
+        path_forms(code, Scratch(ends=ends), space, weight)
+        read, interval, total = np.vectorize(Fraction)(space.forms.reshape(3, 3))
+        for sign, x in zip([-1, 1], map(Fraction, ends), strict=True):
+            assert abs(x - read[1] - sign * read[0]) <= read[2]
+            assert abs(x - interval[1]) <= interval[2]
+            gap = Fraction(start[1]) + Fraction(weight) * x - total[1]
+            assert abs(gap) + Fraction(start[2]) <= total[2]
+
+
+@kernel(cost=lambda *_: 0)
+def is_refuted(space, counters):
+    return paths._are_refuted(space, 1, 0.0, counters)
+
+
+@pytest.mark.parametrize("form", [[1, *[2**-53] * 100, -1 - 100 * 2**-53, 0], [0.5, -1, 0.5]])
+def test_a_path_that_only_a_corner_takes_is_not_refuted(form, engine):
+    space, counters = a_path(len(form) - 2), np.zeros(paths.WORK + 1, np.int64)
+    space.conditions[: len(form)] = form
+    assert not is_refuted(space, counters)
+    space.conditions[len(form) - 2] -= 1e-9
+    assert is_refuted(space, counters)
 
 
 @pytest.mark.parametrize("kind", ARITIES)
