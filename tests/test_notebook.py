@@ -61,9 +61,13 @@ def test_the_gallery_has_what_pytorch_libraries_export(tmp_path, monkeypatch):
     )
     exec(script, {})
     settings = {"dt": "1e-6", "reset": "value"}
-    for name in "leaky.nir", "norse.nir":
-        exported, kept = (oneann.load(x / name, constants=settings) for x in (tmp_path, FIXTURES))
+    for name, own in ("leaky.nir", {}), ("norse.nir", {"current_jumps": 1}):
+        exported, kept = (
+            oneann.load(folder / name, constants=settings | own) for folder in (tmp_path, FIXTURES)
+        )
         assert exported == kept
+    with pytest.raises(oneann.InputError, match="may be Norse's LIFCell"):
+        oneann.load(tmp_path / "norse.nir", constants=settings)
 
 
 def test_the_teaching_notebook(tmp_path, monkeypatch):

@@ -46,7 +46,7 @@ class _NirDraft(Draft):
 
     def with_constants(self, constants: Mapping[str, Any]) -> Language:
         dt, reset = _time_step(self.graph, constants), _reset(self.graph, constants)
-        jumps = _switch(constants, "current_jumps", default=False)
+        jumps = _current_jumps(self.graph, constants)
         # Only snnTorch resets late, only Norse's current jumps, and both charge v by the new one.
         new_current = _switch(constants, "new_current", default=jumps or reset == "late")
         stepping = Stepping(reset, new_current, jumps, _delays(self.graph, dt))
@@ -136,6 +136,17 @@ def _reset(graph: NirGraph, constants: Mapping[str, Any]) -> str:
     if (reset := str(constants.get("reset", "value")).strip().lower()) not in RESETS:
         raise InputError(f"reset: expected value, subtract or late, and it is {quoted(reset)}")
     return reset
+
+
+def _current_jumps(graph: NirGraph, constants: Mapping[str, Any]) -> bool:
+    """Norse writes a w_in and an r of 1, and means by them another neuron than NIR does."""
+    currents = (node.parameters for node in graph.values() if "tau_syn" in node.parameters)
+    if "current_jumps" not in constants and any({*x["w_in"], *x["r"]} == {1} for x in currents):
+        raise InputError(
+            "with w_in = 1 and r = 1, this may be Norse's LIFCell, whose current gains its input "
+            "whole: give --set current_jumps=1 for that, or current_jumps=0 for NIR's own neuron"
+        )
+    return _switch(constants, "current_jumps", default=False)
 
 
 def _switch(constants: Mapping[str, Any], name: str, default: bool) -> bool:
