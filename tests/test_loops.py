@@ -1,5 +1,6 @@
 """Filters and feedback loops: impulse responses, covers, cells, and changes of variables."""
 
+import re
 from fractions import Fraction
 from random import Random
 
@@ -135,6 +136,34 @@ def test_a_tie_is_proved_by_boxes_in_fewer_variables(tmp_path):
     assert oneann.check(tmp_path / "proof.json")
 
 
+def test_a_peak_that_needs_timed_inputs_is_reached():
+    step = """
+    d = 0.5*d + 0.5*(y - last)
+    v = 4*(60 - y) + i - 6*d
+    u = clip(v, 0, 100)
+    i += 0.25*(60 - y) + 0.3*(u - v)
+    last, heat = y, 0.75*heat + 0.25*(u + w)
+    y = 0.95*y + 0.05*heat
+    """
+    state = dict.fromkeys(["y", "heat", "i", "last", "d"], 0)
+    oven = oneann.Model(inputs={"w": {"from": -2, "to": 2}}, state=state, step=step)
+    found = oneann.verify(oven)
+    timed = max(oven.signals("2{4},(-2){86},2{12}", ["y"]).columns["y"])
+    assert 60.68 < timed <= found.reached["y"].high <= found.proved["y"].high < 60.7
+
+
+def test_whole_numbers_get_whole_bounds(tmp_path):
+    step = "y, y1 = (16*x + 96*y - 56*y1 + 32) >> 6, y"
+    model = oneann.Model(inputs={"x": "-8..7"}, state={"y": 0, "y1": 0}, step=step)
+    found = oneann.verify(model, Limits(max_steps=200_000), certificate=tmp_path / "b.json")
+    assert all(end == int(end) for end in found.proved["y"]) and oneann.check(tmp_path / "b.json")
+
+
+def test_bounds_do_not_pass_for_a_verdict():
+    with pytest.raises(oneann.InputError, match="give a claim"):
+        assert oneann.verify(loop("butter4"))
+
+
 def test_bounds_cover_the_start():
     model = oneann.Model(inputs={"x": [0, 1]}, state={"v": 100}, step="v = v/2 + x")
     found = oneann.verify(model)
@@ -227,8 +256,12 @@ def test_tight_bounds_have_a_certificate(name, tmp_path):
     checked = oneann.check(tmp_path / "b.json")
     assert checked
     for signal, (low, high) in found.proved.items():
-        assert low is None or f" {low} <= {signal}" in checked.claim
-        assert high is None or f" {signal} <= {high}" in checked.claim
+        assert low is None or low in map(
+            oneann.number, re.findall(rf"(\S+) <= {signal}\b", checked.claim)
+        )
+        assert high is None or high in map(
+            oneann.number, re.findall(rf" {signal} <= ([-\d.e+/]+)", checked.claim)
+        )
     searched = " ".join(condition for condition, finding in found.evidence if not finding)
     assert not any(f" {x} " in searched for x in ("y", "err"))
 

@@ -4,10 +4,11 @@ A signal that is linear in the inputs gets both from its impulse response. The o
 of what boxes and covers prove, and the extremes of a cloud of points, which are replayed.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice, takewhile
-from math import inf, isfinite
+from math import ceil, floor, inf, isfinite
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,23 @@ from oneann.domains.affine.cloud import clouds
 from oneann.domains.affine.cover import bounding_covers
 from oneann.domains.affine.impulse import Reach
 from oneann.domains.affine.invariant import AffineInvariant, Impulse
+from oneann.domains.affine.plan import Plan
+from oneann.domains.affine.set_steps import Stepped
 from oneann.domains.boxes.reaching import Goal, Reached
 from oneann.domains.boxes.refining import Refinement
 from oneann.domains.boxes.watched import watched_of
 from oneann.machines.claims.monitor import ALWAYS
 from oneann.machines.claims.question import Question, Run
 from oneann.machines.programs.bits import bits_among
+from oneann.machines.programs.discreteness import denominators
 from oneann.machines.programs.execution import Execution
 from oneann.machines.programs.program import Letter, Program, Range, Reader
-from oneann.numbers.real import ONE, ZERO, binary_value, rational
+from oneann.numbers.real import ONE, ZERO, Real, binary_value, rational
 from oneann.support.errors import LimitError, quoted
 from oneann.support.kernels import Array
 from oneann.support.limits import Budget, Limits
 from oneann.verifier.affine_question import AffineQuestion
+from oneann.verifier.cover_search import Path, run_along
 from oneann.verifier.findings import NEVER_REACHED, Finding, Known
 from oneann.verifier.impulse_search import reaches
 from oneann.verifier.spans import BOUND_DIGITS, Bounds, SignalEnds, rounded
@@ -64,7 +69,8 @@ def bounds(question: Question, limits: Limits) -> Bounds:
             with budget.share(share) as part:
                 found.by_covers(asked, others, part)
             with budget.share(2 * share) as part:
-                for run in _extreme_runs(asked, part):
+                for run in chain(_extreme_runs(asked, part), found.runs_to_the_peaks()):
+                    part.spend(len(run.letters) * (1 + len(question.program.nodes) // 8))
                     found.replay(run)
     for name, start, _ in question.program.variables:
         for ends in (found.proved, found.reached) if name in names else ():
@@ -80,10 +86,17 @@ class _BoundSearch:
         self.reached = {name: [inf, -inf] for name in names}
         self.causes: dict[str, str] = {}
         """Why a signal may be unbounded."""
+        self.peaks: dict[tuple[str, int], tuple[float, Callable[[], Run] | None]] = {
+            (name, sign): (-inf, None) for name in names for sign in (-1, 1)
+        }
+        """By signal and sign, how far its affine forms have gone, and what gives their run."""
 
     def meet(
         self, names: list[str], ends: list[list[Any]], finding: Finding, is_boxed: bool = False
     ) -> None:
+        program = self._question.program
+        grains = (denominators(program)[program.signals[name]] for name in names)
+        ends = list(map(_to_multiples, ends, grains))
         self.enclosures.append(SignalEnds(dict(zip(names, ends, strict=True)), finding, is_boxed))
         for name, (low, high) in zip(names, ends, strict=True):
             self.proved[name] = [max(self.proved[name][0], low), min(self.proved[name][1], high)]
@@ -122,12 +135,33 @@ class _BoundSearch:
         return reach.is_tight(_TIGHT)
 
     def by_covers(self, asked: AffineQuestion, names: list[str], budget: Budget) -> None:
-        for part, ends, variable in bounding_covers(plan := asked.plan(self._limits), budget):
-            if part:
-                self.meet(names, _outwards(ends), asked.proof(AffineInvariant([part])))
-            elif variable is not None:
-                cause = f"the bounds on {quoted(plan.name(variable))} kept growing"
+        plan, path = asked.plan(self._limits), Path()
+        for found in bounding_covers(plan, budget):
+            if isinstance(found, Stepped):
+                self._note_peaks(plan, names, path, found)
+                path.append((found.sources, found.letters))
+            elif found.part:
+                proof = asked.proof(AffineInvariant([found.part]))
+                self.meet(names, _outwards(found.signals), proof)
+            elif found.growing is not None:
+                cause = f"the bounds on {quoted(plan.name(found.growing))} kept growing"
                 self.causes = dict.fromkeys(names, cause) | self.causes
+
+    def _note_peaks(self, plan: Plan, names: list[str], path: Path, stepped: Stepped) -> None:
+        _, sources, letters, _, signals = stepped
+        for sign, ends in ((-1, -signals.low), (1, signals.high)) if len(sources) else ():
+            for i, row in enumerate(ends.argmax(axis=1).tolist()):
+                if ends[i, row] - _TIGHT * abs(ends[i, row]) > self.peaks[names[i], sign][0]:
+                    last = sources[row], letters[row], sign, signals.terms[i, row].copy()
+                    run = partial(run_along, plan, path.copy(), *last)
+                    self.peaks[names[i], sign] = ends[i, row], run
+
+    def runs_to_the_peaks(self) -> Iterator[Run]:
+        """Of those that no run has reached yet. A cloud misses a peak that needs timed inputs."""
+        for (name, sign), (peak, run) in self.peaks.items():
+            near = binary_value(peak - _TIGHT * abs(peak)) if isfinite(peak) else -inf
+            if run and near > sign * self.reached[name][sign > 0]:
+                yield run()
 
     def replay(self, run: Run) -> None:
         """While it meets the assumptions. A long value is only known to 64 bits, so it counts as
@@ -166,6 +200,14 @@ def _outwards(ends: Array) -> list[list[Any]]:
     return [
         [binary_value(x) if isfinite(x) else far for x, far in zip(pair, (-inf, inf), strict=True)]
         for pair in wider.T.tolist()
+    ]
+
+
+def _to_multiples(ends: list[Any], grain: int) -> list[Any]:
+    """Inwards to the values that a signal can take, which are multiples of 1/grain."""
+    pairs = zip(ends, (ceil, floor), strict=True)
+    return [
+        rational(to(x * grain), grain) if grain and isinstance(x, Real) else x for x, to in pairs
     ]
 
 
@@ -219,6 +261,4 @@ def _extreme_runs(asked: AffineQuestion, budget: Budget) -> Iterator[Run]:
                 for key, (value, word) in enumerate(cloud.extremes()):
                     if key not in best or value > best[key][0]:
                         best[key] = value, cloud.samples.run(*word)
-    for _, run in best.values():
-        budget.spend(len(run.letters) * (1 + len(asked.original.program.nodes) // 8))
-        yield run
+    yield from (run for _, run in best.values())

@@ -24,6 +24,9 @@ _MOST_PARTS = 64
 _AFTER_A_WITNESS = 2000
 """Steps for showing that a witness is a shortest. That is all words of some eight bits."""
 
+Path = list[tuple[Array, Array]]
+"""By step from the start, the row and the letter that each row came from."""
+
 
 @in_floats
 def by_cover(asked: AffineQuestion, turns: Turns, head_start: int = 0) -> Iterator[Finding | None]:
@@ -59,7 +62,7 @@ def _settled(
 ) -> Generator[None, None, StoredSets | int | None]:
     """The proof for the starts in one box. Otherwise a variable that grew, if that was why."""
     known, (sets, parameters) = asked.known, start_of(plan, box)
-    path: list[Stepped] = []
+    path: Path = []
     growing = None
     for time in range(1, LAST_DEPTH + 1):
         known.hurry(turns, _AFTER_A_WITNESS)
@@ -70,7 +73,7 @@ def _settled(
                     break
             return growing
         sets = stepped.sets
-        path.append(stepped._replace(sets=None, signals=None))  # type: ignore[arg-type]
+        path.append((stepped.sources, stepped.letters))
         known.clear(time if is_whole else 0)
         if not known.best and is_due(sets, time):
             for attempt in covered(plan, sets, parameters, time, turns):
@@ -86,17 +89,21 @@ def _settled(
     return growing
 
 
-def _worst_runs(plan: Plan, path: list[Stepped], last: Stepped) -> Iterator[Run]:
-    fixed, ranged = len(plan.start[0]) - plan.size, len(plan.inputs.rest)
+def _worst_runs(plan: Plan, path: Path, last: Stepped) -> Iterator[Run]:
     for sources, letters, mode, condition, directions in last.breaks:
         for direction, sign in aims(plan.pieces.modes[mode], condition):
             ends = directions.high if sign > 0 else -directions.low
             row = int(ends[direction].argmax())
-            word, source = [int(letters[row])], sources[row]
-            for earlier in reversed(path):
-                word.append(int(earlier.letters[source]))
-                source = earlier.sources[source]
-            weights = directions.terms[direction, row, 1:]
-            inputs = weights[fixed : fixed + ranged * len(word)].reshape(len(word), ranged)
-            start = np.concatenate([np.zeros(plan.size), weights[:fixed]])
-            yield worst_run(plan, sign, start, inputs[::-1], word[::-1])
+            weights = directions.terms[direction, row]
+            yield run_along(plan, path, sources[row], letters[row], sign, weights)
+
+
+def run_along(plan: Plan, path: Path, source: int, letter: int, sign: int, terms: Array) -> Run:
+    """The run that takes a form furthest. The form is of one more step, from a row of the last."""
+    fixed, ranged, word = len(plan.start[0]) - plan.size, len(plan.inputs.rest), [int(letter)]
+    for sources, letters in reversed(path):
+        word.append(int(letters[source]))
+        source = sources[source]
+    inputs = terms[1 + fixed : 1 + fixed + ranged * len(word)].reshape(len(word), ranged)
+    start = np.concatenate([np.zeros(plan.size), terms[1 : 1 + fixed]])
+    return worst_run(plan, sign, start, inputs[::-1], word[::-1])

@@ -12,7 +12,7 @@ from frozendict import frozendict
 
 from oneann.numbers.real import Real, rational
 from oneann.support.display import Displayable
-from oneann.support.errors import counted
+from oneann.support.errors import InputError, counted
 
 BOUND_DIGITS = 6
 """Significant decimals of a bound that is not exact."""
@@ -49,6 +49,12 @@ class Bounds(Displayable):
     """For each signal that lacks a bound, why."""
     evidence: tuple[tuple[str, Any], ...] = field(default=(), compare=False)
     """The proved bounds as conditions, each with the finding that shows it, if it needs one."""
+
+    def __bool__(self) -> bool:
+        """So that `assert verify(model)` cannot pass because the model's claims were left out."""
+        raise InputError(
+            "bounds are neither true nor false: give a claim, or [claims] in the model"
+        )
 
     def __repr__(self) -> str:
         return f"<Bounds of {counted(len(self.proved), 'signal')}>"
@@ -95,7 +101,7 @@ def _conditions(
 ) -> Iterator[tuple[str, Any]]:
     """Few and small proofs: the first boxes that show most bounds, then the first forms."""
     left = {
-        (name, side): f"{name} <= {end}" if side else f"{end} <= {name}"
+        (name, side): f"{name} <= {_spelt(end)}" if side else f"{_spelt(end)} <= {name}"
         for name, span in proved.items()
         for side, end in enumerate(span)
         if end is not None

@@ -107,7 +107,7 @@ class Verdict(Displayable):
 
     def _failure(self, witness: Word) -> str:
         size = counted(len(witness), "letter")
-        if not self.shortest and self.agree_up_to is not None:
+        if not self.shortest and self.agree_up_to:
             size += f"; a shortest has over {self.agree_up_to:,}"
         counterexample = f"this {'shortest ' * bool(self.shortest)}counterexample ({size})"
         counterexample += _IN_FLOAT32.get(self.float32 or "", "")

@@ -81,13 +81,14 @@ def covered(
         yield Attempt(part, signals, store.growing)
 
 
-def bounding_covers(plan: Plan, budget: Budget) -> Iterator[Attempt]:
-    """Ever deeper ones. Their signals are those of every run from the start."""
+def bounding_covers(plan: Plan, budget: Budget) -> Iterator[Stepped | Attempt]:
+    """Each step from the start, and ever deeper covers, whose signals are those of every run."""
     sets, parameters = start_of(plan, plan.start)
     ends = no_signals(plan)
     for time in range(1, LAST_DEPTH + 1):
         if (stepped := advanced(plan, sets, parameters, budget)).breaks:
             return
+        yield stepped
         sets, ends = stepped.sets, widened(ends, stepped.signals)
         if is_due(sets, time):
             *_, attempt = covered(plan, sets, parameters, time, budget)

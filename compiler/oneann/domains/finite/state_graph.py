@@ -87,7 +87,8 @@ class StateGraph:
     def _make_room(self) -> None:
         limits = self._budget.limits
         if len(self) > (room := limits.room(self.bits[0].size // 4 + len(self.steps.letters))):
-            raise limits.reached("max_states", f"the source has over {room:,} states")
+            cause = f"the source has over {room:,} states of {len(self.steps.letters):,} letters"
+            raise limits.reached("max_states", cause)
         more = (0, min(2 * len(self), room) - len(self.states))
         self.states = np.pad(self.states, [more, (0, 0)])
         self.targets = np.pad(self.targets, [more, (0, 0)], constant_values=-1)
