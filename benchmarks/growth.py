@@ -139,6 +139,10 @@ def _run_tanh(random, letters):
     return _run(random, _tanh_network(random, 16), 1, letters)
 
 
+def _run_tanh_words(random, words):
+    return _run(random, _tanh_network(random, 16), words, 20)
+
+
 def _run_log(random, rows):
     word = random.choices(range(-5, 16), k=rows)
     (path := FOLDER / "log.csv").write_text("\n".join(map(str, ["outside", *word])))
@@ -291,6 +295,7 @@ def _rows(random):
         ("`compile` a model in whole numbers", "states", 1000, _wrapping),
         ("`compile` a tanh network", "units", 8, partial(_compile_tanh, random)),
         ("`run` one of 16 units", "letters", 100, partial(_run_tanh, random)),
+        ("`run --words` on it", "words", 1000, partial(_run_tanh_words, random)),
         ("`run` a CSV log, with its trace", "rows", 1000, partial(_run_log, random)),
         ("`sweep verify`", "points", 20, _sweep),
         ("`run` a model", "letters", 10**4, partial(_run, random, alarm, 1)),

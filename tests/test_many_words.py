@@ -5,11 +5,12 @@ from random import Random
 import pytest
 
 import oneann
-from generators import fixture, random_dfa
+from generators import cases, fixture, random_dfa, stock_network
 from oneann import InputError, LimitError
 from oneann.api.running import run_word_list
 from oneann.automata.languages import acceptor
 from oneann.automata.languages.batches import Batch
+from oneann.domains.affine.word_runs import run_in_intervals
 from oneann.machines.registers.side_by_side import OPEN, run_register
 from oneann.middle.lowering import lower
 from oneann.support.limits import DEFAULT_LIMITS
@@ -108,3 +109,35 @@ def test_roundings_that_add_up_over_a_long_word_decide_nothing(leak):
         [answer, *_] = run_register(lower(network, DEFAULT_LIMITS), Batch.of([word] * 400))
         assert answer == OPEN
         assert network.accepts(word) != above
+
+
+def in_intervals(model, words):
+    """How many words that settles. Each answer is that of the word's own run."""
+    answers = run_in_intervals(model, Batch.of(list(map(model.letter_numbers, words)))).tolist()
+    alone = list(map(model.accepts, words))
+    assert all(answer in (OPEN, own) for answer, own in zip(answers, alone, strict=True))
+    assert oneann.run(model, words) == alone
+    return len(words) - answers.count(OPEN)
+
+
+@pytest.mark.parametrize("row", cases("stock.jsonl"), ids=lambda row: row["name"])
+def test_trained_networks_side_by_side_agree_with_lone_runs(row):
+    model, _ = stock_network(row)
+    assert in_intervals(model, random_words(model.alphabet, 150)) > 80
+
+
+@pytest.mark.parametrize(
+    ("step", "output"),
+    [
+        ("a = tanh(b + x - y); b = b + sqrt(2)*(x - y)", "b > 0.1 and a > -0.9"),
+        ("a = tanh(a/2 + x); b = b + 0.1 if a > y/2 else 0.3 - b", "b > 0.3"),
+        ("a = tanh(a + x - y); b = 1 - 2*abs(b) + x*y*1e-17", "b + a/9 > 0"),
+        ("a = tanh(a + x - y); b = 1e100*b*x + y", "b + a > 0.9"),
+    ],
+    ids=["ties", "branches", "chaos", "overflow"],
+)
+def test_intervals_leave_what_is_in_doubt(step, output):
+    inputs, state = {"x": [0, 1], "y": [0, 1]}, {"a": 0, "b": "1/10"}
+    model, random = oneann.Model(inputs=inputs, state=state, step=step, output=output), Random(2)
+    words = [random.choices(model.alphabet, k=min(i, 80)) for i in range(150)]
+    assert 0 < in_intervals(model, words) < len(words) - 1

@@ -15,8 +15,10 @@ from oneann.automata.languages.letters import WordLike
 from oneann.frontend.storage import PathLike
 from oneann.frontend.word_list import read_word_list
 from oneann.machines.networks.network import Network
+from oneann.machines.programs.shapes import is_like_a_trained_network
 from oneann.machines.registers.register import RegisterAutomaton
 from oneann.machines.registers.side_by_side import OPEN, run_dfa, run_register
+from oneann.machines.system import System
 from oneann.support.errors import InputError, LimitError, quoted
 from oneann.support.limits import DEFAULT_LIMITS, Limits
 
@@ -77,6 +79,10 @@ def _accepted(language: Language, batch: Batch) -> list[bool]:
             answers = run_dfa(language, batch)
         case RegisterAutomaton():
             answers = run_register(language, batch)
+        case System() if is_like_a_trained_network(language.program):
+            from oneann.domains.affine.word_runs import run_in_intervals
+
+            answers = run_in_intervals(language, batch)
         case _:
             answers = np.full(len(batch.lengths), OPEN, np.int8)
     alone = np.flatnonzero(answers == OPEN)

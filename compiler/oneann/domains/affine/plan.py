@@ -85,6 +85,8 @@ class Plan(NamedTuple):
     """The box of the ranged inputs."""
     start: Array
     """The lower ends of the variables and parameters, and their upper ends."""
+    names_rests: bool = True
+    """Whether a variable's rest becomes a symbol, once it is more than rounding errors."""
 
     @property
     def size(self) -> int:

@@ -72,9 +72,16 @@ def start_of(plan: Plan, box: Array) -> tuple[Sets, Forms]:
 
 
 def step(plan: Plan, sets: Sets, parameters: Forms, budget: Budget) -> Stepped:
-    """`parameters` is a box of one row."""
+    """Each row by each letter. `parameters` is a box of one row."""
     count = plan.letters.shape[1]
     sources, letters = np.divmod(np.arange(len(sets.states) * count), count)
+    return step_by(plan, sets, parameters, sources, letters, budget)
+
+
+def step_by(
+    plan: Plan, sets: Sets, parameters: Forms, sources: Array, letters: Array, budget: Budget
+) -> Stepped:
+    """These rows, each by its own letter."""
     atoms, shared = _atoms(plan, sets, parameters, sources, letters)
     named = sets.named + len(plan.inputs.rest)
     budget.spend(_STEPS_A_CALL * (2 + len(plan.layers)) + atoms.terms.size // _NUMBERS_A_STEP)
@@ -139,7 +146,7 @@ def _atoms(
     before, count, fixed = sets.forms.rows(sources), plan.size, len(parameters.rest)
     ranged = len(plan.inputs.rest)
     # A rest grows as in interval arithmetic, but takes some twenty steps to matter.
-    wide = np.flatnonzero((before.rest > NEGLIGIBLE * before.size).any(axis=1))
+    wide = np.flatnonzero((before.rest > NEGLIGIBLE * before.size).any(axis=1) & plan.names_rests)
     width = shared = (old := before.terms.shape[2] + ranged) + len(wide)
     errors = sum(len(layer.atoms) for layer in plan.layers if layer.has_symbols)
     terms = np.zeros((plan.atoms, len(sources), shared + errors))
