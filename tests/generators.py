@@ -6,9 +6,11 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+from flint import arb
 
 import oneann
 from oneann.frontend.recurrent_cells import recurrent_model
+from oneann.numbers.balls import precision
 from reference import Field, answers
 
 ROOT = Path(__file__).parents[1]
@@ -133,3 +135,18 @@ def random_cut(random):
     spelt = [digits[random.choice("ab")] / base**k for k in range(1, random.randint(1, 4))]
     threshold = random.choice([sum(spelt), Fraction(random.randint(-4, 4), 3)])
     return base, digits, comparison, threshold
+
+
+def use_its_error(monkeypatch, module, name, share):
+    """Put in a tanh that is off by this share of the module's `TANH_ERROR`. For None it is rounded
+    correctly and the error says so, which leaves nothing to spare for other roundings."""
+
+    @np.vectorize
+    def tanh(x):
+        with precision(200):
+            return float(arb(x).tanh() + (share or 0) * module.TANH_ERROR)
+
+    if share is None:
+        monkeypatch.setattr(module, "TANH_ERROR", 2.0**-54)
+    if share != 0:
+        monkeypatch.setattr(module, name, tanh)

@@ -14,9 +14,10 @@ import z3
 from flint import arb
 
 import oneann
+from generators import use_its_error
 from oneann.checker import secants, zonotopes
 from oneann.checker.affine_check import _StoredSets
-from oneann.checker.affine_step import AffineStep, Rows
+from oneann.checker.affine_step import AffineStep, Rows, _with_fewer_others
 from oneann.checker.branches import Branches
 from oneann.checker.certificate import Layout, StoredSet
 from oneann.checker.float_forms import Sums, range_ends
@@ -181,9 +182,10 @@ def test_ends_and_rests_are_rounded_outwards():
     centre = random.normal(size=(1, 100)) * 10.0 ** random.integers(-3, 12, 100)
     x = zonotopes.enclosed(centre, random.normal(size=(1, 100, 8)), 0 * centre)
     box, fewer = zonotopes.boxes(x.low, x.high), zonotopes.without_symbols(x, 0, 8)
+    others = _with_fewer_others(Rows(x, 0, np.zeros(100, int)), 0).variables
     for row, (sign, end) in product(range(100), [(-1, x.low), (1, x.high)]):
         value = Fraction(centre[0, row]) + sign * abs(exact(x.terms[0, row])).sum()
-        assert holds(x, 0, row, value) and holds(fewer, 0, row, value)
+        assert all(holds(each, 0, row, value) for each in (x, fewer, others))
         assert holds(box, 0, row, Fraction(end[0, row]))
     low, high = exact(range_ends([Range(rational(1, 10), rational(1, 3))]))
     assert low <= Fraction(1, 10) and high >= Fraction(1, 3)
@@ -227,6 +229,28 @@ def test_each_secant_holds_its_function(secant, function, width):
                 y = function(x)
                 for value, (least, most) in (y - slope[0, i].item() * x, gap), (y, image):
                     assert not (value < least[0, i].item() or value > most[0, i].item())
+
+
+@pytest.mark.parametrize("width", [0, 1e-3, 30])
+@pytest.mark.parametrize("share", [-0.9, 0.9, None])
+def test_the_secant_of_tanh_allows_for_its_error(share, width, monkeypatch):
+    use_its_error(monkeypatch, secants, "tanh", share)
+    test_each_secant_holds_its_function(secants.of_tanh, arb.tanh, width)
+
+
+def test_the_secant_of_an_inverse_allows_for_underflow():
+    ends = np.linspace(1e308, 1.7e308, 20)[None]
+    _, _, (low, high) = secants.of_inverse(ends, ends)
+    assert ((exact(low) <= 1 / exact(ends)) & (1 / exact(ends) <= exact(high))).all()
+
+
+def test_an_open_strip_keeps_all_up_to_its_ends():
+    """Its ends are the floats just inside, and real values lie beyond those."""
+    program = oneann.Model(inputs={"x": [0]}, step="y = x").program
+    step = AffineStep(Branches(program, no_claim(), Layout([]), budget()), no_claim(), budget())
+    x = zonotopes.boxes(*np.array([-0.6, 0.6])[:, None, None])
+    found, _ = step._confined(x, np.zeros(1), {0: tuple(np.nextafter([-0.5, 0.5], 0))})
+    assert all(holds(found, 0, 0, sign * (Fraction(1, 2) - Fraction(1, 2**99))) for sign in (-1, 1))
 
 
 def test_the_secant_of_relu_allows_for_underflow():

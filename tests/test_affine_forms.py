@@ -9,11 +9,13 @@ import pytest
 from flint import arb
 
 import oneann
+from generators import use_its_error
 from oneann.domains.affine import forms, modes
 from oneann.domains.affine.cover import _Zonotopes
 from oneann.domains.affine.plan import _ends, _regions, matrix_of, plan_of
 from oneann.domains.affine.set_steps import (
     Sets,
+    _may_meet,
     _tidied,
     _within,
     start_of,
@@ -192,9 +194,11 @@ def test_tanh_in_floats_at_its_worst_points():
             assert abs(arb(x).tanh() - y) < tanh.TANH_ERROR, x
 
 
+@pytest.mark.parametrize("share", [0, -0.9, 0.9, None])
 @pytest.mark.parametrize("width", [0, 1e-15, 1e-7, 2e-6, 1e-3, 0.5, 5, 100, 1e9])
-def test_the_line_of_tanh_holds_it(width):
+def test_the_line_of_tanh_holds_it(width, share, monkeypatch):
     """The gap is extreme at the ends, and where tanh has the line's slope."""
+    use_its_error(monkeypatch, nonlinear, "float_tanh", share)
     low = np.random.default_rng(0).normal(size=60) * np.repeat([0.01, 1, 12], 20) - width / 2
     line = nonlinear.TANH.line(low, high := low + width)
     with precision(200):
@@ -268,6 +272,21 @@ def test_ends_and_rests_are_rounded_outwards():
             assert holds(box, 0, row, Fraction(end[0, row]))
             for found in x, fewer, _tidied(plan, x, 1, 9):
                 assert holds(found, 0, row, centre + sign * sum(map(abs, own)))
+
+
+def test_a_form_that_gives_way_to_its_interval_keeps_a_radius_that_rounds_outwards():
+    random = np.random.default_rng(0)
+    middle = random.normal(size=(1, 200)) * 10.0 ** random.integers(-9, 6, 200)
+    terms = np.stack([middle, 1e9 + 0 * middle], axis=2)
+    x = forms._tightened(terms, 0 * middle, middle - 0.3, middle + 0.3)
+    centre, rest = exactly(x.centre), exactly(x.rest)
+    assert not x.terms[:, :, 1].any() and (exactly(x.size) >= abs(centre) + rest).all()
+
+
+def test_an_open_strip_does_not_meet_its_ends():
+    strip = _regions([{0: (Cut(-rational(1, 2), ABOVE), Cut(rational(1, 2), BELOW))}], 1)
+    ends = point(-0.5, 0.5, 0.25)
+    assert _may_meet(forms.Forms(*(x.swapaxes(0, 1) for x in ends)), strip).tolist() == [[0, 0, 1]]
 
 
 def test_the_secant_of_relu_holds_its_ends():

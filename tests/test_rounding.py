@@ -207,8 +207,8 @@ def test_an_irrational_beside_a_short_fraction_lies_within_its_floats():
     almost_0 = ROOT_2 - rational(isqrt(2 * 4**200), 2**200)  # it spoils the number's estimate
     for short in (Fraction(k, int(encoding.code.scale)) for k in range(1, 5000)):
         if abs(short - Fraction(float(short))) > 0.499 * ulp(short):
-            for sign, bits in product([1, -1], range(40, 50)):
-                number = rational(*short.as_integer_ratio()) + sign * 2**bits * almost_0
+            for side, sign, bits in product([1, -1], [1, -1], range(40, 50)):
+                number = side * (rational(*short.as_integer_ratio()) + sign * 2**bits * almost_0)
                 low, high = map(encoding.exact_end, encoding.enclosure(number, number))
                 assert low <= End(number) <= high
 
