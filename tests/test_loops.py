@@ -154,9 +154,26 @@ def test_a_peak_that_needs_timed_inputs_is_reached():
 
 def test_whole_numbers_get_whole_bounds(tmp_path):
     step = "y, y1 = (16*x + 96*y - 56*y1 + 32) >> 6, y"
-    model = oneann.Model(inputs={"x": "-8..7"}, state={"y": 0, "y1": 0}, step=step)
+    model = oneann.Model(inputs={"x": "-64..63"}, state={"y": 0, "y1": 0}, step=step)
     found = oneann.verify(model, Limits(max_steps=200_000), certificate=tmp_path / "b.json")
-    assert all(end == int(end) for end in found.proved["y"]) and oneann.check(tmp_path / "b.json")
+    assert all(end == int(end) for end in (*found.proved["y"], *found.reached["y"]))
+    assert oneann.check(tmp_path / "b.json")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_few_whole_numbers_get_exact_bounds(seed, tmp_path):
+    a, b, top = (Random(seed + i).randint(*r) for i, r in enumerate([(-20, 20), (-9, 9), (1, 5)]))
+    step = f"y, y1 = (16*x + {a}*y + {b}*y1 + 16) >> 5, y\nz = y/3 - y1"
+    model = oneann.Model(inputs={"x": f"-3..{top}"}, state={"y": 0, "y1": 0}, step=step)
+    seen, new = set(), {(0, 0)}
+    while new:
+        seen |= new
+        moves = ((x, *state) for x in range(-3, top + 1) for state in new)
+        new = {((16 * x + a * y + b * y1 + 16) >> 5, y) for x, y, y1 in moves} - seen
+    found = oneann.verify(model, certificate=tmp_path / "b.json")
+    for name, values in ("y", [y for y, _ in seen]), ("z", [Fraction(y, 3) - y1 for y, y1 in seen]):
+        assert found.proved[name] == found.reached[name] == (min(values), max(values))
+    assert oneann.check(tmp_path / "b.json")
 
 
 def test_bounds_do_not_pass_for_a_verdict():

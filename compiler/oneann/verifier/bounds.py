@@ -1,7 +1,8 @@
 """For each signal, bounds that are proved and values that are reached.
 
-A signal that is linear in the inputs gets both from its impulse response. The others get the meet
-of what boxes and covers prove, and the extremes of a cloud of points, which are replayed.
+A signal that is linear in the inputs gets both from its impulse response, and whole numbers do from
+a list of their states, if that is short. The others get the meet of what boxes and covers prove,
+and the extremes of a cloud of points, which are replayed.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -22,6 +23,8 @@ from oneann.domains.affine.set_steps import Stepped
 from oneann.domains.boxes.reaching import Goal, Reached
 from oneann.domains.boxes.refining import Refinement
 from oneann.domains.boxes.watched import watched_of
+from oneann.domains.finite.exact_batches import WholeSteps, steps_of
+from oneann.domains.finite.state_graph import StateGraph
 from oneann.machines.claims.monitor import ALWAYS
 from oneann.machines.claims.question import Question, Run
 from oneann.machines.programs.bits import bits_among
@@ -37,6 +40,7 @@ from oneann.verifier.cover_search import Path, run_along
 from oneann.verifier.findings import NEVER_REACHED, Finding, Known
 from oneann.verifier.impulse_search import reaches
 from oneann.verifier.spans import BOUND_DIGITS, Bounds, SignalEnds, rounded
+from oneann.verifier.state_listing import as_boxes
 
 _SHARE = 16
 """Bounds are never final, so each method gets only this fraction of the budget."""
@@ -49,6 +53,7 @@ _DOUBT = rational(1, 2**62)
 
 _Ends = dict[str, list[Any]]
 """By signal, a low and a high `Real`, or an infinite float."""
+_Roundings = Sequence[Callable[[Any], int]]
 
 
 def bounds(question: Question, limits: Limits) -> Bounds:
@@ -59,6 +64,8 @@ def bounds(question: Question, limits: Limits) -> Bounds:
         found.replay(Run([letter]))
     with np.errstate(all="ignore"):
         others = found.by_impulse_responses(names, budget)
+        with budget.share(2 * share) as part:
+            others = [] if others and found.by_listing(part) else others
         with budget.share(share) as part:
             # Boxes give 1 where floats give 1.000001, and for that the coarsest are enough.
             grids = None if others else 2 * (len(question.program.variables) <= _FEW_VARIABLES)
@@ -72,6 +79,8 @@ def bounds(question: Question, limits: Limits) -> Bounds:
                 for run in chain(_extreme_runs(asked, part), found.runs_to_the_peaks()):
                     part.spend(len(run.letters) * (1 + len(question.program.nodes) // 8))
                     found.replay(run)
+    for name, grain in found.grains.items():
+        found.reached[name] = _to_multiples(found.reached[name], grain, (floor, ceil))
     for name, start, _ in question.program.variables:
         for ends in (found.proved, found.reached) if name in names else ():
             _reach(ends[name], *(start if isinstance(start, Range) else (start, start)))
@@ -84,6 +93,8 @@ class _BoundSearch:
         self._assumed = question.monitor.bits
         self.proved, self.enclosures = _evident(question.program), list[SignalEnds]()
         self.reached = {name: [inf, -inf] for name in names}
+        grains = denominators(question.program)
+        self.grains = {name: grains[node] for name, node in names.items()}
         self.causes: dict[str, str] = {}
         """Why a signal may be unbounded."""
         self.peaks: dict[tuple[str, int], tuple[float, Callable[[], Run] | None]] = {
@@ -94,9 +105,7 @@ class _BoundSearch:
     def meet(
         self, names: list[str], ends: list[list[Any]], finding: Finding, is_boxed: bool = False
     ) -> None:
-        program = self._question.program
-        grains = (denominators(program)[program.signals[name]] for name in names)
-        ends = list(map(_to_multiples, ends, grains))
+        ends = list(map(_to_multiples, ends, map(self.grains.__getitem__, names)))
         self.enclosures.append(SignalEnds(dict(zip(names, ends, strict=True)), finding, is_boxed))
         for name, (low, high) in zip(names, ends, strict=True):
             self.proved[name] = [max(self.proved[name][0], low), min(self.proved[name][1], high)]
@@ -133,6 +142,22 @@ class _BoundSearch:
             if not self._assumed and all(map(isfinite, pair)):
                 _reach(self.reached[name], *map(binary_value, pair))
         return reach.is_tight(_TIGHT)
+
+    def by_listing(self, budget: Budget) -> bool:
+        """Whether every signal now has its exact extremes. The list heeds no assumption."""
+        program, monitor, _ = self._question
+        steps = steps_of(program, list(program.signals.values()), every_level=False)
+        if self._assumed or not isinstance(steps, WholeSteps):
+            return False
+        graph = StateGraph(steps, budget)
+        for batch in graph.batches():
+            extremes = steps.extremes(graph.states[batch, :-1], budget)
+            for name, ends in zip(program.signals, extremes, strict=True):
+                _reach(self.reached[name], *ends)
+        states = np.arange(len(graph))
+        proof = Finding(None, NEVER_REACHED, as_boxes(program, monitor, graph, states, 0 * states))
+        self.meet([*self.reached], [*map(list, self.reached.values())], proof, is_boxed=True)
+        return True
 
     def by_covers(self, asked: AffineQuestion, names: list[str], budget: Budget) -> None:
         plan, path = asked.plan(self._limits), Path()
@@ -203,9 +228,9 @@ def _outwards(ends: Array) -> list[list[Any]]:
     ]
 
 
-def _to_multiples(ends: list[Any], grain: int) -> list[Any]:
-    """Inwards to the values that a signal can take, which are multiples of 1/grain."""
-    pairs = zip(ends, (ceil, floor), strict=True)
+def _to_multiples(ends: list[Any], grain: int, roundings: _Roundings = (ceil, floor)) -> list[Any]:
+    """By default inwards, to the values that a signal can take: multiples of 1/grain."""
+    pairs = zip(ends, roundings, strict=True)
     return [
         rational(to(x * grain), grain) if grain and isinstance(x, Real) else x for x, to in pairs
     ]

@@ -105,6 +105,21 @@ class WholeSteps(ExactSteps):
         return rational(number, self._grains[variable])
 
     def step(self, states: Array, budget: Budget) -> tuple[list[Array], list[Array]]:
+        values, shape = self._multiples(states, budget), (len(states), len(self.letters))
+        after = [
+            _short(values[each.after] * grain // self._units[each.after])
+            for each, grain in zip(self.variables, self._grains, strict=True)
+        ]
+        bits = [np.broadcast_to(values[bit] != 0, shape) for bit in self.bits]
+        return [np.broadcast_to(x, shape) for x in after], bits
+
+    def extremes(self, states: Array, budget: Budget) -> list[list[Real]]:
+        """The least and greatest value of each of the `bits`, which may be any nodes for this."""
+        values = self._multiples(states, budget)
+        ends = (((values[i].min(), values[i].max()), self._units[i]) for i in self.bits)
+        return [[rational(int(end), unit) for end in pair] for pair, unit in ends]
+
+    def _multiples(self, states: Array, budget: Budget) -> dict[int, Array]:
         is_long = self._may_overflow(states)
         dtype = object if is_long else np.int64
         values = {i: x[:, None].astype(dtype) for i, x in zip(self._befores, states.T, strict=True)}
@@ -114,13 +129,7 @@ class WholeSteps(ExactSteps):
         work = sum(values[i].size * (1 + len(node.operands)) for i, node in self._nodes.items())
         rate = _LONG_OPERATIONS_A_STEP if is_long else _OPERATIONS_A_STEP
         budget.spend(len(values) + work // rate)
-        after = [
-            _short(values[each.after] * grain // self._units[each.after])
-            for each, grain in zip(self.variables, self._grains, strict=True)
-        ]
-        shape = len(states), len(self.letters)
-        bits = [np.broadcast_to(values[bit] != 0, shape) for bit in self.bits]
-        return [np.broadcast_to(x, shape) for x in after], bits
+        return values
 
     def _of(self, i: int, values: dict[int, Array], dtype: type) -> Array:
         node, unit, table = self._nodes[i], self._units[i], self._tables[i]

@@ -1,5 +1,7 @@
 """The reachable states of a step program, as a table that is filled on demand, and its DFA."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from oneann.automata.languages.dfa import Dfa
@@ -63,6 +65,14 @@ class StateGraph:
             self.bits[wanted, :, i] = values
             self.ever[i] |= values.any(axis=0)
 
+    def batches(self) -> Iterator[Array]:
+        """Step all the reachable states, and give them, a batch at a time."""
+        done, at_once = 0, 1 + CELLS_AT_ONCE // len(self.steps.letters)
+        while done < len(self):
+            self.fill(batch := np.arange(done, min(len(self), done + at_once)))
+            done += len(batch)
+            yield batch
+
     def _numbered(self, columns: list[Array], count: int) -> Array:
         columns = [column.ravel() for column in columns]
         hashes = np.zeros(count, np.uint64)
@@ -105,11 +115,8 @@ def dfa_by_listing(
     if not (steps := steps_of(program, [program.output], every_level=True)):
         return None
     budget = Budget(limits, "listing the reachable states", allowed_steps(steps, limits))
-    graph, done = StateGraph(steps, budget), 0
-    while done < len(graph):
-        end = min(len(graph), done + 1 + CELLS_AT_ONCE // len(alphabet))
-        graph.fill(np.arange(done, end))
-        done = end
+    graph = StateGraph(steps, budget)
+    done = sum(map(len, graph.batches()))
     # A state of the DFA is one of the program, and the output of the step into it.
     pairs = 2 * graph.targets[:done] + graph.bits[:done, :, 0]
     is_reached = np.zeros(2 * done, np.bool_)
