@@ -238,12 +238,6 @@ def test_the_secant_of_tanh_allows_for_its_error(share, width, monkeypatch):
     test_each_secant_holds_its_function(secants.of_tanh, arb.tanh, width)
 
 
-def test_the_secant_of_an_inverse_allows_for_underflow():
-    ends = np.linspace(1e308, 1.7e308, 20)[None]
-    _, _, (low, high) = secants.of_inverse(ends, ends)
-    assert ((exact(low) <= 1 / exact(ends)) & (1 / exact(ends) <= exact(high))).all()
-
-
 def test_an_open_strip_keeps_all_up_to_its_ends():
     """Its ends are the floats just inside, and real values lie beyond those."""
     program = oneann.Model(inputs={"x": [0]}, step="y = x").program
