@@ -65,8 +65,10 @@ class Mealy:
         """Some of the rows, in order. No edge may leave them."""
         if is_kept.all():
             return self
-        numbers, kept = is_kept.cumsum(dtype=np.int32) - 1, self.moves.compress(is_kept, axis=0)
-        return Mealy(move(numbers.take(target_of(kept)), output_of(kept)))
+        numbers = is_kept.cumsum(dtype=np.int32) - 1
+        new_moves = np.column_stack([move(numbers, 0), move(numbers, 1)]).ravel()
+        # Indexing, unlike `take`, makes no 64-bit copy of the table.
+        return Mealy(new_moves[self.moves.compress(is_kept, axis=0)])
 
     def unfolded(self, alphabet: Alphabet, accepts_empty: bool) -> "Unfolded":
         found = breadth_first(self.moves, move(0, accepts_empty), tag_bits=1)
