@@ -3,6 +3,7 @@ AALpy. It prints Markdown: a row for each network, and then the totals."""
 
 import argparse
 import json
+import os
 import platform
 from collections import defaultdict
 from itertools import cycle, islice
@@ -11,6 +12,9 @@ from random import Random, SystemRandom, seed
 from statistics import geometric_mean, median
 from time import process_time
 from typing import NamedTuple
+
+# As in the command. A second thread saves no time, and its waiting would count as CPU time.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import torch
 from aalpy.base import SUL
