@@ -54,7 +54,7 @@ def _claims(count):
         model = oneann.load(FIXTURES / "models" / f"{case['model']}.toml", constants=case["set"])
         yield f"signals {i}", partial(oneann.verify, model, never=case["never"])
     for name, (step, always) in _CORNERS.items():
-        whole = step if "b =" in step else f"{step}\nb = 0"
+        whole = step if "\nb " in step else f"{step}\nb = 0"
         yield name, partial(oneann.verify, _model(whole), always=always)
     step, inputs = "u = u/2 + x\nv = v/3 - 3*x", {"x": {"from": -1, "to": 1}}
     real = oneann.Model(inputs=inputs, state={"u": 0, "v": 0}, step=step)
@@ -84,6 +84,9 @@ def _comparisons():
     figure, alarm = FIXTURES / "figure1.toml", FIXTURES / "ema_alarm.toml"
     yield "figure 1", partial(oneann.equivalent, figure, "re:~(.*1.)")
     yield "in step", partial(oneann.equivalent, alarm, FIXTURES / "models" / "alarm.toml")
+    gru, zeros = oneann.load(FIXTURES / "gru.toml"), oneann.pattern("0*", "01")
+    either = oneann.compile(gru) | zeros
+    yield "a network in a union", partial(oneann.equivalent, gru | zeros, either)
     yield "itself", partial(oneann.equivalent, *[_DENSE + _TERNARY] * 2)
     few = oneann.pattern(".{0,3}", "01")
     yield "two bases", partial(oneann.subset, (_DENSE + _TERNARY) & few, few)
