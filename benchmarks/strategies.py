@@ -1,6 +1,6 @@
 """Switch each strategy off in turn, and print the rows that are lost or clearly slower without it.
 
-A row is lost if it is no longer settled, or if its witness is no longer proved shortest.
+A row is lost if its verdict, its DFA, or the proof that its witness is a shortest is lost.
 """
 
 import argparse
@@ -42,6 +42,7 @@ _LANGUAGES = {
     "counting": "a = min(max(a + 0.1*x - 0.05, 0), 1)\nout = a > 0.5",
     "a drift": "a = 0.99999*a + 0.00001*(1 + x/100)\nout = a > 0.7",
     "a point": "a = 0.6*a + 0.4*x\nout = a == 0.64",
+    "growing to a reset": "a = 1.5*a + x/10 if a < 1 else 0\nout = a > 0.7",
 }
 
 
@@ -121,7 +122,8 @@ def _measured(job, limits):
     started, answer = process_time(), job(limits)
     seconds = process_time() - started
     if isinstance(answer, oneann.Classification):
-        return (answer.regular is not None) + (answer.context_free is not None), seconds
+        parts = answer.regular, answer.context_free, answer.states
+        return sum(part is not None for part in parts), seconds
     return (answer.holds is not None) * (1 + (answer.shortest is not False)), seconds
 
 
