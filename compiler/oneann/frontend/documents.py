@@ -117,8 +117,7 @@ def _items(array: NDArray[Any], within_rows: bytes, between: bytes) -> Iterator[
     """The numbers of a vector, or the rows of a matrix, without the brackets around them all."""
     step = 1 + _NUMBERS_A_SLICE // (1 + array[:1].size)
     for start in range(0, len(array), step):
-        with without_collecting():
-            text = msgspec.json.encode(array[start : start + step].tolist())[1:-1]
+        text = msgspec.json.encode(array[start : start + step].tolist())[1:-1]
         if array.ndim == 1:
             text = text.replace(b",", between)
         else:

@@ -104,6 +104,7 @@ def read_file(path: PathLike, alphabet: Alphabet | None = None) -> Language | Dr
         return parse(data, format_of(path, tuple(_FORMATS)), alphabet)
 
 
+@without_collecting()
 def write_file(value: Language, path: PathLike) -> None:
     def slices() -> Slices:
         with located(str(path)):
@@ -120,6 +121,7 @@ def parse(data: bytes, format_: str, alphabet: Alphabet | None = None) -> Langua
     return _FORMATS[format_].read(data, alphabet)
 
 
+@without_collecting()
 def serialise(value: Language, format_: str) -> bytes:
     return b"".join(_slices(value, format_))
 
@@ -128,9 +130,7 @@ def _slices(value: Language, format_: str) -> Slices:
     """What would be too large to read back is refused."""
     if format_ not in _FORMATS or (write := _FORMATS[format_].write) is None:
         raise unknown("format", format_, FORMATS)
-    with without_collecting():
-        slices = write(value)
     size = 0
-    for each in slices:
+    for each in write(value):
         check_size(size := size + len(each))
         yield each
