@@ -31,6 +31,12 @@ def output_of(packed: Any) -> Any:
     return packed & 1
 
 
+def _redirected(moves: Array, rows: Array) -> Array:
+    """The moves with their outputs, and each target t replaced by `rows[t]`."""
+    by_move = np.column_stack([move(rows, 0), move(rows, 1)]).ravel()
+    return np.asarray(by_move[moves])  # `take` would first copy the moves into 64 bits
+
+
 @dataclass(frozen=True, eq=False)
 class Mealy:
     """A table of moves, which starts in row 0."""
@@ -66,9 +72,7 @@ class Mealy:
         if is_kept.all():
             return self
         numbers = is_kept.cumsum(dtype=np.int32) - 1
-        new_moves = np.column_stack([move(numbers, 0), move(numbers, 1)]).ravel()
-        # Indexing, unlike `take`, makes no 64-bit copy of the table.
-        return Mealy(new_moves[self.moves.compress(is_kept, axis=0)])
+        return Mealy(_redirected(self.moves.compress(is_kept, axis=0), numbers))
 
     def unfolded(self, alphabet: Alphabet, accepts_empty: bool) -> "Unfolded":
         found = breadth_first(self.moves, move(0, accepts_empty), tag_bits=1)
@@ -95,6 +99,6 @@ class Unfolded(NamedTuple):
         """The DFA with equivalent rows merged, and its `states` for the leaders' rows."""
         if count_classes(leaders) == len(leaders):
             return self.dfa, self.states
-        keys = move(leaders.take(target_of(self.moves)), output_of(self.moves))
+        keys = _redirected(self.moves, leaders)
         dfa, states = quotient(self.dfa, keys, self.states.size)
         return dfa, states.reshape(-1, 2)
