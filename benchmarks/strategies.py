@@ -31,9 +31,9 @@ _AVERAGES = "a = 0.99*a + 0.01*x\nb = 0.9901*b + 0.0099*x"
 _CORNERS = {
     "two averages": (_AVERAGES, "abs(a - b) < 0.01"),
     "no margin": ("a = 0.9*a + 0.1*x\nb = 0.5*b + 0.5*a", "a < 1 and b < 1"),
-    "a value that is never met": ("a = a/2 + x/2", "a != 1/3"),
+    "a value that is never met": ("a = a/2 + x/2\nb = 0", "a != 1/3"),
     "a tie in a difference": ("a += x\nb += (a - b)/2", "a - b <= 1"),
-    "past the floats": ("a = a + 10**400*x", "a < 7*10**400"),
+    "past the floats": ("a = a + 10**400*x\nb = 0", "a < 7*10**400"),
 }
 _DENSE = oneann.CutLanguage("3/2", [0, 1], below=1)
 _TERNARY = oneann.CutLanguage(3, [0, 1], below="1/3")
@@ -55,8 +55,7 @@ def _claims(count):
         model = oneann.load(FIXTURES / "models" / f"{case['model']}.toml", constants=case["set"])
         yield f"signals {i}", partial(oneann.verify, model, never=case["never"])
     for name, (step, always) in _CORNERS.items():
-        whole = step if "\nb " in step else f"{step}\nb = 0"
-        yield name, partial(oneann.verify, _model(whole), always=always)
+        yield name, partial(oneann.verify, _model(step), always=always)
     step, inputs = "u = u/2 + x\nv = v/3 - 3*x", {"x": {"from": -1, "to": 1}}
     real = oneann.Model(inputs=inputs, state={"u": 0, "v": 0}, step=step)
     yield "exact inputs", partial(oneann.verify, real, never="[u + v == 2/7] [u - v == 1/3]")
