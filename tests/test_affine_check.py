@@ -10,7 +10,6 @@ from random import Random
 
 import numpy as np
 import pytest
-import z3
 from flint import arb
 
 import oneann
@@ -32,7 +31,6 @@ from oneann.machines.programs.program import Range
 from oneann.numbers.balls import precision
 from oneann.numbers.real import rational
 from oneann.support.limits import Budget, Limits
-from oneann.support.strategies import without
 from random_models import arithmetic_spec, model_of, random_spec, random_word, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -397,31 +395,6 @@ def test_a_network_is_checked_without_pytorch():
     command = [sys.executable, "-c", code, SAVED / "gru.json"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "numpy" in loaded and "torch" not in loaded
-
-
-def solver_says(script):
-    context = z3.Context()
-    return set(z3.Z3_eval_smtlib2_string(context.ref(), script).split())
-
-
-@pytest.mark.parametrize(
-    ("step", "claim", "weight"),
-    [
-        ("a, b = 0.6*a - 0.7*b + x/10, 0.7*a + 0.6*b", "abs(a) < 0.85", "(/ 3.0 5.0)"),
-        ("b = b + (1 - a)/2\na = min(b, 5)*0.9 + x/50", "a <= 1.06", "(/ 9.0 10.0)"),
-        ("c = c + x - b\nb, a = a, x", "abs(c - a/2) <= 1.6", None),
-    ],
-)
-def test_z3_accepts_affine_proofs_of_the_true_weights_alone(step, claim, weight, tmp_path):
-    inputs = {"x": {"from": -1, "to": 1}}
-    model = oneann.Model(step=step, inputs=inputs, state={x: 0 for x in "abc" if x in step})
-    with without("grids", "guided search", "exact ends"):
-        assert oneann.verify(model, always=claim, certificate=tmp_path / "proof.smt2").holds
-    script = (tmp_path / "proof.smt2").read_text()
-    assert "layer" in script or "The sets" in script
-    assert solver_says(script) == {"unsat"}
-    if weight:
-        assert "sat" in solver_says(script.replace(weight, "3.0"))
 
 
 def test_tanh_has_a_lemma_but_no_query(tmp_path):

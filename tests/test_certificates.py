@@ -4,123 +4,34 @@ import copy
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
-from functools import cache
 from itertools import product
 from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
-import z3
 
 import oneann
-from generators import FIXTURES, fixture
-from oneann import CutLanguage, Dfa, Limits, Model, number, pattern
+from certified import (
+    ALARM,
+    FIGURE_1,
+    FIGURE_3,
+    MODELS,
+    NO_SPIKES,
+    QUESTIONS,
+    compiled,
+    written,
+)
+from generators import FIXTURES
+from oneann import Limits, Model, number
 from oneann.checker.written_sources import read_source
 from oneann.numbers.points import points_of, ranks
 from oneann.numbers.real import common_field
 from oneann.support.limits import Budget
 
-ALARM, FIGURE_1, FIGURE_3 = (FIXTURES / f"{n}.toml" for n in ("ema_alarm", "figure1", "figure3"))
-MODELS = FIXTURES / "models"
-COUNTER = Model(
-    step="n = min(n + x/2, 3) if x else 0", inputs={"x": [0, 1]}, state={"n": 0}, output="n > 1"
-)
-HALVING = Model(step="v = v/2 + x/2", inputs={"x": [0, 1]}, state={"v": 0}, output="v >= 3/4")
-DRIFT = Model(
-    step="v = 0.99999*v + 0.00001*(1 + x/100)",
-    inputs={"x": [0, 1]},
-    state={"v": 0},
-    output="v > 0.7",
-)
-CHAIN = Model(
-    step="a = a/4 + x/2\nb = b/4 + a/4",
-    inputs={"x": [0, 1]},
-    state={"a": 0, "b": 0},
-    output="a + b > 0.45",
-)
-TWINS = Model(
-    step="a = 0.9*a + 0.1*x\nb = 0.901*b + 0.099*x", inputs={"x": [0, 1]}, state={"a": 0, "b": 0}
-)
-BINARY, TERNARY = (CutLanguage(base, [0, 1], below="1/3") for base in (2, 3))
-NOT_CONTEXT_FREE = CutLanguage("3/2", [0, 1], below=1)
-FEW = pattern(".{0,3}", "01")
-THIRDS = Model(step="v = v/3 + 2*x/3", inputs={"x": [0, 1]}, state={"v": 0})
-FADING = Model(step="v = v/3 + x\nw = w/2 + x", inputs={"x": [0, 1]}, state={"v": "1/2", "w": 0})
-SPRING = Model(
-    step="a, b = 0.6*a - 0.7*b + 0.1*x, 0.7*a + 0.6*b",
-    inputs={"x": {"from": -1, "to": 1}},
-    state={"a": 0, "b": 0},
-)
-SERVO = Model(
-    step="i = i + (1 - y)/4\ny = y/2 + clip(i/2 + (1 - y)/4, -2, 2)/2 + x/200",
-    inputs={"x": {"from": -1, "to": 1}},
-    state={"i": 0, "y": 0},
-)
 MUTATIONS = 60
-NO_SPIKES = "[alarm and x == 0]{%d}"
-
-
-def compiled(source, **options):
-    try:
-        return oneann.compile(source, **options)
-    except oneann.NotRegularError as error:
-        return error
-
-
-def asking(function, *arguments, **options):
-    return lambda path: function(*arguments, **options, certificate=path)
-
-
-QUESTIONS = {
-    "dfa": asking(oneann.compile, FIGURE_1),
-    "irrational dfa": asking(oneann.compile, FIGURE_3),
-    "expanding dfa": asking(oneann.compile, FIXTURES / "doubling_map.toml"),
-    "model dfa": asking(oneann.compile, HALVING),
-    "counter dfa": asking(oneann.compile, COUNTER),
-    "dfa by boxes": asking(oneann.compile, CHAIN),
-    "pattern dfa": asking(oneann.compile, "re:(0|1)*1(0|1)"),
-    "dfa of parts": asking(oneann.compile, BINARY | TERNARY.star()),
-    "dfa of operators": asking(oneann.compile, ~fixture("figure1") & pattern("1.*", "01")),
-    "exact value": asking(oneann.compile, CutLanguage("3/2", [0, 1], equal="26/27")),
-    "jump": asking(compiled, ALARM),
-    "cut": asking(oneann.classify, FIXTURES / "figure5.toml"),
-    "reversed cut": asking(oneann.classify, NOT_CONTEXT_FREE),
-    "separation": lambda path: oneann.classify(oneann.build(NOT_CONTEXT_FREE), certificate=path),
-    "drift": asking(oneann.classify, DRIFT),
-    "pisot": asking(oneann.classify, CutLanguage("plastic", [0, 1], below="500/1009").reverse()),
-    "boxes": asking(oneann.subset, "re:.*(110){20}", ALARM),
-    "tables": asking(oneann.equivalent, FIGURE_1, "re:~(.*1.)"),
-    "identical": asking(oneann.equivalent, HALVING, HALVING),
-    "state pairs": asking(oneann.subset, (NOT_CONTEXT_FREE + TERNARY) & FEW, FEW),
-    "reversed part": asking(oneann.compile, pattern("1*0", "01") + BINARY),
-    "tie": asking(oneann.verify, THIRDS, never="[v == 1/10]"),
-    "in step": asking(oneann.equivalent, ALARM, MODELS / "alarm.toml"),
-    "antichains": asking(oneann.subset, "re:.*11.{29}", pattern(".*1.{30}", "01")),
-    "widened": asking(oneann.equivalent, pattern("a*"), pattern("a*|b&c")),
-    "witness": asking(oneann.subset, FIGURE_1, "re:0*1*"),
-    "never": asking(oneann.verify, MODELS / "alarm.toml", never=NO_SPIKES % 10),
-    "broken": asking(oneann.verify, MODELS / "alarm.toml", never=NO_SPIKES % 3),
-    "always": asking(oneann.verify, MODELS / "thermostat.toml", always="18.4 <= t <= 21.5"),
-    "range": asking(oneann.verify, HALVING, always="v < top", constants={"top": "1.5+-0.5"}),
-    "broken range": asking(oneann.verify, HALVING, always="v < top", constants={"top": "1+-0.5"}),
-    "difference": asking(oneann.verify, TWINS, always="abs(a - b) < 0.01"),
-    "response": asking(oneann.verify, SPRING, always="abs(a) < 0.85"),
-    "sets": asking(oneann.verify, SERVO, always="y <= 1.02"),
-    "holes": asking(oneann.verify, FADING, never="[v <= 0] .? [w > 1]"),
-    "bounds": asking(oneann.verify, COUNTER),
-}
-
-
-@cache
-def written(name, suffix="json"):
-    with TemporaryDirectory() as folder:
-        QUESTIONS[name](path := Path(folder) / f"certificate.{suffix}")
-        return path.read_text()
 
 
 @pytest.fixture
@@ -337,64 +248,6 @@ def test_ranks_agree_with_sorting_numbers(root):
     numbers = [unit * random.randrange(5) + unit ** random.choice([1, 200, 201]) for _ in range(60)]
     found = ranks(points_of(numbers, common_field(numbers)), Budget(Limits(), "sorting"))
     assert np.array_equal(found, [sorted(set(numbers)).index(each) for each in numbers])
-
-
-def solver_says(script):
-    context = z3.Context()
-    return z3.Z3_eval_smtlib2_string(context.ref(), script).split()
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        *("dfa", "irrational dfa", "expanding dfa", "model dfa", "counter dfa", "dfa by boxes"),
-        *("boxes", "tables", "identical", "witness"),
-        *("never", "broken", "always", "range", "broken range", "bounds", "tie"),
-        *("in step", "difference", "response"),
-    ],
-)
-def test_z3_finds_every_query_unsat(name):
-    script = written(name, "smt2")
-    assert solver_says(script) == ["unsat"] * script.count("(check-sat)") != []
-
-
-@pytest.mark.parametrize("name", ["dfa", "model dfa", "never", "always", "in step", "response"])
-@pytest.mark.parametrize("wrong", ["true", "false"])
-def test_z3_finds_a_wrong_invariant_sat(name, wrong):
-    script, count = re.subn(
-        r"(define-fun at\d+ .*?\) Bool) .*", rf"\1 {wrong})", written(name, "smt2")
-    )
-    assert count
-    assert "sat" in solver_says(script)
-
-
-def test_z3_reads_the_sources_own_weights():
-    script = written("never", "smt2")
-    assert "(/ 7.0 8.0)" in script
-    assert "sat" in solver_says(script.replace("(/ 7.0 8.0)", "(/ 15.0 16.0)"))
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
-def test_tex_compiles(tmp_path):
-    """All proofs go into one document, since TeX is slow to start."""
-    odd = Dfa(["%", "a_$", "\\input"], [[0, 0, 0]], [0])
-    oneann.compile(odd, certificate=tmp_path / "odd.tex")
-    documents = [*(written(name, "tex") for name in QUESTIONS), (tmp_path / "odd.tex").read_text()]
-    opening, closing = r"\begin{document}", r"\end{document}"
-    bodies = [each.partition(opening)[2].partition(closing)[0] for each in documents]
-    (tmp_path / "all.tex").write_text(
-        "".join([*documents[0].partition(opening)[:2], *bodies, closing])
-    )
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-2000:]
-
-
-def test_tex_has_the_windows_the_picture_and_the_prefixes():
-    proof = written("jump", "tex")
-    assert r"\left(0, \frac{49}{80}\right)" in proof
-    for part in "The jump", "The escape", r"\begin{tikzpicture}", "Prefixes that no DFA can merge":
-        assert part in proof
 
 
 def test_the_commands_write_and_check(cli, tmp_path):

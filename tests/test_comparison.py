@@ -3,10 +3,10 @@ from operator import gt, ne
 from random import Random
 
 import pytest
-import z3
 
 import oneann
 import reference
+from certified import solver_says
 from generators import (
     FIXTURES,
     PISOT,
@@ -148,8 +148,7 @@ def figure_5(scale=1, threshold="1/2", slope="2/3"):
 @pytest.mark.parametrize(("a", "b"), [(1, "1/2"), ("1/2", 1), ("3/10", "5/7")])
 def test_figure_5_equals_itself_rescaled(a, b, tmp_path):
     assert oneann.equivalent(figure_5(a), figure_5(b), certificate=tmp_path / "in_step.smt2")
-    script, context = (tmp_path / "in_step.smt2").read_text(), z3.Context()
-    assert z3.Z3_eval_smtlib2_string(context.ref(), script).split() == ["unsat"] * 2
+    assert solver_says((tmp_path / "in_step.smt2").read_text()) == ["unsat"] * 2
 
 
 def test_a_threshold_moved_a_little():

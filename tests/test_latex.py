@@ -9,6 +9,7 @@ from random import Random
 import pytest
 
 import oneann
+from certified import QUESTIONS, written
 from generators import FIXTURES, fixture
 from hard_networks import coarse_cover_proof
 from oneann import CutLanguage, Dfa, Limits, Model
@@ -21,11 +22,11 @@ LINE_POINTS, PAGE_POINTS = 345, 550  # of LaTeX's `article`
 
 @pytest.fixture
 def proof(tmp_path):
-    def written(function, *arguments, **options):
+    def asked(function, *arguments, **options):
         function(*arguments, **options, certificate=tmp_path / "proof.tex")
         return (tmp_path / "proof.tex").read_text()
 
-    return written
+    return asked
 
 
 def plain(cell):
@@ -200,21 +201,24 @@ def test_a_tikz_picture_fits_the_page_and_can_be_read(source, least_font):
         assert abs(x - x2) >= (w + w2) / 2 or abs(y - y2) >= (h + h2) / 2
 
 
-@pytest.mark.parametrize("solver", ["z3", "cvc5 --incremental"])
-def test_a_solver_settles_irrational_ties_and_is_not_told_the_answer(solver, tmp_path):
-    if not shutil.which(solver.split()[0]):
-        pytest.skip(f"needs {solver}")
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
+def test_tex_compiles(tmp_path):
+    """All proofs go into one document, since TeX is slow to start."""
+    odd = Dfa(["%", "a_$", "\\input"], [[0, 0, 0]], [0])
+    oneann.compile(odd, certificate=tmp_path / "odd.tex")
+    documents = [*(written(name, "tex") for name in QUESTIONS), (tmp_path / "odd.tex").read_text()]
+    opening, closing = r"\begin{document}", r"\end{document}"
+    bodies = [each.partition(opening)[2].partition(closing)[0] for each in documents]
+    (tmp_path / "all.tex").write_text(
+        "".join([*documents[0].partition(opening)[:2], *bodies, closing])
+    )
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
 
-    def answers(script):
-        path.write_text(script)
-        command = [*solver.split(), path]
-        return subprocess.run(command, capture_output=True, text=True, timeout=60).stdout.split()
 
-    oneann.compile(fixture("figure3"), certificate=(path := tmp_path / "dfa.smt2"))
-    script = path.read_text()
-    assert f"{solver} FILE" in script
-    assert answers(script) == ["unsat"] * script.count("(check-sat)")
-    if solver == "z3":  # cvc5 cannot give an irrational model
-        assert "sat" in answers(
-            script.replace("(ite (<= 1 x0 1) (/ 2.0", "(ite (<= 1 x0 1) (/ 2.1")
-        )
+def test_tex_has_the_windows_the_picture_and_the_prefixes():
+    proof = written("jump", "tex")
+    assert r"\left(0, \frac{49}{80}\right)" in proof
+    for part in "The jump", "The escape", r"\begin{tikzpicture}", "Prefixes that no DFA can merge":
+        assert part in proof
